@@ -1,0 +1,1 @@
+"""`agentconsole up`: installs, starts and watches over everything that the product needs."""

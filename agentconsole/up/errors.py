@@ -1,0 +1,2 @@
+class CannotStart(Exception):
+    """Something that the person at the terminal must put right. The message says how."""

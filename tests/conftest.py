@@ -1,0 +1,16 @@
+import pytest
+
+pytest_plugins = [
+    "tests.support.services",
+]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="also run the slow tests marked 'full'")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--full"):
+        for item in items:
+            if item.get_closest_marker("full"):
+                item.add_marker(pytest.mark.skip(reason="needs --full"))

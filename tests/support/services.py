@@ -1,0 +1,47 @@
+"""Real PostgreSQL and Redis in the test run's own home, started when a test first needs them.
+
+A test that uses the database gets both. One that needs only Redis asks for `redis_server`.
+"""
+
+import contextlib
+
+import pytest
+
+from agentconsole.home import Home
+from agentconsole.up.claim import claim
+from agentconsole.up.postgres import postgres_service
+from agentconsole.up.redis import redis_service
+
+
+@contextlib.contextmanager
+def running(service):
+    service.start()
+    try:
+        service.wait_until_ready()
+        yield service
+    finally:
+        service.stop()
+
+
+@pytest.fixture(scope="session")
+def session_home():
+    home = Home.from_environment()
+    with claim(home):
+        yield home
+
+
+@pytest.fixture(scope="session")
+def postgres_server(session_home):
+    with running(postgres_service(session_home, fsync="off")) as service:
+        yield service
+
+
+@pytest.fixture(scope="session")
+def redis_server(session_home):
+    with running(redis_service(session_home)) as service:
+        yield service
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(postgres_server, redis_server):
+    """pytest-django asks for this just before it creates the test database."""
