@@ -23,7 +23,7 @@ def installed_programs() -> Path:
     edition = hashlib.sha256(" ".join(PACKAGES).encode()).hexdigest()[:8]
     prefix = cache / "agentconsole" / f"services-{edition}"
     if not (prefix / _MARKER).exists():
-        print("Installing PostgreSQL, pgvector and Redis from conda-forge", flush=True)
+        print("Installing PostgreSQL, pgvector and Redis from conda-forge")
         # The installer can abort while Python exits, its work done: so it gets a process of its
         # own, and the marker is believed rather than the exit status.
         subprocess.run([sys.executable, "-m", __name__, prefix], umask=0o022)

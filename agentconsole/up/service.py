@@ -65,8 +65,10 @@ class Service:
     def stop(self) -> None:
         stop_together([self])
 
-    def _recorded_process(self) -> psutil.Process | None:
+    def _find_process(self) -> psutil.Process | None:
         """Ours, or one that outlived an earlier supervisor; never a stranger with a reused id."""
+        if self._process and not self.has_exited():
+            return psutil.Process(self._process.pid)
         with contextlib.suppress(FileNotFoundError, ValueError, psutil.NoSuchProcess):
             identity = self._pid_file.read_text()
             process = psutil.Process(int(identity.partition(" ")[0]))
@@ -100,7 +102,7 @@ def stop_together(services: Sequence[Service]) -> None:
     """Ask each to stop, then kill whatever is left of them and their children after the grace."""
     family: list[psutil.Process] = []
     for service in services:
-        if process := service._recorded_process():
+        if process := service._find_process():
             with contextlib.suppress(psutil.NoSuchProcess):
                 family += [process, *process.children(recursive=True)]
                 process.send_signal(service.stop_signal)

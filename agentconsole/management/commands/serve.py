@@ -1,0 +1,36 @@
+import asyncio
+import socket
+from typing import Any
+
+import uvloop
+from django.conf import settings
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.utils.module_loading import import_string
+
+from agentconsole.up.application import HOST
+from agentconsole.up.main import DEFAULT_PORT, port_number
+
+_BACKLOG = 2048  # Twisted's 50 drops connections when hundreds of streams open at once
+
+
+class Command(BaseCommand):
+    help = "Run the web server alone."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--host", default=HOST, help="an IPv4 address; default: %(default)s")
+        parser.add_argument(
+            "--port", type=port_number, default=DEFAULT_PORT, help="default: %(default)s"
+        )
+
+    def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
+        # Daphne makes its event loop as it is imported.
+        asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())
+        from agentconsole.server import serve
+
+        application = import_string("agentconsole.asgi.application")
+        try:
+            listener = socket.create_server((host, port), backlog=_BACKLOG)
+        except OSError as error:
+            raise CommandError(f"Cannot listen: {error.strerror}") from error
+        serve(application, listener, max_body_bytes=settings.MAX_BODY_BYTES)

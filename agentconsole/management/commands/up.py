@@ -1,0 +1,20 @@
+import os
+import sys
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandParser
+
+from agentconsole.up import main
+
+
+class Command(BaseCommand):
+    help = main.DESCRIPTION
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        main.add_arguments(parser)
+
+    def handle(self, *args: Any, port: int, new_master_key: bool, **options: Any) -> None:
+        # The supervisor lives as long as the product and has no use for Django's memory.
+        arguments = [f"--port={port}", *(["--new-master-key"] * new_master_key)]
+        os.execv(sys.executable, [sys.executable, "-uPm", "agentconsole.up", *arguments])

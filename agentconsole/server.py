@@ -1,0 +1,85 @@
+"""Daphne, with bounds on what a client may send."""
+
+import json
+import resource
+import socket
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from daphne import http_protocol
+from daphne.server import Server, twisted_loop
+
+from core.errors import TooLarge
+
+MAX_WEBSOCKET_MESSAGE_BYTES = 1024 * 1024
+_OPEN_FILES = 10_240  # the most that macOS allows
+_DRAIN_SECONDS = 10
+
+
+class BoundedRequest(http_protocol.WebRequest):
+    """Refuses a large body as it arrives. Daphne stores all of it before the application runs."""
+
+    max_body_bytes: int
+    _received_bytes = 0
+    _refused = False
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        # Twisted would parse each form, uploads included, in memory and on the event loop.
+        super().__init__(*args, **kwargs, parsePOSTFormSubmission=False)
+
+    def gotLength(self, length: int | None) -> None:
+        super().gotLength(length)
+        if length is not None and length > self.max_body_bytes:
+            self.requestHeaders.removeHeader(b"Expect")  # or Twisted would invite the body
+            self._refuse()
+
+    def handleContentChunk(self, data: bytes) -> None:
+        if self._refused:
+            return
+        self._received_bytes += len(data)
+        if self._received_bytes > self.max_body_bytes:
+            self._refuse()
+        else:
+            super().handleContentChunk(data)
+
+    def requestReceived(self, command: bytes, path: bytes, version: bytes) -> None:
+        if self._refused:
+            self.channel.loseConnection()
+        else:
+            super().requestReceived(command, path, version)
+
+    def _refuse(self) -> None:
+        self._refused = True
+        error = TooLarge(f"The request body is over the limit of {self.max_body_bytes:,} bytes.")
+        body = json.dumps({"error": error.as_json()}).encode()
+        self.transport.write(
+            b"HTTP/1.1 413 Content Too Large\r\nContent-Type: application/json\r\n"
+            b"Content-Length: %d\r\nConnection: close\r\n\r\n%s" % (len(body), body)
+        )
+        # Many clients read nothing until they have sent everything, and would see only a reset
+        # if we hung up now. So what still comes is thrown away for a while.
+        twisted_loop.call_later(_DRAIN_SECONDS, self.transport.abortConnection)
+
+
+def serve(
+    application: Callable[..., Awaitable[None]], listener: socket.socket, *, max_body_bytes: int
+) -> None:
+    """Serve until SIGTERM or Ctrl-C. There is no access log: sign-in links are secrets."""
+    _allow_many_connections()
+    BoundedRequest.max_body_bytes = max_body_bytes
+    http_protocol.WebRequest = BoundedRequest  # Daphne has no option for this
+    # Connections inherit this. Without it a small event waits for the last one's acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    listener.setblocking(False)
+    Server(
+        application,
+        endpoints=[f"fd:fileno={listener.detach()}"],
+        websocket_max_message_size=MAX_WEBSOCKET_MESSAGE_BYTES,
+        websocket_max_frame_size=MAX_WEBSOCKET_MESSAGE_BYTES,
+    ).run()
+
+
+def _allow_many_connections() -> None:
+    """A stream holds two sockets, and a shell's usual limit is 1,024 open files or fewer."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))

@@ -1,0 +1,3 @@
+from agentconsole.up.main import main
+
+main()

@@ -1,0 +1,98 @@
+"""The order of things in `agentconsole up`. Nothing here loads Django, so it stays small."""
+
+import argparse
+import contextlib
+import os
+import signal
+import sys
+from types import FrameType
+from typing import NoReturn
+
+from agentconsole.home import Home
+from agentconsole.up.application import (
+    HOST,
+    application_services,
+    prepare_database,
+    require_free_port,
+)
+from agentconsole.up.claim import claim
+from agentconsole.up.errors import CannotStart
+from agentconsole.up.postgres import postgres_service
+from agentconsole.up.redis import redis_service
+from agentconsole.up.service import Service, stop_together
+from agentconsole.up.supervisor import supervise
+
+DESCRIPTION = "Set everything up, and serve on this machine until Ctrl-C."
+DEFAULT_PORT = 8000
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+def port_number(text: str) -> int:
+    if not (text.isdecimal() and 1 <= int(text) <= 65535):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a port from 1 to 65535")
+    return int(text)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--port", type=port_number, default=DEFAULT_PORT, help="default: %(default)s"
+    )
+    parser.add_argument(
+        "--new-master-key",
+        action="store_true",
+        help="if the master key is lost, make another; stored secrets must be entered again",
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="bin/up", description=DESCRIPTION)
+    add_arguments(parser)
+    options = parser.parse_args()
+    for number in _STOP_SIGNALS:
+        signal.signal(number, _stop)
+    try:
+        _up(Home.from_environment(), options.port, new_master_key=options.new_master_key)
+    except CannotStart as error:
+        sys.exit(str(error))
+
+
+def _up(home: Home, port: int, *, new_master_key: bool) -> NoReturn:
+    with claim(home), contextlib.ExitStack() as stopping:
+        application = application_services(home, port)
+        stop_together(application)  # any that outlived a killed supervisor, and hold the port
+        require_free_port(port)
+        print(f"Data is kept in {home.path}")
+
+        stores: list[Service] = []
+        if not os.environ.get("DATABASE_URL"):
+            print("Starting PostgreSQL")
+            stores.append(postgres_service(home))
+        if not os.environ.get("REDIS_URL"):
+            print("Starting Redis")
+            stores.append(redis_service(home))
+        _start(stores, stopping)
+
+        print("Bringing the database up to date")
+        sign_in_path = prepare_database(home, new_master_key=new_master_key)
+        print("Starting the web server, the worker and beat")
+        _start(application, stopping)
+
+        url = f"http://{HOST}:{port}"
+        print(f"\nagentconsole is ready at {url}. Ctrl-C stops it.")
+        if sign_in_path:
+            print(f"Sign in as admin with this link, which works once:\n\n  {url}{sign_in_path}\n")
+        supervise(stores + application)
+
+
+def _start(services: list[Service], stopping: contextlib.ExitStack) -> None:
+    stopping.callback(stop_together, services)
+    for service in services:
+        service.start()
+    for service in services:
+        service.wait_until_ready()
+
+
+def _stop(number: int, frame: FrameType | None) -> NoReturn:
+    for each in _STOP_SIGNALS:
+        signal.signal(each, signal.SIG_IGN)  # a second Ctrl-C must not cut the stopping short
+    sys.exit(0)

@@ -1,0 +1,5 @@
+# Sourced by the other scripts. Sets $python to an interpreter that is new enough.
+for python in python3.11 python3 python3.12 python3.13 python ""; do
+  [ -n "$python" ] || { echo "agentconsole needs Python 3.11 or later on PATH." >&2; exit 1; }
+  "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && break
+done
