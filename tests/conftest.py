@@ -2,6 +2,8 @@ import pytest
 
 pytest_plugins = [
     "tests.support.services",
+    "tests.support.product",
+    "tests.support.browser",
 ]
 
 

@@ -1,0 +1,47 @@
+"""Chromium, through Playwright's sync API. An uncaught error in any page fails the test.
+
+While Playwright is open it keeps an event loop running in this thread, which async tests and
+Django's ORM both refuse. So tests that use the browser run after all the others.
+"""
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.install import chromium_on_path
+
+_PATIENCE_MS = 20_000
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: "browser" in item.fixturenames)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    expect.set_options(timeout=_PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium_on_path())
+
+
+@pytest.fixture
+def new_page(browser):
+    """Opens a page with cookies of its own. Takes the options of Playwright's `new_context`."""
+    contexts, errors = [], []
+
+    def open_page(**options):
+        context = browser.new_context(**options)
+        context.set_default_timeout(_PATIENCE_MS)
+        context.on("weberror", lambda event: errors.append(event.error.stack or str(event.error)))
+        contexts.append(context)
+        return context.new_page()
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not errors, "uncaught in the page:\n" + "\n".join(errors)
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()
