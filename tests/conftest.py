@@ -2,6 +2,7 @@ import pytest
 
 pytest_plugins = [
     "tests.support.services",
+    "tests.support.scripted",
     "tests.support.product",
     "tests.support.browser",
 ]

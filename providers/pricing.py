@@ -1,0 +1,73 @@
+"""What a call cost, and how many tokens it took when the provider does not say."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from decimal import Decimal
+
+from providers.calls import Endpoint, Request, Usage
+from providers.messages import ToolCall, ToolResult
+from providers.wire import WIRES
+
+MILLION = 1_000_000
+BYTES_PER_TOKEN = 4
+
+
+def priced(endpoint: Endpoint, usage: Usage) -> Usage:
+    """`usage` with its cost: at the model's own prices, else the published ones, else None."""
+    input_price, output_price = endpoint.input_usd_per_million, endpoint.output_usd_per_million
+    input_cost = output_cost = Decimal(0)
+    if input_price is None or output_price is None:
+        published = _published_costs(endpoint, usage)
+        if published is None:
+            return replace(usage, cost_usd=None)
+        input_cost, output_cost = published
+    if input_price is not None:
+        input_cost = input_price * usage.input_tokens / MILLION
+    if output_price is not None:
+        output_cost = output_price * usage.output_tokens / MILLION
+    return replace(usage, cost_usd=input_cost + output_cost)
+
+
+def _published_costs(endpoint: Endpoint, usage: Usage) -> tuple[Decimal, Decimal] | None:
+    import genai_prices
+
+    connection = endpoint.connection
+    counts = genai_prices.Usage(
+        input_tokens=usage.input_tokens,
+        output_tokens=usage.output_tokens,
+        cache_read_tokens=usage.cache_read_tokens,
+        cache_write_tokens=usage.cache_write_tokens,
+    )
+    try:
+        if vendor := WIRES[connection.kind].price_list:
+            cost = genai_prices.calc_price(counts, endpoint.api_name, provider_id=vendor)
+        else:  # by address, never by name alone: a model that one hosts oneself has no list price
+            address = connection.base_url
+            cost = genai_prices.calc_price(counts, endpoint.api_name, provider_api_url=address)
+    except LookupError:
+        return None
+    # An entry with no price for tokens is a gap in the list, not a gift.
+    return (cost.input_price, cost.output_price) if cost.total_price else None
+
+
+def estimate_tokens(texts: Iterable[str]) -> int:
+    """Counts bytes, not characters, because scripts with wide characters take more tokens."""
+    size = sum(len(text.encode(errors="replace")) for text in texts)
+    return -(-size // BYTES_PER_TOKEN)
+
+
+def estimate_input_tokens(request: Request) -> int:
+    return max(1, estimate_tokens(_texts_in(request)))
+
+
+def _texts_in(request: Request) -> Iterator[str]:
+    yield request.system
+    for tool in request.tools:
+        yield from (tool.name, tool.description, json.dumps(tool.input_schema))
+    for message in request.messages:
+        for part in message.parts:
+            if isinstance(part, ToolCall):
+                yield from (part.name, part.arguments)
+            else:
+                yield part.content if isinstance(part, ToolResult) else part.text

@@ -1,0 +1,174 @@
+"""What every format provides, and what they all do alike."""
+
+import asyncio
+import json
+import re
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator, Iterator, Sequence
+from contextlib import aclosing, contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+import httpx2
+
+from core.outbound import Refused
+from providers import errors
+from providers.calls import Connection, Note, Request
+from providers.errors import ProviderError
+from providers.messages import Json
+from providers.wire.reader import Delta, Reader
+from providers.wire.sdks import Sdk
+
+# What the agent decides, under any format's name for it. `extra` cannot replace these.
+RESERVED_EXTRA_KEYS = frozenset(
+    {"model", "messages", "input", "system", "instructions", "tools", "stream", "n"}
+    | {"max_tokens", "max_completion_tokens", "max_output_tokens"}
+)
+MAX_EVENT_BYTES = 16 << 20  # the last event of a Responses stream repeats the whole reply
+LINGER_SECONDS = 1
+
+_SAMPLING = ("temperature", "top_p")
+_UNSUPPORTED = re.compile("unsupported|not support|deprecated", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class ListedModel:
+    api_name: str
+    label: str
+    kind: Literal["chat", "embedding"]
+
+
+@dataclass(frozen=True, slots=True)
+class Concession:
+    """A request without the part that the provider refused, and what people should know."""
+
+    body: Json
+    notes: tuple[Note, ...] = ()
+
+
+class Wire(ABC):
+    """One provider, spoken to in its format. Whatever goes wrong is a ProviderError."""
+
+    sdk_class: ClassVar[type[Sdk]]
+    reader_class: ClassVar[type[Reader]]
+    path: ClassVar[str]
+    default_base_url: ClassVar[str] = ""
+    needs_key: ClassVar[bool] = True
+    price_list: ClassVar[str | None] = None  # the vendor's id in genai-prices
+    no_tool_calls: ClassVar[Any] = "none"  # the `tool_choice` that forbids them
+
+    def __init__(self, connection: Connection) -> None:
+        key = connection.api_key or ""
+        if (self.needs_key and not key) or not (key.isascii() and key.isprintable()):
+            raise errors.unusable_key(connection)
+        base_url = (connection.base_url or self.default_base_url).rstrip("/")
+        if not base_url:
+            raise errors.unusable(connection, "has no address. Ask an admin to set its base_url.")
+        self.connection = connection
+        self.sdk = self.sdk_class(connection, self.api_root(base_url))
+
+    def api_root(self, base_url: str) -> str:
+        """What `path` is appended to."""
+        return base_url
+
+    @abstractmethod
+    def encode(self, request: Request) -> Json:
+        """The format's own fields of a request. A field that is None is left out."""
+
+    @abstractmethod
+    async def list_models(self) -> list[ListedModel]: ...
+
+    async def embed(self, api_name: str, texts: Sequence[str]) -> tuple[list[list[float]], int]:
+        """The vectors, and the tokens that were counted (0 if the provider does not say)."""
+        raise errors.unusable(self.connection, "offers no embeddings. Choose another provider.")
+
+    def compose(self, api_name: str, request: Request) -> tuple[Json, list[Note]]:
+        """The body to send, and a note for each setting that had to be left out."""
+        body = {
+            "model": api_name,
+            "stream": True,
+            "temperature": request.temperature,
+            "top_p": request.top_p,
+            **self.encode(request),
+            **{k: v for k, v in request.extra.items() if k not in RESERVED_EXTRA_KEYS},
+        }
+        if not request.tools:
+            body |= {"tools": None, "tool_choice": None, "parallel_tool_calls": None}
+        elif not request.may_call_tools:
+            body["tool_choice"] = self.no_tool_calls
+        return {key: value for key, value in body.items() if value is not None}, []
+
+    def concede(self, body: Json, error: ProviderError) -> Concession | None:
+        """A smaller request that the provider may take, if it refused a part that can go.
+
+        Which model takes what changes monthly, so the provider is asked and no list is kept.
+        """
+        if error.code != "provider_rejected":
+            return None
+        named = any(name in body and name in error.message for name in _SAMPLING)
+        if named and _UNSUPPORTED.search(error.message):
+            return without_sampling(body)
+        return None
+
+    def reader(self) -> Reader:
+        return self.reader_class(self.connection)
+
+    async def stream(self, body: Json, reader: Reader) -> AsyncGenerator[Sequence[Delta], None]:
+        """Sends `body`, feeds each event to `reader`, and yields what that event added."""
+        response = await self.sdk.post(self.path, body, stream=True)
+        try:
+            with self.parsing():
+                if "text/event-stream" not in response.headers.get("content-type", ""):
+                    await response.aread()
+                    self.json_of(response)
+                    raise errors.unreadable(self.connection)
+                source = httpx2.EventSource(response, MAX_EVENT_BYTES)
+                async with aclosing(aiter(source)) as events:  # type: ignore[type-var]
+                    async for event in events:
+                        if event.data == "[DONE]":
+                            break
+                        if event.data:
+                            deltas = reader.read(json.loads(event.data))
+                            reader.begun = True
+                            yield deltas
+                        if reader.ended:
+                            break
+                    # Only a connection that was read to its end can be used again.
+                    with suppress(TimeoutError):
+                        async with asyncio.timeout(LINGER_SECONDS):
+                            await anext(events, None)
+        except (Refused, httpx2.SSEError) as error:
+            raise errors.unusable(self.connection, "sent too much.", str(error)) from None
+        except httpx2.HTTPError as error:
+            if reader.stop is None:  # else only the token counts were lost
+                raise errors.cut_short(self.connection, type(error).__name__) from None
+        finally:
+            await response.aclose()
+
+    def json_of(self, response: httpx2.Response) -> Any:
+        answer = response.json()
+        if isinstance(answer, dict) and answer.get("error"):  # some servers say so with a 200
+            raise errors.reported(self.connection, answer)
+        return answer
+
+    @contextmanager
+    def parsing(self) -> Iterator[None]:
+        """JSON of the wrong shape is the provider's fault. Checking each chunk would cost more."""
+        try:
+            yield
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            raise errors.unreadable(self.connection) from error
+
+
+def without_sampling(body: Json) -> Concession:
+    dropped = [name for name in _SAMPLING if name in body]
+    notes = tuple(
+        Note("setting_ignored", f"{body['model']} does not take {name}, so it was left out.")
+        for name in dropped
+    )
+    return Concession({key: value for key, value in body.items() if key not in dropped}, notes)
+
+
+REASONING_DROPPED = Note(
+    "reasoning_dropped", "The provider refused the model's earlier reasoning, so it was left out."
+)

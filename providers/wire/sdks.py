@@ -1,0 +1,100 @@
+"""Requests through the vendors' SDKs, which are slow to import and so are imported when used.
+
+Bodies go out and come back as plain JSON: the SDKs' typed layer costs more CPU than the rest of a
+turn. Nothing is taken from the environment, where a key meant for one host could reach another.
+"""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from email.utils import parsedate_to_datetime
+from types import ModuleType
+from typing import Any
+
+import httpx2
+
+from core.outbound import Refused, shared_client
+from providers import errors
+from providers.calls import Connection
+from providers.messages import Json
+
+# A model that reasons can be silent for minutes. The run's own time limit bounds the whole call.
+TIMEOUT = httpx2.Timeout(300, connect=10)
+LIST_TIMEOUT = httpx2.Timeout(20, connect=10)
+
+
+class Sdk(ABC):
+    module: ModuleType
+    client: Any
+
+    def __init__(self, connection: Connection, base_url: str) -> None:
+        self.connection = connection
+        self.connect(
+            api_key=connection.api_key or "unused",  # given none, an SDK goes looking for one
+            base_url=base_url,
+            http_client=shared_client(allow_private=True),  # only admins enter these addresses
+            timeout=TIMEOUT,
+            max_retries=0,
+        )
+        # Both SDKs fill this from *_CUSTOM_HEADERS, and neither has a switch for that.
+        self.client._custom_headers = {}
+        self.headers = {} if connection.api_key else {"Authorization": self.module.Omit()}
+
+    @abstractmethod
+    def connect(self, **options: Any) -> None:
+        """Sets `module` and `client`."""
+
+    async def get(self, path: str, **query: Any) -> httpx2.Response:
+        options = {"headers": self.headers, "params": query, "timeout": LIST_TIMEOUT}
+        with self._translating():
+            return await self.client.get(path, cast_to=httpx2.Response, options=options)
+
+    async def post(self, path: str, body: Json, *, stream: bool = False) -> httpx2.Response:
+        options = {"headers": self.headers}
+        with self._translating():
+            return await self.client.post(
+                path, cast_to=httpx2.Response, body=body, options=options, stream=stream
+            )
+
+    @contextmanager
+    def _translating(self) -> Iterator[None]:
+        # `from None`: a provider may echo the key, and a logged traceback would then show it.
+        try:
+            yield
+        except self.module.APIStatusError as error:
+            wait = retry_after_seconds(error.response.headers)
+            raise errors.reported(self.connection, error.body, error.status_code, wait) from None
+        except (self.module.APIConnectionError, httpx2.HTTPError) as error:
+            cause = error if isinstance(error, httpx2.HTTPError) else error.__cause__ or error
+            if isinstance(cause, Refused):
+                advice = "cannot be used. Check its base_url."
+                raise errors.unusable(self.connection, advice, str(cause)) from None
+            raise errors.unreachable(self.connection, str(cause) or type(cause).__name__) from None
+
+
+class OpenAISdk(Sdk):
+    def connect(self, **options: Any) -> None:
+        import openai
+
+        self.module = openai
+        self.client = openai.AsyncOpenAI(**options)
+        self.client.organization = self.client.project = self.client.admin_api_key = None
+
+
+class AnthropicSdk(Sdk):
+    def connect(self, **options: Any) -> None:
+        import anthropic
+
+        self.module = anthropic
+        self.client = anthropic.AsyncAnthropic(**options, open_telemetry=False)
+
+
+def retry_after_seconds(headers: httpx2.Headers) -> float | None:
+    with suppress(KeyError, ValueError):
+        return int(headers["retry-after-ms"]) / 1000
+    with suppress(KeyError, ValueError):
+        return float(headers["retry-after"])
+    with suppress(KeyError, ValueError):
+        return parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time()
+    return None

@@ -1,0 +1,60 @@
+"""The scripted model as a fixture. bench/scripted_model describes the steps of a script."""
+
+import asyncio
+import json
+import threading
+
+import pytest
+from aiohttp import web
+
+from bench.scripted_model.server import SEEN, make_app
+
+ECHO = {"echo": True}
+
+
+def script(*steps):
+    """A message, or a prompt, that makes the model take these steps."""
+    return f"@script {json.dumps(steps)}"
+
+
+def call(tool, /, **arguments):
+    return {"calls": [[tool, arguments]]}
+
+
+class ScriptedModel:
+    def __init__(self, url, seen):
+        self.url = url
+        self.seen = seen
+
+    def base_url(self, kind="openai-compatible"):
+        """What a provider of this kind is given."""
+        return self.url if kind in ("anthropic", "mistral", "azure") else f"{self.url}/v1"
+
+    def requests(self):
+        """This test's model calls, oldest first: `path`, `headers`, `body` and `abandoned`."""
+        return [entry for entry in list(self.seen) if entry["body"] is not None]
+
+
+@pytest.fixture(scope="session")
+def scripted_server():
+    """Runs on a thread and a loop of its own, so that sync and async tests can both call it."""
+    loop = asyncio.new_event_loop()
+    runner = web.AppRunner(make_app(), access_log=None, shutdown_timeout=0.1)
+    loop.run_until_complete(runner.setup())
+    loop.run_until_complete(web.TCPSite(runner, "127.0.0.1", 0).start())
+    thread = threading.Thread(target=loop.run_forever, daemon=True)
+    thread.start()
+    yield ScriptedModel(f"http://127.0.0.1:{runner.addresses[0][1]}", runner.app[SEEN])
+    asyncio.run_coroutine_threadsafe(runner.cleanup(), loop).result()
+    loop.call_soon_threadsafe(loop.stop)
+    thread.join()
+    loop.close()
+
+
+@pytest.fixture
+def scripted(scripted_server):
+    """Fails the test if the model was sent a request that a real provider would refuse."""
+    scripted_server.seen.clear()
+    yield scripted_server
+    malformed = [entry["malformed"] for entry in list(scripted_server.seen) if "malformed" in entry]
+    assert not malformed, "a real provider would have refused a request"
