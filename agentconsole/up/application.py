@@ -55,8 +55,8 @@ def _environment(home: Home) -> dict[str, str]:
         **os.environ,
         "AGENTCONSOLE_HOME": str(home.path),
         "DJANGO_SETTINGS_MODULE": "agentconsole.settings",
-        # Django's checks import every view, and with them the model SDKs. `prepare` has run them.
-        "CELERY_SKIP_CHECKS": "1",
+        # Advice that would follow the sign-in link on every start as root.
+        "PYTHONWARNINGS": "ignore:You're running the worker with superuser privileges",
     }
 
 

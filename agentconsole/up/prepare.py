@@ -9,11 +9,12 @@ import tempfile
 from pathlib import Path
 
 import django
+import psycopg
 import redis
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
-from django.db import OperationalError, connection
+from django.db import connection
 
 from agentconsole.home import Home
 from agentconsole.up.errors import CannotStart
@@ -46,8 +47,8 @@ def prepare(*, new_master_key: bool) -> None:
 def _reach_servers() -> None:
     try:
         # Not through the pool, which would retry for a long time and then hide the reason.
-        connection.Database.connect(**connection.get_connection_params()).close()
-    except (OperationalError, connection.Database.OperationalError) as error:
+        psycopg.connect(**{"connect_timeout": 10, **connection.get_connection_params()}).close()
+    except psycopg.Error as error:
         raise CannotStart(f"Cannot reach PostgreSQL. Check DATABASE_URL.\n{error}") from error
     try:
         redis.from_url(settings.REDIS_URL, socket_connect_timeout=10).ping()
