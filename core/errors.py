@@ -42,6 +42,11 @@ class NotFound(AppError):
     code = "not_found"
 
 
+class NotAllowed(AppError):
+    status = 405
+    code = "method_not_allowed"
+
+
 class Conflict(AppError):
     status = 409
     code = "conflict"

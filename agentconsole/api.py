@@ -1,0 +1,33 @@
+"""Every route under /api/v1."""
+
+from django.urls import path, re_path
+from drf_spectacular.views import SpectacularJSONAPIView
+from rest_framework.routers import SimpleRouter
+
+from agents.api.agents import Agents
+from agents.api.prompts import Prompts
+from agents.runs.api import Conversations, Runs
+from core.accounts.api import AuditLog, Organizations, Tokens, Users
+from core.api.errors import no_such_route
+from providers.api import ModelConfigs, Models, Providers
+from providers.tools.api import Servers
+
+router = SimpleRouter(trailing_slash=False)
+router.register("organizations", Organizations)
+router.register("users", Users)
+router.register("tokens", Tokens)
+router.register("audit-log", AuditLog)
+router.register("providers", Providers)
+router.register("models", Models)
+router.register("model-configs", ModelConfigs)
+router.register("servers", Servers)
+router.register("prompts", Prompts)
+router.register("agents", Agents)
+router.register("conversations", Conversations)
+router.register("runs", Runs)
+
+urlpatterns = [
+    *router.urls,
+    path("openapi.json", SpectacularJSONAPIView.as_view(), name="api-schema"),
+    re_path("", no_such_route),
+]

@@ -1,0 +1,24 @@
+"""The web process. Streams stand ahead of Django, which serves everything else."""
+
+import os
+
+from django.core.asgi import get_asgi_application
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "agentconsole.settings")
+django_application = get_asgi_application()
+
+from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
+
+from agents.chat.openai.door import openai_door  # noqa: E402
+from core.asgi import Receive, Scope, Send  # noqa: E402
+from core.vault.keys import require_master_key  # noqa: E402
+
+require_master_key()
+
+
+async def http(scope: Scope, receive: Receive, send: Send) -> None:
+    door = openai_door if scope["path"].startswith("/v1/") else django_application
+    await door(scope, receive, send)
+
+
+application = ProtocolTypeRouter({"http": http, "websocket": URLRouter([])})

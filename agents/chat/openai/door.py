@@ -1,0 +1,106 @@
+"""The ASGI application behind /v1."""
+
+import asyncio
+from contextlib import aclosing
+
+from agents.chat.openai.requests import ChatRequest
+from agents.chat.openai.responses import Completion, Json, error_body, event, failure_of
+from agents.models import Agent
+from agents.runs.events import Failure
+from agents.runs.live import LiveRun
+from agents.runs.turns import start_turn
+from core.accounts.caller import Caller
+from core.api.errors import as_app_error
+from core.asgi import ClientLeft, Exchange, Receive, Scope, Send
+from core.database import database_visit
+from core.errors import NotAllowed, NotFound
+from core.parsing import parse_as, parse_json
+from core.text import storable
+from providers.calls import Accepted, TextDelta
+
+
+async def openai_door(scope: Scope, receive: Receive, send: Send) -> None:
+    exchange = Exchange(scope, receive, send)
+    try:
+        await _route(exchange, await exchange.caller())
+    except ClientLeft:
+        pass
+    except Exception as exception:
+        error = as_app_error(exception)
+        failure = Failure(error.code, error.message, error.status, retryable=error.status >= 500)
+        await _fail(exchange, failure, error.field)
+
+
+async def _route(exchange: Exchange, caller: Caller) -> None:
+    method, path = exchange.request.method, storable(exchange.request.path)
+    match method, path.split("/")[2:]:
+        case "POST", ["chat", "completions"]:
+            await _complete(exchange, caller)
+        case "GET", ["models"]:
+            await exchange.respond(200, {"object": "list", "data": await _models(caller)})
+        case "GET", ["models", name] if found := await _models(caller, name):
+            await exchange.respond(200, found[0])
+        case "GET", ["models", name]:
+            raise NotFound(f"There is no agent “{name}”.", code="model_not_found")
+        case _, ["chat", "completions"] | ["models"] | ["models", _]:
+            raise NotAllowed(f"{path} does not take {method}.")
+        case _:
+            raise NotFound(f"There is no route {path}.")
+
+
+@database_visit
+def _models(caller: Caller, name: str | None = None) -> list[Json]:
+    if name is None:
+        agents = Agent.objects.pickable_by(caller)
+    else:
+        agents = Agent.objects.visible_to(caller).filter(name=name)
+    return [
+        {"id": id, "object": "model", "created": int(created.timestamp()), "owned_by": owner}
+        for id, created, owner in agents.values_list("name", "created_at", "owner__username")
+    ]
+
+
+async def _complete(exchange: Exchange, caller: Caller) -> None:
+    request = parse_as(ChatRequest, parse_json(await exchange.body()))
+    turn = request.as_turn(exchange.request.headers.get("X-Conversation-Id"))
+    run = await start_turn(caller, turn)
+    exchange.headers |= {"X-Conversation-Id": str(run.conversation_id), "X-Run-Id": str(run.id)}
+    completion = Completion(run.id, request.model or run.agent_name)
+    watcher = exchange.when_client_leaves(run.stop)
+    try:
+        if request.stream:
+            await _stream(exchange, run, completion)
+        ending = await asyncio.shield(run.ended)
+    finally:
+        watcher.cancel()
+        run.stop()
+    if failure := failure_of(ending):
+        await _fail(exchange, failure)
+    elif request.stream:
+        await exchange.stream(completion.closing(ending, with_usage=request.wants_usage), last=True)
+    else:
+        await exchange.respond(200, completion.whole(ending))
+
+
+async def _stream(exchange: Exchange, run: LiveRun, completion: Completion) -> None:
+    """Holds the headers until the provider answers or time is up, so a refusal is a status."""
+    opening = completion.opening()
+    async with exchange.keeping_alive(), aclosing(run.feed.read()) as events:
+        async for happened in events:
+            if isinstance(happened, Accepted) and opening:
+                await exchange.stream(opening)
+                opening = ""
+            elif isinstance(happened, TextDelta):
+                await exchange.stream(completion.text(happened.text))
+
+
+async def _fail(exchange: Exchange, failure: Failure, param: str | None = None) -> None:
+    body = error_body(failure, param)
+    if exchange.is_streaming:
+        await exchange.stream(event(body), last=True)
+        return
+    if not failure.retryable:
+        exchange.headers["x-should-retry"] = "false"
+    if failure.http_status == 401:
+        exchange.headers["WWW-Authenticate"] = "Bearer"
+    await exchange.respond(failure.http_status, body)

@@ -1,0 +1,52 @@
+from typing import Self
+
+import pgtrigger
+from django.db import models
+
+from agents.models.agent import Agent
+from agents.models.prompt import Prompt
+from core.accounts.caller import Caller
+
+
+class RevisionQuerySet(models.QuerySet["Revision"]):
+    def visible_to(self, caller: Caller) -> Self:
+        return self.filter(agent__in=Agent.objects.editable_by(caller))
+
+
+class Revision(models.Model):
+    """An agent's whole definition at one moment, which `agents.spec.AgentSpec` parses.
+
+    Only the database writes these: see `agents_snapshot` in the migrations.
+    """
+
+    # The database deletes an agent's revisions with it, and at no other time.
+    agent = models.ForeignKey(Agent, models.DO_NOTHING, related_name="revisions", db_index=False)
+    number = models.PositiveIntegerField()
+    spec = models.JSONField()
+    prompt = models.ForeignKey(Prompt, models.DO_NOTHING, related_name="revisions")
+    author = models.TextField(blank=True, help_text="Empty for an edit made with plain SQL.")
+    created_at = models.DateTimeField()
+
+    objects = RevisionQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-number"]
+        constraints = [
+            models.UniqueConstraint(fields=["agent", "number"], name="one_revision_per_number")
+        ]
+        triggers = [
+            pgtrigger.Trigger(
+                name="immutable",
+                when=pgtrigger.Before,
+                operation=pgtrigger.Update | pgtrigger.Delete,
+                func="""
+                    IF EXISTS (SELECT FROM agents_agent WHERE id = OLD.agent_id) THEN
+                        RAISE EXCEPTION 'A revision cannot be changed or deleted';
+                    END IF;
+                    RETURN OLD;
+                """,
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.agent}@{self.number}"

@@ -1,0 +1,156 @@
+import django_filters
+from asgiref.sync import async_to_sync
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents.runs import services
+from agents.runs.models import CONTEXT_JSON, Conversation, Message, Run
+from agents.runs.steps import ToolStep
+from agents.runs.turns import cancel_run
+from core.api.schema import ProblemSerializer
+from core.api.serializers import MoneyField, RowSerializer, StrictSerializer
+from core.api.views import ReadOnlyRows
+from core.errors import Forbidden
+
+
+class UsageSerializer(StrictSerializer):
+    input_tokens = serializers.IntegerField(help_text="Cached ones included.")
+    output_tokens = serializers.IntegerField(help_text="Reasoning included.")
+    cache_read_tokens = serializers.IntegerField()
+    cache_write_tokens = serializers.IntegerField()
+    reasoning_tokens = serializers.IntegerField()
+    cost_usd = MoneyField(None, None, allow_null=True, help_text="Null if the price is unknown.")
+
+
+class StepSerializer(StrictSerializer):
+    """A model step has `text` and `usage`. A tool step has the other keys."""
+
+    number = serializers.IntegerField()
+    kind = serializers.CharField(help_text="`model` or `tool`.")
+    started_at = serializers.DateTimeField()
+    finished_at = serializers.DateTimeField(allow_null=True)
+    text = serializers.CharField(source="message.text", required=False)
+    usage = UsageSerializer(required=False)
+    name = serializers.CharField(source="call.name", required=False, help_text="As it was called.")
+    server = serializers.CharField(required=False)
+    tool = serializers.CharField(required=False)
+    arguments = serializers.CharField(source="call.arguments", required=False)
+    status = serializers.CharField(required=False, help_text="sent, waiting, succeeded or failed.")
+    result = serializers.CharField(required=False)
+
+
+class RunSummarySerializer(RowSerializer[Run]):
+    agent = serializers.CharField(source="agent_name")
+    user = serializers.CharField(source="user.username")
+    error = ProblemSerializer(allow_null=True)
+    notes = ProblemSerializer(many=True)
+    usage = UsageSerializer()
+
+    class Meta:
+        model = Run
+        fields = [
+            *("id", "conversation", "parent", "user", "agent", "revision", "prompt_version"),
+            *("provider", "model", "status", "error", "notes", "usage"),
+            *("started_at", "finished_at"),
+        ]
+
+
+class RunSerializer(RunSummarySerializer):
+    steps = StepSerializer(many=True)
+    called_tools = serializers.SerializerMethodField()
+
+    class Meta(RunSummarySerializer.Meta):
+        fields = [*RunSummarySerializer.Meta.fields, "text", "steps", "called_tools"]
+
+    def get_called_tools(self, run: Run) -> list[str]:
+        return list(dict.fromkeys(s.tool for s in run.steps if isinstance(s, ToolStep) and s.tool))
+
+
+class RunFilter(django_filters.FilterSet):
+    agent = django_filters.CharFilter("agent__name")
+    user = django_filters.CharFilter("user__username")
+    conversation = django_filters.UUIDFilter()
+
+    class Meta:
+        model = Run
+        fields = ["status"]
+
+
+class Runs(ReadOnlyRows[Run]):
+    """A run is read by its caller, its agent's editors and admins. The list has no text."""
+
+    queryset = Run.objects.select_related("user").defer("context_json")
+    lookup_field = "id"
+    filterset_class = RunFilter
+
+    def get_serializer_class(self) -> type[RunSummarySerializer]:
+        return RunSummarySerializer if self.action == "list" else RunSerializer
+
+    def get_object(self) -> Run:
+        run = super().get_object()
+        services.note_reading(self.caller, run)
+        return run
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def cancel(self, request: Request, id: str) -> Response:
+        """Stops the run, and keeps what it had said."""
+        run = self.get_object()
+        async_to_sync(cancel_run)(self.caller, run.id)
+        return self.shown(run)
+
+    @extend_schema(responses=dict)
+    @action(detail=True)
+    def context(self, request: Request, id: str) -> Response:
+        """The `system` prompt, `tools` and `messages` that the model was shown. Editors only."""
+        run = self.get_object()
+        if not services.may_read_context(self.caller, run):
+            raise Forbidden("Only the agent's editors may see a run's context.")
+        return Response(CONTEXT_JSON.dump_python(run.last_context, mode="json"))
+
+
+class ConversationSerializer(RowSerializer[Conversation]):
+    agent = serializers.CharField(source="agent.name", read_only=True, allow_null=True)
+
+    class Meta:
+        model = Conversation
+        fields = ["id", "title", "agent", "created_at", "updated_at"]
+        read_only_fields = ["created_at", "updated_at"]
+
+
+class MessageSerializer(RowSerializer[Message]):
+    class Meta:
+        model = Message
+        fields = ["id", "role", "text", "run", "created_at"]
+
+
+class Conversations(ReadOnlyRows[Conversation]):
+    """The caller's own conversations, latest first. A turn starts one."""
+
+    queryset = Conversation.objects.select_related("agent")
+    serializer_class = ConversationSerializer
+    lookup_field = "id"
+    search_fields = ["title"]
+
+    def update(self, request: Request, id: str) -> Response:
+        """Renames it."""
+        conversation = self.get_object()
+        title = self.parsed(ConversationSerializer)["title"]
+        services.rename_conversation(self.caller, conversation, title)
+        return self.shown(conversation)
+
+    partial_update = update
+
+    def destroy(self, request: Request, id: str) -> Response:
+        """Deletes it, with its messages and runs."""
+        services.delete_conversation(self.caller, self.get_object())
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+    @extend_schema(responses=MessageSerializer(many=True), filters=False)
+    @action(detail=True)
+    def messages(self, request: Request, id: str) -> Response:
+        """Oldest first."""
+        return self.page_of(self.get_object().messages.defer("replay"), MessageSerializer)

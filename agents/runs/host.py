@@ -1,0 +1,72 @@
+"""The runs of this process, and the chores that are done for all of them at once."""
+
+import asyncio
+import contextvars
+import logging
+from collections.abc import Awaitable, Callable
+from uuid import UUID
+
+from agents.runs import relay, store
+from agents.runs.live import LiveRun
+from core.database import database_visit
+from core.loops import one_per_loop
+
+logger = logging.getLogger(__name__)
+
+CANCEL_CHECK_SECONDS = 1
+RENEW_SECONDS = store.LEASE.total_seconds() / 4
+
+
+class Host:
+    def __init__(self) -> None:
+        self.runs: dict[UUID, LiveRun] = {}
+        self._relayed: dict[UUID, int] = {}
+        self._chores: list[asyncio.Task[None]] = []
+
+    def adopt(self, run: LiveRun) -> None:
+        self.runs[run.id] = run
+        self._chores = self._chores or [
+            asyncio.create_task(_repeat(chore, seconds), context=contextvars.Context())
+            for chore, seconds in [
+                (self._relay_events, relay.BATCH_SECONDS),
+                (self._stop_unwanted, CANCEL_CHECK_SECONDS),
+                (self._renew_leases, RENEW_SECONDS),
+            ]
+        ]
+
+    async def _relay_events(self) -> None:
+        batches = []
+        for run in list(self.runs.values()):
+            position = self._relayed.pop(run.id, 0)
+            if events := run.feed.events[position:]:
+                batches.append(relay.Batch(run.conversation_id, run.id, position, events))
+            if run.ended.done():
+                del self.runs[run.id]
+            else:
+                self._relayed[run.id] = position + len(events)
+        if batches:
+            await relay.publish(batches)
+
+    async def _stop_unwanted(self) -> None:
+        if going := self._going():
+            for run_id in await database_visit(store.no_longer_wanted)(list(going)):
+                going[run_id].stop()
+
+    async def _renew_leases(self) -> None:
+        if going := self._going():
+            await database_visit(store.renew_leases)(list(going))
+
+    def _going(self) -> dict[UUID, LiveRun]:
+        return {run.id: run for run in self.runs.values() if not run.ended.done()}
+
+
+async def _repeat(chore: Callable[[], Awaitable[None]], seconds: float) -> None:
+    while True:
+        await asyncio.sleep(seconds)
+        try:
+            await chore()
+        except Exception:
+            logger.exception("%s failed, and will be tried again", chore.__name__)
+
+
+this_host = one_per_loop(Host)

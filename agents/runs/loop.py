@@ -1,0 +1,134 @@
+"""The agent loop: ask the model, make the calls that it asks for, and ask again.
+
+It knows nothing of Django or of any door. It pauses at each event, so whoever drives it can
+store a step before the next thing happens.
+"""
+
+import asyncio
+from collections.abc import AsyncGenerator, Mapping, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from agents.runs.events import CallsSent, LoopEvent
+from agents.runs.steps import CallStatus, Context, ModelStep, Step, ToolStep, messages_of
+from agents.spec import Settings
+from providers.budget import LimitReached
+from providers.calls import Endpoint, Note, Reply, Request
+from providers.errors import ProviderError
+from providers.gateway import call_model
+from providers.messages import ToolCall
+from providers.tools.invoke import invoke
+from providers.tools.tool import CallContext, Output, Suspension, Tool
+
+Events = AsyncGenerator[LoopEvent, None]
+
+
+@dataclass
+class Loop:
+    context: Context
+    endpoint: Endpoint
+    settings: Settings
+    tools: Mapping[str, Tool]
+    calling: CallContext
+
+    async def run(self, stored: Sequence[Step] = ()) -> Events:
+        """Goes on from the stored steps until the model answers, or a call suspends the run."""
+        steps = {step.number: step for step in stored}
+        while True:
+            asked = [step for step in steps.values() if isinstance(step, ModelStep)]
+            if asked and not asked[-1].message.calls:
+                return
+            if asked:
+                async with aclosing(self._make_calls(asked[-1], steps)) as events:
+                    async for event in events:
+                        yield event
+                if any(getattr(s, "status", None) == CallStatus.WAITING for s in steps.values()):
+                    return
+            async with aclosing(self._ask_model(steps)) as events:
+                async for event in events:
+                    yield event
+
+    async def _ask_model(self, steps: dict[int, Step]) -> Events:
+        budget, started_at = self.calling.budget, _now()
+        if last_round := budget.out_of_steps:
+            yield Note("step_limit", f"The run reached its limit of {budget.steps} steps.")
+        budget.rounds += 1
+        request = Request(
+            system=self.context.system,
+            messages=(*self.context.messages, *messages_of(steps.values())),
+            tools=self.context.tools,
+            may_call_tools=not last_round,
+            **dict(self.settings),
+        )
+        async with aclosing(call_model(self.endpoint, request, budget)) as events:
+            async for event in events:
+                if isinstance(event, Reply):
+                    reply = event
+                else:
+                    yield event
+        step = ModelStep(len(steps) + 1, reply.message, reply.usage, started_at, _now())
+        steps[step.number] = step
+        yield step
+        self._require_whole(reply)
+        if last_round and reply.message.calls:
+            message = (
+                f"The model was still calling tools after {budget.steps} steps (limits.steps)."
+            )
+            raise LimitReached(message, code="step_limit")
+
+    def _require_whole(self, reply: Reply) -> None:
+        if reply.stop == "max_tokens":
+            limit = self.settings.max_tokens
+            message = f"The reply was cut short at {limit} tokens (settings.max_tokens)."
+            raise LimitReached(message, code="max_tokens")
+        if reply.stop == "refusal" and (reply.message.calls or not reply.message.text):
+            message = f"{self.endpoint.connection.provider} declined to answer."
+            raise ProviderError(message, code="provider_refusal")
+
+    async def _make_calls(self, asked: ModelStep, steps: dict[int, Step]) -> Events:
+        """Makes each call that is new or waiting, in parallel. None is ever sent twice."""
+        due = [
+            self._begin(number, call)
+            for number, call in enumerate(asked.message.calls, start=asked.number + 1)
+            if getattr(steps.get(number), "status", CallStatus.WAITING) == CallStatus.WAITING
+        ]
+        if not due:
+            return
+        steps.update({step.number: step for step in due})
+        yield CallsSent(tuple(due))
+        tasks = [asyncio.create_task(self._finish(step)) for step in due]
+        try:
+            for finished in asyncio.as_completed(tasks):
+                step, was_cut = await finished
+                steps[step.number] = step
+                yield step
+                if was_cut:
+                    yield Note(
+                        "result_cut", f"The result of {step.tool} was too long, and was cut."
+                    )
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    def _begin(self, number: int, call: ToolCall) -> ToolStep:
+        tool = self.tools.get(call.name)
+        server, name = (tool.server, tool.name) if tool else ("", "")
+        return ToolStep(number, call, server, name, CallStatus.SENT, _now())
+
+    async def _finish(self, step: ToolStep) -> tuple[ToolStep, bool]:
+        if tool := self.tools.get(step.call.name):
+            outcome = await invoke(tool, step.call.arguments, self.calling)
+        else:
+            self.calling.budget.take_tool_call()
+            outcome = Output(f"There is no tool named {step.call.name}.", is_error=True)
+        if isinstance(outcome, Suspension):
+            return replace(step, status=CallStatus.WAITING, result=outcome.reason), False
+        status = CallStatus.FAILED if outcome.is_error else CallStatus.SUCCEEDED
+        step = replace(step, status=status, result=outcome.content, finished_at=_now())
+        return step, outcome.was_cut
+
+
+def _now() -> datetime:
+    return datetime.now(UTC)

@@ -1,0 +1,208 @@
+"""A conversation is what a person reads. A run's context and steps are what the model saw."""
+
+import uuid
+from dataclasses import replace
+from functools import cached_property
+from typing import Self
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+from pydantic import TypeAdapter
+
+from agents.models import Agent
+from agents.runs.steps import Context, Step, messages_of
+from core.accounts.caller import Caller
+from core.fields import one_of
+from providers.calls import Usage
+
+TITLE_LENGTH = 80
+STEP_JSON: TypeAdapter[Step] = TypeAdapter(Step)
+CONTEXT_JSON = TypeAdapter(Context)
+
+
+class ConversationQuerySet(models.QuerySet["Conversation"]):
+    def visible_to(self, caller: Caller) -> Self:
+        return self.filter(owner_id=caller.user_id)
+
+
+class Conversation(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    owner = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", db_index=False
+    )
+    agent = models.ForeignKey(
+        Agent,
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="The last one to answer.",
+    )
+    title = models.CharField(max_length=TITLE_LENGTH)
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    objects = ConversationQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-updated_at"]
+        indexes = [models.Index(fields=["owner", "-updated_at"], name="conversations_by_owner")]
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class RunStatus(models.TextChoices):
+    RUNNING = "running"
+    WAITING = "waiting"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    INTERRUPTED = "interrupted"
+
+
+UNFINISHED = [RunStatus.RUNNING, RunStatus.WAITING]
+
+
+class RunQuerySet(models.QuerySet["Run"]):
+    def visible_to(self, caller: Caller) -> Self:
+        if caller.is_admin:
+            return self
+        edited = Agent.objects.editable_by(caller)
+        return self.filter(models.Q(user_id=caller.user_id) | models.Q(agent__in=edited))
+
+
+class Run(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="runs")
+    parent = models.ForeignKey(
+        "self", models.CASCADE, null=True, blank=True, related_name="children"
+    )
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", verbose_name="caller"
+    )
+    agent = models.ForeignKey(
+        Agent, models.SET_NULL, null=True, related_name="runs", db_index=False
+    )
+    agent_name = models.TextField()
+    revision = models.PositiveIntegerField()
+    prompt_version = models.PositiveIntegerField()
+    provider = models.TextField()
+    model = models.TextField(help_text="The api_name that answered.")
+
+    status = models.CharField(max_length=16, choices=RunStatus, default=RunStatus.RUNNING)
+    text = models.TextField(blank=True)
+    error = models.JSONField(null=True, blank=True)
+    notes = models.JSONField(default=list, blank=True)
+    # Text, because jsonb would reorder the keys of a tool's schema.
+    context_json = models.TextField()
+
+    input_tokens = models.PositiveBigIntegerField(default=0)
+    output_tokens = models.PositiveBigIntegerField(default=0)
+    cache_read_tokens = models.PositiveBigIntegerField(default=0)
+    cache_write_tokens = models.PositiveBigIntegerField(default=0)
+    reasoning_tokens = models.PositiveBigIntegerField(default=0)
+    cost_usd = models.DecimalField(
+        "cost", max_digits=22, decimal_places=12, null=True, help_text="Empty if it is unknown."
+    )
+
+    started_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True, blank=True)
+    lease_expires_at = models.DateTimeField(
+        help_text="The process that runs it keeps moving this. Past it, that process is gone."
+    )
+    cancel_requested = models.BooleanField(default=False)
+
+    objects = RunQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-started_at"]
+        constraints = [
+            one_of("status", RunStatus),
+            models.UniqueConstraint(
+                name="one_turn_at_a_time",
+                fields=["conversation"],
+                condition=models.Q(status__in=UNFINISHED, parent=None),
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["-started_at"], name="runs_by_time"),
+            models.Index(fields=["agent", "-started_at"], name="runs_by_agent"),
+            models.Index(
+                fields=["id"], name="running_runs", condition=models.Q(status=RunStatus.RUNNING)
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.agent_name}@{self.revision}, run {str(self.id)[:8]}"
+
+    @property
+    def context(self) -> Context:
+        return CONTEXT_JSON.validate_json(self.context_json)
+
+    @property
+    def last_context(self) -> Context:
+        """What the model was shown in the run's latest round. Earlier rounds saw a prefix."""
+        messages = messages_of(self.steps)
+        if messages and messages[-1].role == "assistant":
+            messages.pop()
+        first = self.context
+        return replace(first, messages=(*first.messages, *messages))
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        return [STEP_JSON.validate_python(row.data) for row in self.stored_steps.all()]
+
+    @property
+    def usage(self) -> Usage:
+        return Usage(**{name: getattr(self, name) for name in Usage.__dataclass_fields__})
+
+
+class StoredStep(models.Model):
+    run = models.ForeignKey(Run, models.CASCADE, related_name="stored_steps", db_index=False)
+    number = models.PositiveIntegerField()
+    data = models.JSONField()
+
+    class Meta:
+        db_table = "runs_step"
+        ordering = ["number"]
+        constraints = [
+            models.UniqueConstraint(fields=["run", "number"], name="one_step_per_number")
+        ]
+
+    def __str__(self) -> str:
+        return f"step {self.number}"
+
+
+class Role(models.TextChoices):
+    USER = "user"
+    ASSISTANT = "assistant"
+
+
+class Message(models.Model):
+    conversation = models.ForeignKey(
+        Conversation, models.CASCADE, related_name="messages", db_index=False
+    )
+    run = models.ForeignKey(
+        Run,
+        models.SET_NULL,
+        null=True,
+        related_name="messages",
+        help_text="Empty for history that a client sent along.",
+    )
+    role = models.CharField(max_length=16, choices=Role)
+    text = models.TextField(blank=True)
+    replay = models.JSONField(
+        null=True,
+        blank=True,
+        help_text="How later turns are shown this answer, where that is more than its text.",
+    )
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [models.Index(fields=["conversation", "id"], name="messages_in_order")]
+
+    def __str__(self) -> str:
+        return f"{self.role}: {self.text[:TITLE_LENGTH]}"

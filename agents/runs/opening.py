@@ -1,0 +1,147 @@
+"""The one database visit that opens a turn. Every refusal happens here, before any stream."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.text import Truncator
+
+from agents.runs import history
+from agents.runs.models import (
+    CONTEXT_JSON,
+    TITLE_LENGTH,
+    UNFINISHED,
+    Conversation,
+    Message,
+    Role,
+    Run,
+)
+from agents.runs.serving import ServedAgent, serve
+from agents.runs.steps import Context
+from agents.runs.store import interrupt_abandoned, lease_end
+from core.accounts.caller import Caller
+from core.errors import Conflict, Invalid, NotFound
+from providers import messages
+from providers.calls import Note
+from providers.messages import ToolSchema
+
+
+@dataclass(frozen=True, slots=True)
+class TurnRequest:
+    agent: str | None  # None is the conversation's agent, else the default one
+    text: str
+    conversation_id: UUID | None = None
+    earlier: Sequence[tuple[Role, str]] = ()  # the history of a conversation that is new here
+    instructions: str = ""  # from the caller's program, for this turn alone
+    use_tools: bool = True
+    retry: bool = False  # answer the conversation's last message again, instead of `text`
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    run_id: UUID
+    conversation_id: UUID
+    caller: Caller
+    agent: ServedAgent
+    earlier: Sequence[Message]
+    question: messages.Message
+    notes: Sequence[Note]
+
+    def context(self, tools: tuple[ToolSchema, ...] = ()) -> Context:
+        """Whatever changes each turn rides in the last message, so the front stays cacheable."""
+        shown = history.as_shown(self.earlier, with_calls=bool(tools))
+        return Context(self.agent.spec.prompt.body, (*shown, self.question), tools)
+
+
+def open_turn(caller: Caller, request: TurnRequest) -> Turn:
+    if not (request.text.strip() or request.retry):
+        raise Invalid("The message is empty.")
+    with transaction.atomic():
+        continued = _claim(caller, request.conversation_id) if request.conversation_id else None
+        usual = (
+            continued.agent.name if continued and continued.agent and not request.agent else None
+        )
+        agent = serve(caller, request.agent or usual, with_tools=request.use_tools)
+        size = agent.spec.context_policy.window_messages
+        if continued:
+            conversation = continued
+            text = _take_back_last_turn(conversation) if request.retry else request.text
+            earlier, new = list(conversation.messages.order_by("-id")[: size + 1])[::-1], []
+            conversation.agent_id, conversation.updated_at = agent.id, timezone.now()
+            conversation.save(update_fields=["agent", "updated_at"])
+        elif request.retry:
+            raise Invalid("There is no message to answer again.")
+        else:
+            text = request.text
+            conversation = _begin_conversation(caller, agent, request)
+            earlier = new = [
+                Message(conversation=conversation, role=role, text=said)
+                for role, said in request.earlier
+            ]
+
+        run = _new_run(caller, agent, conversation)
+        question = _question(text, request.instructions)
+        cut = Note("context_cut", f"The model was shown only the last {size} earlier messages.")
+        notes = [cut] if len(earlier) > size else []
+        shown = history.window(earlier, size)
+        turn = Turn(run.id, conversation.id, caller, agent, shown, question, notes)
+        run.context_json = CONTEXT_JSON.dump_json(turn.context()).decode()
+        run.save(force_insert=True)
+        asked = Message(conversation=conversation, run=run, role=Role.USER, text=text)
+        Message.objects.bulk_create([*new, asked])
+    return turn
+
+
+def _claim(caller: Caller, conversation_id: UUID) -> Conversation:
+    owned = Conversation.objects.visible_to(caller).select_for_update(no_key=True)
+    conversation = owned.filter(id=conversation_id).first()
+    if conversation is None:
+        raise NotFound(f"There is no conversation “{conversation_id}”.")
+    unfinished = conversation.runs.filter(status__in=UNFINISHED, parent=None)
+    if unfinished.exists() and not interrupt_abandoned(unfinished):
+        message = "This conversation is still on its last turn. Wait for it, or cancel it."
+        raise Conflict(message, code="turn_in_progress")
+    return conversation
+
+
+def _take_back_last_turn(conversation: Conversation) -> str:
+    """The earlier answer leaves the conversation, and stays on its run."""
+    asked = conversation.messages.filter(role=Role.USER).last()
+    if asked is None:
+        raise Invalid("There is no message to answer again.")
+    conversation.messages.filter(id__gte=asked.id).delete()
+    return asked.text
+
+
+def _begin_conversation(caller: Caller, agent: ServedAgent, request: TurnRequest) -> Conversation:
+    first = next((said for role, said in request.earlier if role == Role.USER), request.text)
+    return Conversation.objects.create(
+        owner_id=caller.user_id, agent_id=agent.id, title=_title_from(first)
+    )
+
+
+def _title_from(text: str) -> str:
+    opening = " ".join(text.lstrip()[: 4 * TITLE_LENGTH].split())
+    return Truncator(opening).chars(TITLE_LENGTH)[:TITLE_LENGTH]
+
+
+def _new_run(caller: Caller, agent: ServedAgent, conversation: Conversation) -> Run:
+    return Run(
+        conversation=conversation,
+        user_id=caller.user_id,
+        agent_id=agent.id,
+        agent_name=agent.name,
+        revision=agent.revision,
+        prompt_version=agent.spec.prompt.version,
+        provider=agent.spec.model.provider,
+        model=agent.spec.model.api_name,
+        lease_expires_at=lease_end(),
+    )
+
+
+def _question(text: str, instructions: str) -> messages.Message:
+    # A caller's own system messages carry the caller's authority, not the agent's.
+    asides = [f"Instructions from the caller:\n{instructions}"] if instructions.strip() else []
+    return messages.Message("user", tuple(messages.Text(part) for part in [*asides, text]))

@@ -1,0 +1,85 @@
+"""Finds what a caller's request runs: a revision, and the live switches and keys beside it."""
+
+from dataclasses import dataclass
+
+from django.db.models import OuterRef, Subquery
+
+from agents.models import Agent, Revision
+from agents.spec import AgentSpec
+from core.accounts.caller import Caller
+from core.errors import Conflict, NotFound
+from core.vault.sealing import unseal_many
+from providers.calls import Endpoint
+from providers.models import LanguageModel, Provider
+from providers.tools.models import Server
+from providers.tools.toolbox import ServerBinding
+
+DRAFT = "draft"
+
+
+@dataclass(frozen=True, slots=True)
+class ServedAgent:
+    id: int
+    name: str
+    revision: int
+    spec: AgentSpec
+    endpoint: Endpoint
+    servers: tuple[ServerBinding, ...]
+
+
+def serve(caller: Caller, reference: str | None, *, with_tools: bool = True) -> ServedAgent:
+    """`reference` is `name`, `name@7` or `name@draft`. None is the default agent."""
+    agent_id, name, number, spec = _find_revision(caller, reference)
+    servers = _bindings(spec) if with_tools and spec.tools else ()
+    return ServedAgent(agent_id, name, number, spec, _endpoint(spec), servers)
+
+
+def _find_revision(caller: Caller, reference: str | None) -> tuple[int, str, int, AgentSpec]:
+    name, pinned, pin = (reference or "").partition("@")
+    agents = Agent.objects.editable_by(caller) if pinned else Agent.objects.visible_to(caller)
+    agents = agents.filter(name=name) if reference else agents.filter(is_default=True)
+    revisions = Revision.objects.filter(agent=OuterRef("id"))
+    if pinned and pin != DRAFT:
+        is_number = pin.isascii() and pin.isdigit() and len(pin) < 10
+        revisions = revisions.filter(number=int(pin) if is_number else 0)
+    found = agents.values_list(
+        "id",
+        "name",
+        "enabled",
+        Subquery(revisions.values("number")[:1]),
+        Subquery(revisions.values("spec")[:1]),
+    )
+    for agent_id, name, enabled, number, spec in found:
+        if not enabled:
+            raise Conflict(f"The agent {name} is switched off.", code="agent_disabled")
+        if number:
+            return agent_id, name, number, AgentSpec.model_validate(spec)
+    if reference:
+        raise NotFound(f"There is no agent “{reference}”.", code="model_not_found")
+    raise NotFound("There is no default agent. Name one in `model`.", code="model_not_found")
+
+
+def _endpoint(spec: AgentSpec) -> Endpoint:
+    named = spec.model
+    models = LanguageModel.objects.select_related("provider").order_by()
+    model = next(iter(models.filter(id=named.id, enabled=True, archived_at=None)), None)
+    if model is None:
+        message = f"The model {named.provider}:{named.api_name} is switched off."
+        raise Conflict(message, code="model_disabled")
+    if model.provider_id != named.provider_id:  # the row has moved since this revision
+        model.provider = Provider.objects.get(id=named.provider_id)
+    model.api_name = named.api_name
+    return model.endpoint()
+
+
+def _bindings(spec: AgentSpec) -> tuple[ServerBinding, ...]:
+    servers = Server.objects.filter(archived_at=None).in_bulk([t.server_id for t in spec.tools])
+    tokens = unseal_many(server.token_ref for server in servers.values())
+    return tuple(
+        ServerBinding(
+            bound.server, server.url, tokens[server.token_ref], server.enabled, bound.tools
+        )
+        if (server := servers.get(bound.server_id))
+        else ServerBinding(bound.server, "", None, False, bound.tools)
+        for bound in spec.tools
+    )

@@ -1,0 +1,171 @@
+"""Writes a run's progress and its end. A run that has ended is never written again."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass, field
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django.db import models, transaction
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from agents.runs.events import Failure, RunEnded
+from agents.runs.history import replay_of
+from agents.runs.models import (
+    CONTEXT_JSON,
+    STEP_JSON,
+    UNFINISHED,
+    Message,
+    Role,
+    Run,
+    RunStatus,
+    StoredStep,
+)
+from agents.runs.steps import Context, ModelStep, Step, ToolStep
+from providers.calls import Note, Usage
+
+LEASE = timedelta(seconds=30)
+PARAGRAPH = "\n\n"
+INTERRUPTED = Failure("interrupted", "The server stopped before the run had finished.", 503)
+
+
+class RunIsOver(Exception):
+    """Something else has ended or deleted the run, so its task must do nothing more."""
+
+
+@dataclass
+class Progress:
+    """What a run has done so far, and which of its steps are not yet stored."""
+
+    run_id: UUID
+    conversation_id: UUID
+    notes: list[Note] = field(default_factory=list)
+    steps: dict[int, Step] = field(default_factory=dict)
+    unsaved: dict[int, Step] = field(default_factory=dict)
+    unfinished_text: list[str] = field(default_factory=list)  # of the reply now streaming
+
+    def add(self, step: Step) -> None:
+        self.steps[step.number] = self.unsaved[step.number] = step
+        if isinstance(step, ModelStep):
+            self.unfinished_text.clear()
+
+    @property
+    def calls(self) -> list[ToolStep]:
+        return [step for step in self.steps.values() if isinstance(step, ToolStep)]
+
+    @property
+    def text(self) -> str:
+        """All that the person was told, round after round."""
+        said = [step.message.text for step in self.steps.values() if isinstance(step, ModelStep)]
+        return PARAGRAPH.join(filter(None, [*said, "".join(self.unfinished_text)]))
+
+
+def lease_end() -> models.Expression:
+    return Now() + LEASE  # the database's clock, which every machine shares
+
+
+def save_context(run_id: UUID, context: Context) -> None:
+    _update_running(run_id, context_json=CONTEXT_JSON.dump_json(context).decode())
+
+
+def save_progress(progress: Progress, usage: Usage) -> None:
+    with transaction.atomic():
+        _save(progress, usage)
+    progress.unsaved.clear()
+
+
+def save_ending(progress: Progress, ending: RunEnded) -> None:
+    is_waiting = ending.status == RunStatus.WAITING
+    with transaction.atomic():
+        _save(
+            progress,
+            ending.usage,
+            status=ending.status,
+            text=ending.text,
+            error=ending.error and asdict(ending.error),
+            finished_at=None if is_waiting else timezone.now(),
+        )
+        replay = replay_of(list(progress.steps.values()), "".join(progress.unfinished_text))
+        if not is_waiting and (ending.text or replay or ending.status == RunStatus.SUCCEEDED):
+            Message.objects.create(
+                conversation_id=progress.conversation_id,
+                run_id=progress.run_id,
+                role=Role.ASSISTANT,
+                text=ending.text,
+                replay=replay,
+            )
+
+
+def stored_ending(run_id: UUID) -> RunEnded | None:
+    """None while the run is going."""
+    run = Run.objects.defer("context_json").filter(id=run_id).first()
+    if run is None:
+        return RunEnded("cancelled", "", Usage())
+    if run.status == RunStatus.RUNNING:
+        return None
+    status: Any = run.status
+    return RunEnded(status, run.text, run.usage, run.error and Failure(**run.error))
+
+
+def renew_leases(run_ids: Collection[UUID]) -> None:
+    Run.objects.filter(id__in=run_ids, status=RunStatus.RUNNING).update(
+        lease_expires_at=lease_end()
+    )
+
+
+def no_longer_wanted(run_ids: Collection[UUID]) -> set[UUID]:
+    """Those that someone has asked to cancel, or that have been ended or deleted elsewhere."""
+    wanted = Run.objects.filter(id__in=run_ids, status=RunStatus.RUNNING, cancel_requested=False)
+    return set(run_ids) - set(wanted.order_by().values_list("id", flat=True))
+
+
+def interrupt_abandoned(runs: models.QuerySet[Run]) -> int:
+    """Ends those whose process is gone, so that their conversations can go on."""
+    abandoned = runs.filter(status=RunStatus.RUNNING, lease_expires_at__lt=Now())
+    with transaction.atomic():
+        claimed = list(abandoned.select_for_update(skip_locked=True, no_key=True))
+        for run in claimed:
+            progress = progress_of(run)
+            save_ending(progress, RunEnded("interrupted", progress.text, run.usage, INTERRUPTED))
+    return len(claimed)
+
+
+def request_cancel(run_id: UUID) -> None:
+    """Flags a running run for its process to stop, and ends a waiting one, which has none."""
+    with transaction.atomic():
+        unfinished = Run.objects.filter(id=run_id, status__in=UNFINISHED)
+        for run in unfinished.select_for_update(no_key=True):
+            unfinished.update(cancel_requested=True, status=RunStatus.RUNNING)
+            if run.status == RunStatus.WAITING:
+                save_ending(progress_of(run), RunEnded("cancelled", run.text, run.usage))
+
+
+def progress_of(run: Run) -> Progress:
+    notes = [Note(**note) for note in run.notes]
+    return Progress(run.id, run.conversation_id, notes, {step.number: step for step in run.steps})
+
+
+def _save(progress: Progress, usage: Usage, **columns: Any) -> None:
+    notes = [asdict(note) for note in progress.notes]
+    _update_running(progress.run_id, notes=notes, **asdict(usage), **columns)
+    _upsert_steps(progress.run_id, list(progress.unsaved.values()))
+
+
+def _update_running(run_id: UUID, **columns: Any) -> None:
+    if not Run.objects.filter(id=run_id, status=RunStatus.RUNNING).update(**columns):
+        raise RunIsOver
+
+
+def _upsert_steps(run_id: UUID, steps: Sequence[Step]) -> None:
+    StoredStep.objects.bulk_create(
+        [
+            StoredStep(
+                run_id=run_id, number=step.number, data=STEP_JSON.dump_python(step, mode="json")
+            )
+            for step in steps
+        ],
+        update_conflicts=True,
+        unique_fields=["run", "number"],
+        update_fields=["data"],
+    )

@@ -1,0 +1,107 @@
+from typing import Any
+
+from django.core.exceptions import ValidationError
+
+from agents.document import AgentChanges, Keys
+from agents.models import Agent, Prompt
+from agents.services.bindings import bind_servers
+from agents.services.configs import discard_if_abandoned, reconfigure
+from agents.services.prompts import reword
+from core.accounts.caller import Caller
+from core.accounts.models import Organization, User
+from core.errors import AppError, Invalid
+from core.writes import configuring, delete_unused, first_problem, save_valid
+from providers.models import ModelConfig
+
+PLAIN_KEYS = ["name", "summary", "visibility", "audience", "tags", "enabled"]
+# Columns that the document knows by another name.
+DOCUMENT_KEYS = {
+    "window_messages": "context_policy.window_messages",
+    **{f"limit_{key}": f"limits.{key}" for key in ("steps", "seconds", "tokens", "cost_usd")},
+    **{key: f"settings.{key}" for key in ("temperature", "top_p", "max_tokens", "extra")},
+}
+
+
+def save_agent(caller: Caller, agent: Agent | None, changes: AgentChanges) -> Agent:
+    """Applies the given keys to the stored agent, or to a new one, and leaves the rest alone."""
+    with configuring(caller):
+        agent = Agent.objects.get(id=agent.id) if agent else Agent()
+        agent.require_editor(caller)
+        former_config_id = agent.config_id
+        try:
+            _apply(caller, agent, changes)
+        except Invalid as error:
+            raise _in_document_terms(error) from error
+        discard_if_abandoned(former_config_id)
+    return agent
+
+
+def delete_agent(caller: Caller, agent: Agent) -> None:
+    """Its revisions go with it. Its runs, conversations and prompt versions stay."""
+    with configuring(caller):
+        agent.require_editor(caller)
+        delete_unused(agent)
+        discard_if_abandoned(agent.config_id)
+
+
+def _apply(caller: Caller, agent: Agent, changes: AgentChanges) -> None:
+    given = changes.given()
+    for key in PLAIN_KEYS:
+        setattr(agent, key, given.get(key, getattr(agent, key)))
+    _set_columns(agent, changes.context_policy, prefix="")
+    _set_columns(agent, changes.limits, prefix="limit_")
+    _check_name(agent)
+
+    for key, rows, by in [
+        ("owner", User.objects, "username"),
+        ("organization", Organization.objects, "name"),
+        ("prompt", Prompt.objects, "id"),
+        ("config", ModelConfig.objects, "id"),
+    ]:
+        if key in given:
+            _point(agent, key, rows.visible_to(caller), by, given[key])
+    agent.settle_ownership(caller)
+
+    if "description" in given:
+        reword(caller, agent, changes.description)
+    if not agent.prompt_id:
+        raise Invalid("A new agent needs a prompt.", field="description")
+    reconfigure(caller, agent, given.get("model"), changes.settings)
+    if given.get("is_default", agent.is_default) != agent.is_default:
+        caller.require_admin("choose the default agent")
+        Agent.objects.filter(is_default=True).update(is_default=False)
+        agent.is_default = changes.is_default
+    save_valid(agent)
+    if "tools" in given:
+        bind_servers(caller, agent, changes.tools)
+
+
+def _set_columns(agent: Agent, keys: Keys, prefix: str) -> None:
+    for key, value in keys.given().items():
+        field: Any = Agent._meta.get_field(prefix + key)
+        setattr(agent, field.name, field.get_default() if value is None else value)
+
+
+def _check_name(agent: Agent) -> None:
+    """Before anything else, because a new agent's prompt is named after it."""
+    others = [field.name for field in Agent._meta.fields if field.name != "name"]
+    try:
+        agent.full_clean(exclude=others, validate_constraints=False)
+    except ValidationError as error:
+        if "name" in error.error_dict:
+            raise first_problem(ValidationError({"name": error.error_dict["name"]})) from error
+
+
+def _point(agent: Agent, key: str, visible: Any, by: str, value: str | int | None) -> None:
+    """A reference that stays as it is needs no right to its row; a new one does."""
+    current = getattr(agent, key) if getattr(agent, f"{key}_id") else None
+    if value == getattr(current, by, None):
+        return
+    row = None if value is None else visible.filter(**{by: value}).first()
+    if row is None and value is not None:
+        raise Invalid(f"There is no {visible.model._meta.verbose_name} “{value}”.", field=key)
+    setattr(agent, key, row)
+
+
+def _in_document_terms(error: AppError) -> Invalid:
+    return Invalid(error.reason, field=DOCUMENT_KEYS.get(error.field or "", error.field))

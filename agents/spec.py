@@ -1,0 +1,64 @@
+"""What a run executes: one revision of an agent, parsed and frozen.
+
+Stored revisions are never rewritten, so a key may be added with a default but never renamed.
+"""
+
+from decimal import Decimal
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from providers.calls import DEFAULT_MAX_TOKENS
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class PromptSpec(Frozen):
+    id: int
+    name: str
+    version: int
+    body: str
+
+
+class ModelSpec(Frozen):
+    id: int
+    api_name: str
+    provider_id: int
+    provider: str
+
+
+class Settings(Frozen):
+    temperature: float | None = None
+    top_p: float | None = None
+    max_tokens: int = DEFAULT_MAX_TOKENS
+    extra: dict[str, Any] = {}
+
+
+class BindingSpec(Frozen):
+    server_id: int
+    server: str
+    tools: tuple[str, ...] | None = None
+
+
+class ContextPolicy(Frozen):
+    window_messages: int = 40
+
+
+class Limits(Frozen):
+    steps: int = 25
+    seconds: int = 600
+    tokens: int | None = None
+    cost_usd: Decimal | None = None
+
+
+class AgentSpec(Frozen):
+    format: Literal[1]
+    summary: str = ""
+    prompt: PromptSpec
+    model: ModelSpec
+    settings: Settings
+    tools: tuple[BindingSpec, ...] = ()
+    context_policy: ContextPolicy
+    limits: Limits

@@ -1,0 +1,114 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import serializers, status
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from core.accounts import services
+from core.accounts.models import AuditEntry, Organization, Token, User
+from core.api.serializers import Reference, RowSerializer
+from core.api.views import ReadOnlyRows, Rows
+
+
+class OrganizationSerializer(RowSerializer[Organization]):
+    class Meta:
+        model = Organization
+        fields = ["id", "name", "created_at"]
+
+
+class Organizations(Rows[Organization]):
+    """Teams of people. Admins manage them; others see their own."""
+
+    queryset = Organization.objects.all()
+    serializer_class = OrganizationSerializer
+    lookup_field = "name"
+    search_fields = ["name"]
+    save_row = services.save_organization
+    delete_row = services.delete_organization
+
+
+class UserSerializer(RowSerializer[User]):
+    organizations = Reference(Organization, many=True, required=False)
+    password = serializers.CharField(
+        source="new_password", write_only=True, required=False, trim_whitespace=False
+    )
+
+    class Meta:
+        model = User
+        fields = [
+            *("id", "username", "full_name", "email", "role", "organizations", "is_active"),
+            *("password", "created_at"),
+        ]
+
+
+class Users(Rows[User]):
+    """People. Admins manage them; others see themselves."""
+
+    queryset = User.objects.prefetch_related("organizations")
+    serializer_class = UserSerializer
+    lookup_field = "username"
+    filterset_fields = ["role", "is_active"]
+    search_fields = ["username", "full_name", "email"]
+    save_row = services.save_user
+    delete_row = services.delete_user
+
+    @extend_schema(
+        request=None,
+        responses={201: inline_serializer("SignInLink", {"url": serializers.URLField()})},
+    )
+    @action(detail=True, methods=["post"], url_path="sign-in-link")
+    def sign_in_link(self, request: Request, username: str) -> Response:
+        """A link that signs this person in once, within a day. It replaces any earlier one."""
+        path = services.create_sign_in_link(self.get_object(), self.caller)
+        return Response({"url": request.build_absolute_uri(path)}, status=status.HTTP_201_CREATED)
+
+
+class TokenSerializer(RowSerializer[Token]):
+    user = Reference(User, "username", required=False, help_text="Only an admin names another.")
+
+    class Meta:
+        model = Token
+        fields = ["id", "name", "user", "prefix", "created_at"]
+
+
+class NewTokenSerializer(TokenSerializer):
+    token = serializers.CharField(read_only=True, help_text="Shown this once.")
+
+    class Meta(TokenSerializer.Meta):
+        fields = [*TokenSerializer.Meta.fields, "token"]
+
+
+class Tokens(Rows[Token]):
+    """Bearer tokens. Each acts as its person, with that person's rights at the time."""
+
+    queryset = Token.objects.select_related("user")
+    serializer_class = TokenSerializer
+    save_row = services.rename_token
+    delete_row = services.delete_token
+
+    @extend_schema(responses={201: NewTokenSerializer})
+    def create(self, request: Request) -> Response:
+        token = Token(**self.parsed(TokenSerializer))
+        text = services.issue_token(self.caller, token)
+        body: dict[str, Any] = {**TokenSerializer(token).data, "token": text}
+        return Response(body, status=status.HTTP_201_CREATED)
+
+    def get_writable_object(self) -> Token:
+        return self.get_object()
+
+
+class AuditEntrySerializer(RowSerializer[AuditEntry]):
+    class Meta:
+        model = AuditEntry
+        fields = ["id", "created_at", "actor", "action", "kind", "subject_id", "subject", "changes"]
+
+
+class AuditLog(ReadOnlyRows[AuditEntry]):
+    """Every change to configuration, and staff reading other people's runs. Admins only."""
+
+    queryset = AuditEntry.objects.all()
+    serializer_class = AuditEntrySerializer
+    filterset_fields = ["actor", "action", "kind", "subject"]
+    search_fields = ["subject"]

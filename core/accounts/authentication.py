@@ -1,0 +1,63 @@
+"""Turns a request into a Caller, the same way at every door."""
+
+from importlib import import_module
+
+from django.conf import settings
+from django.contrib.auth import get_user
+from django.contrib.postgres.expressions import ArraySubquery
+from django.db.models import OuterRef
+from django.http import HttpRequest, HttpResponse
+from django.middleware.csrf import CsrfViewMiddleware
+
+from core.accounts.caller import Caller
+from core.accounts.models import Membership, Token, User
+from core.accounts.models.credentials import digest_of
+from core.errors import Forbidden, Unauthenticated
+
+
+def authenticate(request: HttpRequest) -> Caller:
+    """By bearer token, else by the browser's session and its CSRF token."""
+    if header := request.headers.get("Authorization"):
+        scheme, _, token = header.partition(" ")
+        if scheme.lower() == "bearer" and (caller := _caller_with_token(token.strip())):
+            return caller
+        raise Unauthenticated("The token is not valid. Send `Authorization: Bearer TOKEN`.")
+    caller = caller_with_session(request.COOKIES.get(settings.SESSION_COOKIE_NAME))
+    if caller is None:
+        raise Unauthenticated("Sign in, or send `Authorization: Bearer TOKEN`.")
+    if _CsrfCheck.fails(request):
+        raise Forbidden("The CSRF token is missing or wrong. Reload the page.", code="csrf")
+    return caller
+
+
+def caller_with_session(session_key: str | None) -> Caller | None:
+    """Read afresh, so that an open socket loses its rights when its person does."""
+    holder = HttpRequest()
+    holder.session = import_module(settings.SESSION_ENGINE).SessionStore(session_key)
+    user = get_user(holder)
+    return user.caller if isinstance(user, User) else None
+
+
+_organization_ids = ArraySubquery(
+    Membership.objects.filter(user_id=OuterRef("user_id")).values("organization_id")
+)
+_holders = Token.objects.filter(user__is_active=True).values_list(
+    "id", "user_id", "user__username", "user__role", _organization_ids
+)
+
+
+def _caller_with_token(token: str) -> Caller | None:
+    for token_id, user_id, username, role, ids in _holders.filter(digest=digest_of(token)):
+        return Caller(user_id, username, role, frozenset(ids), token_id)
+    return None
+
+
+class _CsrfCheck(CsrfViewMiddleware):
+    def _reject(self, request: HttpRequest, reason: str) -> HttpResponse:
+        return HttpResponse(status=403)
+
+    @classmethod
+    def fails(cls, request: HttpRequest) -> bool:
+        check = cls(lambda _: HttpResponse())
+        check.process_request(request)
+        return check.process_view(request, HttpResponse, (), {}) is not None

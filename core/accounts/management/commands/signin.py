@@ -1,0 +1,23 @@
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import BaseCommand, CommandParser
+
+from core.accounts.management.people import active_user
+from core.accounts.services import create_sign_in_link
+
+
+class Command(BaseCommand):
+    help = "Prints a link that signs a person in once."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("username", metavar="USER")
+        parser.add_argument(
+            "--url",
+            default=settings.PUBLIC_URL or "http://127.0.0.1:8000",
+            help="where the console is served (default: %(default)s)",
+        )
+
+    def handle(self, *args: Any, username: str, url: str, **options: Any) -> str:
+        return url.rstrip("/") + create_sign_in_link(active_user(username))

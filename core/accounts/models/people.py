@@ -1,0 +1,118 @@
+from typing import Any, ClassVar, Self
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.core.validators import RegexValidator
+from django.db import models
+from django.utils.functional import cached_property
+
+from core.accounts.caller import Caller
+from core.accounts.models.audit import audited
+from core.fields import one_of
+
+
+class OrganizationQuerySet(models.QuerySet["Organization"]):
+    def visible_to(self, caller: Caller) -> Self:
+        return self if caller.is_admin else self.filter(id__in=caller.organization_ids)
+
+
+class Organization(models.Model):
+    name = models.CharField(
+        max_length=100,
+        unique=True,
+        validators=[RegexValidator(r"^\w[^/\n]*\Z", "Start with a letter, and use no slash.")],
+    )
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = OrganizationQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["name"]
+        triggers = [audited("organization")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Role(models.TextChoices):
+    ADMIN = "admin"
+    AUTHOR = "author"
+    MEMBER = "member"
+
+
+class UserQuerySet(models.QuerySet["User"]):
+    def visible_to(self, caller: Caller) -> Self:
+        return self if caller.is_admin else self.filter(id=caller.user_id)
+
+
+UserManager = BaseUserManager.from_queryset(UserQuerySet)
+
+
+class User(AbstractBaseUser):
+    username = models.CharField(
+        max_length=150, unique=True, validators=[UnicodeUsernameValidator()]
+    )
+    full_name = models.CharField(max_length=150, blank=True)
+    email = models.EmailField(blank=True)
+    role = models.CharField(
+        max_length=16,
+        choices=Role,
+        default=Role.MEMBER,
+        help_text="Admins manage everything, authors write agents, and members use them.",
+    )
+    organizations: "models.ManyToManyField[Organization, Membership]" = models.ManyToManyField(
+        Organization, through="Membership", related_name="members", blank=True
+    )
+    is_active = models.BooleanField("active", default=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects: ClassVar = UserManager()
+
+    USERNAME_FIELD = "username"
+
+    class Meta:
+        ordering = ["username"]
+        verbose_name = "person"
+        verbose_name_plural = "people"
+        constraints = [one_of("role", Role)]
+        triggers = [
+            audited("user", subject="changed.username", masked=["password"], ignored=["last_login"])
+        ]
+
+    @cached_property
+    def caller(self) -> Caller:
+        organization_ids = frozenset(self.memberships.values_list("organization_id", flat=True))
+        return Caller(self.id, self.username, self.role, organization_ids)
+
+    # Django's admin asks these. What staff may do there is decided by the Caller alone.
+
+    @property
+    def is_staff(self) -> bool:
+        return self.role != Role.MEMBER
+
+    def has_perm(self, permission: str, row: Any = None) -> bool:
+        return False
+
+    def has_module_perms(self, app_label: str) -> bool:
+        return self.is_staff
+
+
+class Membership(models.Model):
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="memberships")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["user", "organization"], name="one_membership_each")
+        ]
+        triggers = [
+            audited(
+                "membership",
+                subject="""concat_ws(' in ',
+                    (SELECT username FROM accounts_user WHERE id = changed.user_id),
+                    (SELECT name FROM accounts_organization WHERE id = changed.organization_id))""",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.user} in {self.organization}"

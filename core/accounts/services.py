@@ -1,0 +1,148 @@
+"""Changes to people, organizations, tokens and sign-in links."""
+
+import secrets
+from collections.abc import Iterable
+from datetime import timedelta
+
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.urls import reverse
+from django.utils import timezone
+
+from core.accounts.caller import Caller
+from core.accounts.models import AuditEntry, Organization, Role, SignInLink, Token, User
+from core.accounts.models.credentials import digest_of
+from core.errors import Conflict, Invalid
+from core.writes import configuring, delete_unused, save_valid
+
+SIGN_IN_LINK_LIFETIME = timedelta(hours=24)
+
+
+def save_organization(caller: Caller, organization: Organization) -> None:
+    caller.require_admin("change organizations")
+    with configuring(caller):
+        save_valid(organization)
+
+
+def delete_organization(caller: Caller, organization: Organization) -> None:
+    caller.require_admin("delete organizations")
+    with configuring(caller):
+        delete_unused(organization)
+
+
+def save_user(
+    caller: Caller,
+    user: User,
+    *,
+    organizations: Iterable[Organization] | None = None,
+    new_password: str | None = None,
+) -> None:
+    caller.require_admin("change people")
+    if new_password:
+        _set_password(user, new_password)
+    elif not user.password:
+        user.set_unusable_password()
+    with configuring(caller):
+        save_valid(user)
+        if organizations is not None:
+            user.organizations.set(organizations)
+        _require_an_admin()
+
+
+def delete_user(caller: Caller, user: User) -> None:
+    caller.require_admin("delete people")
+    with configuring(caller):
+        delete_unused(user)
+        _require_an_admin()
+
+
+def change_own_password(user: User, password: str) -> None:
+    _set_password(user, password)
+    with configuring(user.caller):
+        user.save(update_fields=["password"])
+
+
+def ensure_first_admin() -> User | None:
+    """Makes `admin` on an empty install. Returns that person, unless removed or deactivated."""
+    with configuring(None):
+        if not User.objects.exists():
+            user = User(username="admin", role=Role.ADMIN)
+            user.set_unusable_password()
+            user.save()
+    return User.objects.filter(username="admin", is_active=True).first()
+
+
+def issue_token(caller: Caller, token: Token) -> str:
+    """Saves a new token, by default the caller's own. Its text is returned this once."""
+    token.user_id = token.user_id or caller.user_id
+    _require_holder(caller, token)
+    text = f"ac_{secrets.token_urlsafe(32)}"
+    token.digest, token.prefix = digest_of(text), text[:8]
+    with configuring(caller):
+        save_valid(token)
+    return text
+
+
+def rename_token(caller: Caller, token: Token) -> None:
+    _require_holder(caller, token)
+    with configuring(caller):
+        if not Token.objects.filter(id=token.id, user_id=token.user_id).exists():
+            raise Invalid("A token cannot be handed to someone else.", field="user")
+        save_valid(token)
+
+
+def delete_token(caller: Caller, token: Token) -> None:
+    _require_holder(caller, token)
+    with configuring(caller):
+        token.delete()
+
+
+def create_sign_in_link(user: User, caller: Caller | None = None) -> str:
+    """A path that signs `user` in once. With no caller, it is for the operator's terminal."""
+    if caller:
+        caller.require_admin("make sign-in links")
+    secret = secrets.token_urlsafe(32)
+    expires_at = timezone.now() + SIGN_IN_LINK_LIFETIME
+    with configuring(caller):
+        SignInLink.objects.filter(user=user).delete()
+        SignInLink.objects.create(user=user, digest=digest_of(secret), expires_at=expires_at)
+    return reverse("sign-in-link", args=[secret])
+
+
+def redeem_sign_in_link(secret: str) -> User | None:
+    link = SignInLink.objects.filter(
+        digest=digest_of(secret), expires_at__gt=timezone.now(), user__is_active=True
+    ).first()
+    if link is None:
+        return None
+    with configuring(link.user.caller):
+        deleted, _ = link.delete()
+    return link.user if deleted else None
+
+
+def record_read(caller: Caller, *, kind: str, subject_id: object, subject: str) -> None:
+    AuditEntry.objects.create(
+        actor=caller.username,
+        action=AuditEntry.Action.READ,
+        kind=kind,
+        subject_id=str(subject_id),
+        subject=subject,
+    )
+
+
+def _set_password(user: User, password: str) -> None:
+    try:
+        validate_password(password, user)
+    except ValidationError as error:
+        raise Invalid(" ".join(error.messages), field="password") from error
+    user.set_password(password)
+
+
+def _require_holder(caller: Caller, token: Token) -> None:
+    if token.user_id != caller.user_id:
+        caller.require_admin("manage another person's tokens")
+
+
+def _require_an_admin() -> None:
+    if not User.objects.filter(role=Role.ADMIN, is_active=True).exists():
+        raise Conflict("That would leave no active admin. Make another first.", code="last_admin")

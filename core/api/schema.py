@@ -1,0 +1,35 @@
+"""What the OpenAPI schema says of every route: how to sign in, and how errors look."""
+
+from typing import Any
+
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from drf_spectacular.openapi import AutoSchema
+from rest_framework import serializers
+
+
+class ProblemSerializer(serializers.Serializer[Any]):
+    code = serializers.CharField()
+    message = serializers.CharField()
+
+
+class ErrorSerializer(serializers.Serializer[Any]):
+    error = ProblemSerializer()
+
+
+class SchemaWithErrors(AutoSchema):
+    def get_operation(self, *args: Any, **kwargs: Any) -> dict[str, Any] | None:
+        if operation := super().get_operation(*args, **kwargs):
+            schema = self.resolve_serializer(ErrorSerializer(), "response").ref
+            operation["responses"]["default"] = {
+                "description": "An error. Its message names the field or thing at fault.",
+                "content": {"application/json": {"schema": schema}},
+            }
+        return operation
+
+
+class BearerToken(OpenApiAuthenticationExtension):
+    target_class = "core.api.access.CallerAuthentication"
+    name = "token"
+
+    def get_security_definition(self, auto_schema: AutoSchema) -> dict[str, Any]:
+        return {"type": "http", "scheme": "bearer"}

@@ -1,0 +1,83 @@
+"""Seals and opens secrets, with AES-256-GCM under a key that never reaches the database.
+
+An envelope is `v1.` and then base64 of the nonce and the ciphertext. Its associated data is its
+purpose, which names the row and the origin that it is for, so that it opens for no other.
+"""
+
+import base64
+import os
+from collections.abc import Iterable
+from contextlib import nullcontext
+from dataclasses import dataclass
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from django.db import InternalError, connection, transaction
+
+from core.errors import Invalid
+from core.vault.keys import derive_key, require_master_key
+from core.vault.models import Secret
+
+FORMAT = "v1."
+NONCE_BYTES = 12
+MAX_CREDENTIAL_LENGTH = 8192
+
+
+@dataclass(frozen=True, slots=True)
+class SecretRef:
+    id: int | None
+    purpose: str
+
+
+def clean_credential(text: str, field: str) -> str:
+    """A key or token as it was pasted, checked to be fit for an HTTP header."""
+    text = text.strip()
+    if not text:
+        raise Invalid("This cannot be empty.", field=field)
+    if len(text) > MAX_CREDENTIAL_LENGTH:
+        raise Invalid(f"This is longer than {MAX_CREDENTIAL_LENGTH} characters.", field=field)
+    if not (text.isascii() and text.isprintable()):
+        raise Invalid("This holds a line break or a character outside ASCII.", field=field)
+    return text
+
+
+def seal(value: str, purpose: str) -> Secret:
+    nonce = os.urandom(NONCE_BYTES)
+    sealed = nonce + _cipher().encrypt(nonce, value.encode(), purpose.encode())
+    envelope = FORMAT + base64.b64encode(sealed).decode()
+    return Secret.objects.create(purpose=purpose, envelope=envelope)
+
+
+def unseal(ref: SecretRef) -> str | None:
+    return unseal_many([ref])[ref]
+
+
+def unseal_many(refs: Iterable[SecretRef]) -> dict[SecretRef, str | None]:
+    """Each value, or None alike for one that is absent, tampered with or under another key."""
+    refs = list(refs)
+    envelopes = _read_envelopes([ref.id for ref in refs if ref.id is not None])
+    return {ref: _open(envelopes.get(ref.id), ref.purpose) for ref in refs}
+
+
+def _read_envelopes(ids: list[int]) -> dict[int | None, str]:
+    try:
+        with transaction.atomic() if connection.in_atomic_block else nullcontext():
+            return dict(Secret.objects.filter(id__in=ids).values_list("id", "envelope"))
+    except InternalError:  # pgcrypto refused one of them, which must not hide the others
+        singles = [_read_envelopes([id]) for id in ids] if len(ids) > 1 else []
+        return {id: envelope for single in singles for id, envelope in single.items()}
+
+
+def _open(envelope: str | None, purpose: str) -> str | None:
+    if envelope is None:
+        return None
+    try:
+        sealed = base64.b64decode(envelope.removeprefix(FORMAT), validate=True)
+        nonce, ciphertext = sealed[:NONCE_BYTES], sealed[NONCE_BYTES:]
+        return _cipher().decrypt(nonce, ciphertext, purpose.encode()).decode()
+    except (InvalidTag, ValueError):
+        return None
+
+
+def _cipher() -> AESGCM:
+    return AESGCM(derive_key(require_master_key(), "secrets"))

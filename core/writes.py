@@ -1,0 +1,77 @@
+"""What every change to configuration goes through."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
+from django.db import connection, models, transaction
+from django.db.models import ProtectedError
+from django.db.models.deletion import Collector
+from django.utils import timezone
+
+from core.accounts.caller import Caller
+from core.errors import AppError, Conflict, Invalid
+
+# One lock for all definitions. Locking per agent leaves a revision stale when a shared row is
+# edited while another transaction attaches it.
+CONFIGURATION_LOCK = "pg_advisory_xact_lock(hashtext('agentconsole.configuration'))"
+
+
+@contextmanager
+def configuring(caller: Caller | None) -> Iterator[None]:
+    """One transaction, which the audit log and any revision credit to `caller`.
+
+    Enter it before reading the rows that you will change. None is the installation itself.
+    """
+    with transaction.atomic():
+        with connection.cursor() as cursor:
+            cursor.execute(
+                f"SELECT {CONFIGURATION_LOCK}, set_config('agentconsole.actor', %s, true)",
+                [caller.username if caller else ""],
+            )
+        yield
+
+
+def save_valid(row: models.Model) -> None:
+    try:
+        row.full_clean()
+    except ValidationError as error:
+        raise first_problem(error) from error
+    row.save()
+
+
+def first_problem(error: ValidationError) -> AppError:
+    field, (problem, *_) = next(iter(error.update_error_dict({}).items()))
+    name = None if field == NON_FIELD_ERRORS else field
+    if problem.code in ("unique", "unique_together"):
+        return Conflict(problem.messages[0], code="name_taken", field=name)
+    return Invalid(problem.messages[0], field=name)
+
+
+def require_unused(row: models.Model) -> None:
+    try:
+        Collector(using="default").collect([row])
+    except ProtectedError as error:
+        users = _summarize(error.protected_objects)
+        raise Conflict(f"{row} is in use by {users}.", code="in_use") from error
+
+
+def delete_unused(row: models.Model) -> None:
+    require_unused(row)
+    row.delete()
+
+
+def archive_unused(row: models.Model) -> None:
+    """Deletes a row as far as people can tell, and keeps it for the revisions that name it."""
+    require_unused(row)
+    type(row)._base_manager.filter(pk=row.pk).update(archived_at=timezone.now())
+
+
+def _summarize(rows: Iterable[models.Model]) -> str:
+    # Counts rather than names, because the caller may not be allowed to see the rows.
+    counts = Counter(row._meta for row in rows)
+    return " and ".join(
+        f"{count} {meta.verbose_name if count == 1 else meta.verbose_name_plural}"
+        for meta, count in counts.items()
+    )

@@ -1,0 +1,214 @@
+"""What agents call: providers, their models, and the settings that a model is called with."""
+
+from decimal import Decimal
+from typing import Self
+
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+
+from core.accounts.caller import Caller
+from core.accounts.models import Owned, OwnedQuerySet, audited
+from core.errors import Invalid
+from core.fields import NAME_LENGTH, one_of, unique_unless_archived, validate_address, validate_name
+from core.outbound import origin_of
+from core.vault.models import forget_secret, secret_field
+from core.vault.sealing import SecretRef, unseal
+from providers.calls import DEFAULT_MAX_TOKENS, Connection, Endpoint
+from providers.wire import RESERVED_EXTRA_KEYS, default_base_url
+
+MOST_TOKENS = 10_000_000
+
+
+class ProviderQuerySet(models.QuerySet["Provider"]):
+    def visible_to(self, caller: Caller) -> Self:
+        return self.filter(archived_at=None) if caller.is_staff else self.none()
+
+
+class ProviderKind(models.TextChoices):
+    OPENAI = "openai", "OpenAI"
+    ANTHROPIC = "anthropic", "Anthropic"
+    MISTRAL = "mistral", "Mistral"
+    AZURE = "azure", "Azure OpenAI"
+    OPENAI_COMPATIBLE = "openai-compatible", "OpenAI-compatible server"
+    LOCAL = "local", "Local"
+
+
+class Provider(models.Model):
+    name = models.CharField(max_length=NAME_LENGTH, validators=[validate_name])
+    kind = models.CharField(max_length=32, choices=ProviderKind)
+    base_url = models.CharField(
+        "address",
+        max_length=2000,
+        blank=True,
+        validators=[validate_address],
+        help_text="Leave it empty for the vendor's own. Changing it clears the key.",
+    )
+    key = secret_field()
+    created_at = models.DateTimeField(auto_now_add=True)
+    archived_at = models.DateTimeField(null=True, blank=True, editable=False)
+
+    objects = ProviderQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [
+            one_of("kind", ProviderKind),
+            unique_unless_archived("name", message="A provider with this name already exists."),
+        ]
+        triggers = [
+            audited("provider", masked=["key_id"]),
+            forget_secret("key_id", when_changed=["base_url", "kind", "archived_at"]),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def clean(self) -> None:
+        has_no_home = self.kind in (ProviderKind.AZURE, ProviderKind.OPENAI_COMPATIBLE)
+        if has_no_home and not self.base_url:
+            raise ValidationError({"base_url": "This kind of provider needs an address."})
+
+    @property
+    def key_ref(self) -> SecretRef:
+        address = self.base_url or default_base_url(self.kind)
+        origin = origin_of(address) if address else "nowhere"
+        return SecretRef(self.key_id, f"provider {self.id} key for {origin}")
+
+    def connection(self) -> Connection:
+        return Connection(self.name, self.kind, self.base_url, unseal(self.key_ref))
+
+
+class LanguageModelQuerySet(models.QuerySet["LanguageModel"]):
+    def visible_to(self, caller: Caller) -> Self:
+        return self.filter(archived_at=None) if caller.is_staff else self.none()
+
+    def named(self, reference: str, field: str = "model") -> "LanguageModel":
+        """Finds `provider:api_name`. An api_name may itself hold colons."""
+        provider, _, api_name = reference.partition(":")
+        if model := self.filter(provider__name=provider, api_name=api_name).first():
+            return model
+        hint = "An admin can add it." if api_name else "Write it as provider:api_name."
+        raise Invalid(f"There is no model “{reference}”. {hint}", field=field)
+
+
+class ModelKind(models.TextChoices):
+    CHAT = "chat"
+    EMBEDDING = "embedding"
+
+
+def _price(name: str) -> "models.DecimalField[Decimal | None, Decimal | None]":
+    return models.DecimalField(
+        name,
+        max_digits=14,
+        decimal_places=6,
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(Decimal(0))],
+        help_text="US dollars per million tokens. Leave it empty to use the list price.",
+    )
+
+
+class LanguageModel(models.Model):
+    provider = models.ForeignKey(Provider, models.CASCADE, related_name="language_models")
+    api_name = models.CharField(
+        "API name", max_length=300, help_text="What the provider calls it in a request."
+    )
+    label = models.CharField(max_length=300, blank=True, help_text="What people see in lists.")
+    kind = models.CharField(max_length=16, choices=ModelKind, default=ModelKind.CHAT)
+    dimensions = models.PositiveIntegerField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(16_000)],
+        help_text="The width of an embedding model's vectors.",
+    )
+    enabled = models.BooleanField(default=True)
+    input_usd_per_million = _price("input price")
+    output_usd_per_million = _price("output price")
+    created_at = models.DateTimeField(auto_now_add=True)
+    archived_at = models.DateTimeField(null=True, blank=True, editable=False)
+
+    objects = LanguageModelQuerySet.as_manager()
+
+    class Meta:
+        db_table = "providers_model"
+        ordering = ["id"]
+        verbose_name = "model"
+        constraints = [
+            one_of("kind", ModelKind),
+            unique_unless_archived(
+                "provider", "api_name", message="The provider already has a model of this api_name."
+            ),
+        ]
+        triggers = [audited("model", subject="changed.api_name")]
+
+    def __str__(self) -> str:
+        return f"{self.provider.name}:{self.api_name}"
+
+    def clean(self) -> None:
+        if self.kind != ModelKind.CHAT and self.pk and self.configs.exists():
+            raise ValidationError({"kind": "Model configs use this as a chat model."})
+
+    def endpoint(self) -> Endpoint:
+        prices = self.input_usd_per_million, self.output_usd_per_million
+        return Endpoint(self.provider.connection(), self.api_name, *prices)
+
+
+class ModelConfigQuerySet(OwnedQuerySet["ModelConfig"]):
+    def visible_to(self, caller: Caller) -> Self:
+        shared = self.filter(shared=True) if caller.is_staff else self.none()
+        return shared | self.editable_by(caller)
+
+
+def validate_extra(extra: object) -> None:
+    if not isinstance(extra, dict):
+        raise ValidationError("This must be an object of keys and values.")
+    if reserved := sorted(set(extra) & set(RESERVED_EXTRA_KEYS)):
+        raise ValidationError(f"The agent itself decides {', '.join(reserved)}.")
+
+
+class ModelConfig(Owned):
+    model = models.ForeignKey(LanguageModel, models.PROTECT, related_name="configs")
+    temperature = models.FloatField(
+        null=True, blank=True, validators=[MinValueValidator(0), MaxValueValidator(2)]
+    )
+    top_p = models.FloatField(
+        null=True, blank=True, validators=[MinValueValidator(0), MaxValueValidator(1)]
+    )
+    max_tokens = models.PositiveIntegerField(
+        default=DEFAULT_MAX_TOKENS,
+        validators=[MinValueValidator(1), MaxValueValidator(MOST_TOKENS)],
+        help_text="The longest reply, reasoning included.",
+    )
+    extra = models.JSONField(
+        default=dict,
+        blank=True,
+        validators=[validate_extra],
+        help_text="Further keys for the provider's request body.",
+    )
+    shared = models.BooleanField(
+        default=True,
+        editable=False,
+        help_text="False for one that an agent's document made, which goes when the agent does.",
+    )
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = ModelConfigQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["id"]
+        triggers = [
+            audited(
+                "model config",
+                subject="(SELECT api_name FROM providers_model WHERE id = changed.model_id)",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"config {self.id} ({self.model})"
+
+    def clean(self) -> None:
+        if self.model_id and self.model.kind != ModelKind.CHAT:
+            raise ValidationError({"model": f"{self.model} is not a chat model."})
+        if not isinstance(self.extra, dict):  # Django skips the validators of an empty value
+            raise ValidationError({"extra": "This must be an object of keys and values."})
