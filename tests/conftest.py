@@ -3,6 +3,7 @@ import pytest
 pytest_plugins = [
     "tests.support.services",
     "tests.support.scripted",
+    "tests.support.cast",
     "tests.support.product",
     "tests.support.browser",
 ]
