@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import shutil
 import socket
 import subprocess
@@ -98,7 +97,7 @@ class Product:
         return done.stdout.strip()
 
     def sign_in_link(self, username="admin"):
-        return self.url + re.search(r"/sign-in/\S+", self.command("signin", username))[0]
+        return self.command("signin", username, "--url", self.url)
 
     @cached_property
     def token(self):
