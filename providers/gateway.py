@@ -38,7 +38,7 @@ RESTARTED = Note("reply_restarted", "The provider failed while reasoning, and wa
 
 def preload() -> None:
     """Does the slow imports now, so that the first call does not stall the event loop."""
-    for module in ("openai", "anthropic", "genai_prices.data"):
+    for module in ("openai", "anthropic", "genai_prices.data", "core.outbound.transport"):
         importlib.import_module(module)
 
 
@@ -142,7 +142,7 @@ class _Retries:
         if not error.retryable or self.failures >= ATTEMPTS or asked > MAX_RETRY_AFTER_SECONDS:
             raise error
         backoff = FIRST_PAUSE_SECONDS * 2 ** (self.failures - 1) * random.uniform(0.75, 1.25)
-        await asyncio.sleep(max(asked, backoff))
+        await asyncio.sleep(max(backoff, asked))
 
 
 async def _retrying(attempt: Callable[[], Awaitable[T]]) -> T:

@@ -103,7 +103,8 @@ def _items(body: Json, reply: Reply) -> Iterator[tuple[Json, Json, list[Json]]]:
         item["phase"] = "commentary" if reply.calls else "final_answer"
         kind = "output_text.delta"
         deltas = [_event(kind, content_index=0, logprobs=[], delta=p) for p in reply.pieces]
-        yield item, {"content": [], "status": "in_progress"}, deltas
+        opening = _event("content_part.added", content_index=0, part={**content[0], "text": ""})
+        yield item, {"content": [], "status": "in_progress"}, [opening, *deltas]
     for number, name, arguments in reply.calls:
         item = {"type": "function_call", "id": f"fc_{number}", "call_id": f"call_{number}"}
         item |= {"name": name, "arguments": arguments}

@@ -102,6 +102,7 @@ async def record(request: web.Request, handler: Handler) -> web.StreamResponse:
         return await handler(request)
     entry = request[ENTRY] = {
         "path": request.path,
+        "port": request.get_extra_info("peername", (None, None))[1],
         "query": dict(request.query),
         "headers": {name.lower(): value for name, value in request.headers.items()},
         "body": await request.json() if request.can_read_body else None,

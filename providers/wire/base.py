@@ -11,13 +11,13 @@ from typing import Any, ClassVar, Literal
 
 import httpx2
 
-from core.outbound import Refused
+from core.outbound import Refused, origin_of
 from providers import errors
 from providers.calls import Connection, Note, Request
 from providers.errors import ProviderError
 from providers.messages import Json
 from providers.wire.reader import Delta, Reader
-from providers.wire.sdks import Sdk
+from providers.wire.sdks import Sdk, transport_cause
 
 # What the agent decides, under any format's name for it. `extra` cannot replace these.
 RESERVED_EXTRA_KEYS = frozenset(
@@ -26,6 +26,9 @@ RESERVED_EXTRA_KEYS = frozenset(
 )
 MAX_EVENT_BYTES = 16 << 20  # the last event of a Responses stream repeats the whole reply
 LINGER_SECONDS = 1
+REASONING_DROPPED = Note(
+    "reasoning_dropped", "The provider refused the model's earlier reasoning, so it was left out."
+)
 
 _SAMPLING = ("temperature", "top_p")
 _UNSUPPORTED = re.compile("unsupported|not support|deprecated", re.IGNORECASE)
@@ -62,8 +65,11 @@ class Wire(ABC):
         if (self.needs_key and not key) or not (key.isascii() and key.isprintable()):
             raise errors.unusable_key(connection)
         base_url = (connection.base_url or self.default_base_url).rstrip("/")
-        if not base_url:
-            raise errors.unusable(connection, "has no address. Ask an admin to set its base_url.")
+        try:
+            origin_of(base_url)
+        except ValueError:
+            advice = "has no valid address. Ask an admin to set its base_url."
+            raise errors.unusable(connection, advice) from None
         self.connection = connection
         self.sdk = self.sdk_class(connection, self.api_root(base_url))
 
@@ -137,11 +143,12 @@ class Wire(ABC):
                     with suppress(TimeoutError):
                         async with asyncio.timeout(LINGER_SECONDS):
                             await anext(events, None)
-        except (Refused, httpx2.SSEError) as error:
-            raise errors.unusable(self.connection, "sent too much.", str(error)) from None
-        except httpx2.HTTPError as error:
+        except self.sdk.transport_errors as error:
+            cause = transport_cause(error)
+            if isinstance(cause, Refused | httpx2.SSEError):
+                raise errors.unusable(self.connection, "sent too much.", str(cause)) from None
             if reader.stop is None:  # else only the token counts were lost
-                raise errors.cut_short(self.connection, type(error).__name__) from None
+                raise errors.cut_short(self.connection, str(cause)) from None
         finally:
             await response.aclose()
 
@@ -167,8 +174,3 @@ def without_sampling(body: Json) -> Concession:
         for name in dropped
     )
     return Concession({key: value for key, value in body.items() if key not in dropped}, notes)
-
-
-REASONING_DROPPED = Note(
-    "reasoning_dropped", "The provider refused the model's earlier reasoning, so it was left out."
-)

@@ -40,6 +40,7 @@ class Sdk(ABC):
         # Both SDKs fill this from *_CUSTOM_HEADERS, and neither has a switch for that.
         self.client._custom_headers = {}
         self.headers = {} if connection.api_key else {"Authorization": self.module.Omit()}
+        self.transport_errors = (self.module.APIConnectionError, httpx2.HTTPError)
 
     @abstractmethod
     def connect(self, **options: Any) -> None:
@@ -65,12 +66,12 @@ class Sdk(ABC):
         except self.module.APIStatusError as error:
             wait = retry_after_seconds(error.response.headers)
             raise errors.reported(self.connection, error.body, error.status_code, wait) from None
-        except (self.module.APIConnectionError, httpx2.HTTPError) as error:
-            cause = error if isinstance(error, httpx2.HTTPError) else error.__cause__ or error
+        except self.transport_errors as error:
+            cause = transport_cause(error)
             if isinstance(cause, Refused):
                 advice = "cannot be used. Check its base_url."
                 raise errors.unusable(self.connection, advice, str(cause)) from None
-            raise errors.unreachable(self.connection, str(cause) or type(cause).__name__) from None
+            raise errors.unreachable(self.connection, str(cause)) from None
 
 
 class OpenAISdk(Sdk):
@@ -88,6 +89,11 @@ class AnthropicSdk(Sdk):
 
         self.module = anthropic
         self.client = anthropic.AsyncAnthropic(**options, open_telemetry=False)
+
+
+def transport_cause(error: BaseException) -> BaseException:
+    """What httpx2 raised, whether or not an SDK has wrapped it."""
+    return error if isinstance(error, httpx2.HTTPError) else error.__cause__ or error
 
 
 def retry_after_seconds(headers: httpx2.Headers) -> float | None:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import threading
+from concurrent.futures import Future
 
 import pytest
 from aiohttp import web
@@ -38,17 +39,22 @@ class ScriptedModel:
 @pytest.fixture(scope="session")
 def scripted_server():
     """Runs on a thread and a loop of its own, so that sync and async tests can both call it."""
-    loop = asyncio.new_event_loop()
-    runner = web.AppRunner(make_app(), access_log=None, shutdown_timeout=0.1)
-    loop.run_until_complete(runner.setup())
-    loop.run_until_complete(web.TCPSite(runner, "127.0.0.1", 0).start())
-    thread = threading.Thread(target=loop.run_forever, daemon=True)
+    started, finished = Future(), Future()
+
+    async def serve():
+        runner = web.AppRunner(make_app(), access_log=None, shutdown_timeout=0.1)
+        await runner.setup()
+        await web.TCPSite(runner, "127.0.0.1", 0).start()
+        url = f"http://127.0.0.1:{runner.addresses[0][1]}"
+        started.set_result(ScriptedModel(url, runner.app[SEEN]))
+        await asyncio.wrap_future(finished)
+        await runner.cleanup()
+
+    thread = threading.Thread(target=asyncio.run, args=[serve()], daemon=True)
     thread.start()
-    yield ScriptedModel(f"http://127.0.0.1:{runner.addresses[0][1]}", runner.app[SEEN])
-    asyncio.run_coroutine_threadsafe(runner.cleanup(), loop).result()
-    loop.call_soon_threadsafe(loop.stop)
+    yield started.result(timeout=30)
+    finished.set_result(None)
     thread.join()
-    loop.close()
 
 
 @pytest.fixture

@@ -1,0 +1,72 @@
+from decimal import Decimal
+
+import pytest
+
+from providers.calls import Connection, Endpoint, Request, Usage
+from providers.messages import Message, Text, ToolCall, ToolResult, ToolSchema
+from providers.pricing import estimate_input_tokens, estimate_tokens, priced
+
+USAGE = Usage(input_tokens=100_000, output_tokens=10_000)
+
+
+def cost(kind, api_name, usage=USAGE, base_url="", **prices):
+    return priced(Endpoint(Connection("acme", kind, base_url), api_name, **prices), usage).cost_usd
+
+
+def test_published_prices_count_cached_tokens_once_and_at_their_own_rates():
+    # Dollars a million: 1 for input, 0.10 to read the cache, 1.25 to write it, 5 for output.
+    usage = Usage(100_000, 10_000, cache_read_tokens=60_000, cache_write_tokens=20_000)
+    assert cost("anthropic", "claude-haiku-4-5", usage) == Decimal("0.101")
+
+
+def test_prices_that_are_set_win_over_published_ones():
+    prices = {"input_usd_per_million": Decimal(2), "output_usd_per_million": Decimal(10)}
+    assert cost("anthropic", "claude-haiku-4-5", **prices) == Decimal("0.3")
+
+
+def test_only_the_price_that_is_left_out_is_looked_up():
+    assert cost("anthropic", "claude-haiku-4-5", input_usd_per_million=Decimal(2)) == Decimal(
+        "0.25"
+    )
+    assert cost("anthropic", "unheard-of", input_usd_per_million=Decimal(2)) is None
+
+
+def test_a_model_is_free_only_when_its_prices_say_so():
+    prices = {"input_usd_per_million": Decimal(0), "output_usd_per_million": Decimal(0)}
+    assert cost("local", "smol", **prices) == 0
+
+
+@pytest.mark.parametrize(
+    ("kind", "api_name", "base_url"),
+    [
+        ("openai", "gpt-4o", ""),
+        ("azure", "gpt-4o", "https://acme.example"),
+        ("mistral", "mistral-large-latest", ""),
+        ("openai-compatible", "gpt-4o", "https://api.openai.com/v1"),
+    ],
+)
+def test_a_vendor_is_known_by_kind_or_by_address(kind, api_name, base_url):
+    assert cost(kind, api_name, base_url=base_url) > 0
+
+
+@pytest.mark.parametrize(
+    ("kind", "api_name"),
+    [("openai", "unheard-of"), ("openai", "whisper-1"), ("local", "gpt-4o")],
+)
+def test_an_unknown_price_is_none_and_never_zero(kind, api_name):
+    assert cost(kind, api_name, base_url="http://models.example/v1") is None
+
+
+def test_wide_characters_are_estimated_at_more_tokens():
+    assert (estimate_tokens(["a" * 40]), estimate_tokens(["語" * 40])) == (10, 30)
+
+
+def test_the_estimate_covers_everything_that_the_model_is_shown():
+    block = "x" * 400
+    messages = (
+        Message("user", (Text(block),)),
+        Message("assistant", (ToolCall("1", "t", block),)),
+        Message("tool", (ToolResult("1", block),)),
+    )
+    tools = (ToolSchema("t", block, {"title": block}),)
+    assert 600 <= estimate_input_tokens(Request(block, messages, tools)) < 610
