@@ -1,0 +1,96 @@
+"""The one door for every tool call. Whatever goes wrong comes back as a result for the model."""
+
+import asyncio
+import json
+import logging
+import math
+from dataclasses import replace
+from itertools import islice
+
+from core.errors import AppError, Invalid
+from core.text import storable, storable_json
+from providers.messages import Json
+from providers.tools.tool import CallContext, Mode, Output, Suspension, Tool
+
+logger = logging.getLogger(__name__)
+
+CALL_SECONDS = 120
+MAX_RESULT_CHARS = 40_000
+MAX_MISTAKES_SHOWN = 5
+
+
+async def invoke(tool: Tool, arguments: str, context: CallContext) -> Output | Suspension:
+    # Nothing is awaited before this, so parallel calls take their steps in order.
+    if not context.budget.take_tool_call():
+        return _failure("The step limit is reached, so the tool was not run. Answer without it.")
+    try:
+        result = await _run(tool, arguments, context)
+    except TimeoutError:
+        doubt = "" if tool.read_only else " It may still have taken effect."
+        result = _failure(f"The tool did not answer within {CALL_SECONDS} seconds.{doubt}")
+    except AppError as error:
+        result = _failure(error.message)
+    except Exception:
+        logger.exception("The tool %r failed", tool.name)
+        result = _failure("The tool failed with an internal error.")
+    return _fit(result) if isinstance(result, Output) else result
+
+
+async def _run(tool: Tool, arguments: str, context: CallContext) -> Output | Suspension:
+    values = _parse(arguments)
+    if mistakes := _mistakes(values, tool):
+        raise Invalid("\n".join(["The arguments do not fit the tool's schema:", *mistakes]))
+    if context.mode is Mode.REPLAY:
+        return Output("The tool was not run, because this is a replay.")
+    if context.mode is not Mode.LIVE and not tool.read_only:
+        return Output("The tool was not run, because it may write and this is an evaluation.")
+    async with asyncio.timeout(CALL_SECONDS):
+        return await tool.run(values, context)
+
+
+def _parse(arguments: str) -> Json:
+    try:
+        values = storable_json(
+            json.loads(arguments.strip() or "{}", parse_float=_finite, parse_constant=_finite)
+        )
+    except (ValueError, RecursionError) as error:
+        raise Invalid(f"The arguments are not valid JSON: {error}.") from None
+    if not isinstance(values, dict):
+        raise Invalid('The arguments must be one JSON object, such as {"name": "value"}.')
+    return values
+
+
+def _finite(literal: str) -> float:
+    number = float(literal)
+    if not math.isfinite(number):
+        raise ValueError(f"{literal} is not a finite number")
+    return number
+
+
+def _mistakes(values: Json, tool: Tool) -> list[str]:
+    from jsonschema.validators import Draft202012Validator, validator_for  # slow to load
+    from referencing import Registry
+
+    try:
+        dialect = validator_for(tool.input_schema, default=Draft202012Validator)
+        # With a registry of its own, the validator never fetches a remote $ref.
+        validator = dialect(tool.input_schema, registry=Registry())
+        errors = list(islice(validator.iter_errors(values), MAX_MISTAKES_SHOWN))
+        if errors:
+            dialect.check_schema(tool.input_schema)
+    except Exception:  # a broken schema fails in many ways, and none is the model's mistake
+        logger.warning("The schema of the tool %r cannot check its arguments", tool.name)
+        return []
+    return [f"{error.json_path}: {error.message}" for error in errors]
+
+
+def _failure(message: str) -> Output:
+    return Output(message, is_error=True)
+
+
+def _fit(output: Output) -> Output:
+    content = storable(output.content)
+    if len(content) <= MAX_RESULT_CHARS:
+        return replace(output, content=content)
+    marker = f"\n[Cut: these are the first {MAX_RESULT_CHARS:,} of {len(content):,} characters.]"
+    return replace(output, content=content[:MAX_RESULT_CHARS] + marker, was_cut=True)
