@@ -9,6 +9,8 @@ from pathlib import Path
 from core.vault.keys import generate_master_key
 
 for _name in list(os.environ):
+    if _name.startswith("AGENTCONSOLE_TEST_"):
+        continue
     if _name in ("DATABASE_URL", "REDIS_URL") or _name.startswith("AGENTCONSOLE_"):
         del os.environ[_name]
 
