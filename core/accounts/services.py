@@ -62,6 +62,13 @@ def change_own_password(user: User, password: str) -> None:
         user.save(update_fields=["password"])
 
 
+def change_own_profile(user: User, *, full_name: str, timezone: str, locale: str) -> None:
+    with configuring(user.caller):
+        user.refresh_from_db()  # an admin may have changed the rest meanwhile
+        user.full_name, user.timezone, user.locale = full_name, timezone, locale
+        save_valid(user)
+
+
 def ensure_first_admin() -> User | None:
     """Makes `admin` on an empty install. Returns that person, unless removed or deactivated."""
     with configuring(None):

@@ -1,7 +1,10 @@
+from functools import cache
 from typing import Any, ClassVar, Self
+from zoneinfo import available_timezones
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
 from django.db import models
 from django.utils.functional import cached_property
@@ -40,6 +43,21 @@ class Role(models.TextChoices):
     MEMBER = "member"
 
 
+@cache
+def time_zones() -> list[str]:
+    return sorted(available_timezones() - {"localtime", "Factory"})
+
+
+def validate_time_zone(name: str) -> None:
+    if name not in time_zones():
+        raise ValidationError("Name a time zone, such as Europe/London.")
+
+
+validate_locale = RegexValidator(
+    r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*\Z", "Write a language tag, such as de or en-GB."
+)
+
+
 class UserQuerySet(models.QuerySet["User"]):
     def visible_to(self, caller: Caller) -> Self:
         return self if caller.is_admin else self.filter(id=caller.user_id)
@@ -62,6 +80,17 @@ class User(AbstractBaseUser):
     )
     organizations: "models.ManyToManyField[Organization, Membership]" = models.ManyToManyField(
         Organization, through="Membership", related_name="members", blank=True
+    )
+    timezone = models.CharField(
+        "time zone", max_length=64, default="UTC", db_default="UTC", validators=[validate_time_zone]
+    )
+    locale = models.CharField(
+        max_length=35,
+        blank=True,
+        default="",
+        db_default="",
+        validators=[validate_locale],
+        help_text="Your language and region, such as de or en-GB.",
     )
     is_active = models.BooleanField("active", default=True)
     created_at = models.DateTimeField(auto_now_add=True)

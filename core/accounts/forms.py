@@ -1,0 +1,60 @@
+from typing import Any
+
+from django import forms
+from django.contrib.auth.forms import AuthenticationForm
+
+from core.accounts.models import Token, User
+from core.accounts.models.people import time_zones
+
+
+class SignInForm(AuthenticationForm):
+    error_messages = {
+        **AuthenticationForm.error_messages,
+        "invalid_login": "That username and password do not match an active account.",
+    }
+
+
+class ProfileForm(forms.Form):
+    def __init__(self, person: User, data: Any = None) -> None:
+        names = ["full_name", "timezone", "locale"]
+        super().__init__(data, initial=forms.model_to_dict(person, names))
+        self.fields |= forms.fields_for_model(User, names)
+        self.fields["timezone"] = forms.ChoiceField(
+            label="Time zone",
+            choices=[(zone, zone.replace("_", " ")) for zone in time_zones()],
+            help_text="The console shows times in it.",
+        )
+        self.fields["locale"].validators += User._meta.get_field("locale").validators
+
+
+def _password_field(label: str, autocomplete: str, help_text: str = "") -> forms.CharField:
+    widget = forms.PasswordInput({"autocomplete": autocomplete})
+    return forms.CharField(label=label, strip=False, widget=widget, help_text=help_text)
+
+
+class PasswordForm(forms.Form):
+    current = _password_field("Current password", "current-password")
+    password = _password_field("New password", "new-password", "At least 8 characters.")
+    again = _password_field("New password again", "new-password")
+
+    def __init__(self, person: User, data: Any = None, *, ask_current: bool) -> None:
+        super().__init__(data)
+        self.person = person
+        if not ask_current:
+            del self.fields["current"]
+
+    def clean_current(self) -> None:
+        if not self.person.check_password(self.cleaned_data["current"]):
+            raise forms.ValidationError("That is not your current password.")
+
+    def clean(self) -> None:
+        if not self.errors and self.cleaned_data["password"] != self.cleaned_data["again"]:
+            self.add_error("again", "The two passwords differ.")
+
+
+class TokenForm(forms.ModelForm[Token]):
+    class Meta:
+        model = Token
+        fields = ["name"]
+        labels = {"name": "What is the token for?"}
+        help_texts = {"name": ""}

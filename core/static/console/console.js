@@ -1,0 +1,52 @@
+// Small behaviours that pages ask for with data attributes.
+
+document.addEventListener("click", async ({ target }) => {
+  const button = target.closest("[data-copy]");
+  if (!button) return;
+  const source = document.getElementById(button.dataset.copy);
+  getSelection().selectAllChildren(source);
+  // Browsers offer the clipboard only on https and localhost.
+  await navigator.clipboard?.writeText(source.textContent);
+  button.textContent = navigator.clipboard ? "Copied" : "Selected";
+});
+
+document.addEventListener("input", ({ target }) => {
+  if (target.dataset.warnOnChange) warnIfChanged(target);
+  if (target.dataset.filter) {
+    const wanted = target.value.toLowerCase();
+    for (const row of document.querySelectorAll(target.dataset.filter)) {
+      row.hidden = !row.textContent.toLowerCase().includes(wanted);
+    }
+  }
+  if (target.dataset.checkAll) {
+    for (const box of document.querySelectorAll(target.dataset.checkAll)) {
+      if (box.checkVisibility()) box.checked = target.checked;
+    }
+  }
+});
+
+function warnIfChanged(field) {
+  const id = `${field.id}_warning`;
+  document.getElementById(id)?.remove();
+  if (field.value.trim() === field.dataset.stored) return;
+  const warning = Object.assign(document.createElement("p"), {
+    id,
+    className: "ac-callout ac-warn ac-below",
+    role: "alert",
+    textContent: field.dataset.warnOnChange,
+  });
+  (field.matches("select") ? field.parentElement : field).after(warning);
+}
+
+// Asking a provider or a server can take a while.
+document.addEventListener("submit", ({ submitter }) => {
+  if (submitter?.matches("[data-slow]")) submitter.ariaBusy = "true";
+});
+
+addEventListener("pageshow", () => {
+  document.querySelectorAll("[data-slow]").forEach((button) => (button.ariaBusy = null));
+  document.querySelectorAll("[data-warn-on-change]").forEach(warnIfChanged);
+  // Reloading a page that shows a new secret must not make another.
+  const secret = document.querySelector("[data-reload-to]");
+  if (secret) history.replaceState(null, "", secret.dataset.reloadTo);
+});
