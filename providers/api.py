@@ -69,6 +69,7 @@ class Providers(Rows[Provider]):
         services.set_provider_key(self.caller, provider, self.parsed(KeySerializer)["api_key"])
         return Response(status=status.HTTP_204_NO_CONTENT)
 
+    @extend_schema(request=None, responses={204: None})
     @key.mapping.delete
     def delete_key(self, request: Request, name: str) -> Response:
         """Removes the provider's key."""

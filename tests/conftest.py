@@ -2,8 +2,11 @@ import pytest
 
 pytest_plugins = [
     "tests.support.services",
+    "tests.support.emptying",
     "tests.support.scripted",
     "tests.support.cast",
+    "tests.support.mcp_server",
+    "tests.support.web",
     "tests.support.product",
     "tests.support.browser",
 ]

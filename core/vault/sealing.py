@@ -12,7 +12,8 @@ from dataclasses import dataclass
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-from django.db import InternalError, connection, transaction
+from django.db import OperationalError, connection, transaction
+from psycopg.errors import ExternalRoutineInvocationException
 
 from core.errors import Invalid
 from core.vault.keys import derive_key, require_master_key
@@ -63,7 +64,10 @@ def _read_envelopes(ids: list[int]) -> dict[int | None, str]:
     try:
         with transaction.atomic() if connection.in_atomic_block else nullcontext():
             return dict(Secret.objects.filter(id__in=ids).values_list("id", "envelope"))
-    except InternalError:  # pgcrypto refused one of them, which must not hide the others
+    except OperationalError as error:
+        if not isinstance(error.__cause__, ExternalRoutineInvocationException):
+            raise
+        # pgcrypto refused one of them, which must not hide the others.
         singles = [_read_envelopes([id]) for id in ids] if len(ids) > 1 else []
         return {id: envelope for single in singles for id, envelope in single.items()}
 

@@ -74,6 +74,7 @@ class Servers(Rows[Server]):
         services.set_server_token(self.caller, server, self.parsed(ServerAuthSerializer)["token"])
         return Response(status=status.HTTP_204_NO_CONTENT)
 
+    @extend_schema(request=None, responses={204: None})
     @set_auth.mapping.delete
     def delete_auth(self, request: Request, name: str) -> Response:
         """Removes the server's token."""

@@ -67,13 +67,14 @@ class World:
     def __init__(self, admin, scripted):
         self.admin, self.scripted, self._numbers = admin, scripted, count(1)
 
-    def model(self, api_name="plain", kind="openai-compatible", **fields):
-        """A model on a provider of its own, as `provider:api_name`."""
+    def model(self, api_name="plain", kind="openai-compatible", *, row=None, **fields):
+        """A model on a provider of its own, as `provider:api_name`. `kind` is the provider's."""
         name = f"provider{next(self._numbers)}"
         provider = {"name": name, "kind": kind, "base_url": self.scripted.base_url(kind)}
         self.admin.api("POST", "/providers", provider)
         self.admin.api("PUT", f"/providers/{name}/key", {"api_key": self.key})
-        self.admin.api("POST", "/models", {"provider": name, "api_name": api_name, **fields})
+        model = {"provider": name, "api_name": api_name, **fields, **(row or {})}
+        self.admin.api("POST", "/models", model)
         return f"{name}:{api_name}"
 
     def server(self, url, name=None, **fields):

@@ -1,0 +1,48 @@
+"""Adds this door to the OpenAPI schema, which knows only of Django's routes."""
+
+from typing import Any
+
+from agents.chat.openai.requests import ChatRequest
+
+Json = dict[str, Any]
+
+COMPLETIONS = """\
+OpenAI's shapes, whole or streamed. `model` names an agent: `desk`, or for its editors `desk@7` \
+and `desk@draft`. Responses carry `X-Conversation-Id` and `X-Run-Id`."""
+
+CONVERSATION_HEADER = {
+    "in": "header",
+    "name": "X-Conversation-Id",
+    "description": "With it, history comes from the store and only the last message is new.",
+    "schema": {"type": "string", "format": "uuid"},
+}
+
+
+def describe_door(result: Json, **_: Any) -> Json:
+    request = ChatRequest.model_json_schema(ref_template="#/components/schemas/{model}")
+    result["components"]["schemas"] |= request.pop("$defs")
+    complete = _operation("chat_completions_create", COMPLETIONS, "text/event-stream") | {
+        "parameters": [CONVERSATION_HEADER],
+        "requestBody": {
+            "required": True,
+            "content": {"application/json": {"schema": request | {"additionalProperties": True}}},
+        },
+    }
+    models = _operation("chat_models_list", "The agents that the caller may pick.")
+    result["paths"] |= {"/v1/chat/completions": {"post": complete}, "/v1/models": {"get": models}}
+    return result
+
+
+def _operation(name: str, description: str, *other_types: str) -> Json:
+    json = {"application/json": {"schema": {"type": "object"}}}
+    content = json | {media_type: {"schema": {"type": "string"}} for media_type in other_types}
+    return {
+        "operationId": name,
+        "description": description,
+        "tags": ["chat"],
+        "security": [{"token": []}],
+        "responses": {
+            "200": {"description": "In OpenAI's shape.", "content": content},
+            "default": {"description": "An error, in OpenAI's shape.", "content": json},
+        },
+    }

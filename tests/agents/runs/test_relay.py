@@ -1,0 +1,81 @@
+"""Watching and cancelling from another process, which here is another event loop."""
+
+import asyncio
+from uuid import UUID
+
+import pytest
+from django.conf import settings
+from redis import Redis
+
+from agents.runs.events import RunEnded
+from agents.runs.feed import Feed
+from agents.runs.turns import cancel_run, watch_run
+from providers.calls import ReasoningDelta, TextDelta, Usage
+from tests.support.scripted import call, script
+
+WORDS = "".join(f"w{n} " for n in range(60))
+
+
+@pytest.fixture
+def elsewhere(world, door, admin, mcp_server):
+    """Starts a turn in the web server, and gives its conversation and run."""
+    responses = []
+
+    def start(*steps):
+        agent = world.agent(tools=[{"server": world.server(mcp_server.url)}])
+        responses.append(response := door.chat(admin, agent, script(*steps), stream=True))
+        return UUID(response.headers["X-Conversation-Id"]), UUID(response.headers["X-Run-Id"])
+
+    yield start
+    for response in responses:
+        response.close()
+
+
+def said(events):
+    return "".join(event.text for event in events if isinstance(event, TextDelta))
+
+
+def test_another_process_gets_every_event_once(elsewhere):
+    ids = elsewhere(call("add", a=1, b=2), {"words": 60, "delay_ms": 10})
+
+    async def watch():
+        return [event async for event in watch_run(*ids)]
+
+    events = asyncio.run(watch())
+    assert said(events) == events[-1].text == WORDS and events[-1].status == "succeeded"
+    assert [event.result for event in events if hasattr(event, "result")] == ["3"]
+
+
+def test_when_redis_is_flushed_a_watcher_still_gets_the_whole_answer(elsewhere):
+    ids = elsewhere({"words": 60, "delay_ms": 25})
+
+    async def watch():
+        events = []
+        async for event in watch_run(*ids):
+            events.append(event)
+            with Redis.from_url(settings.REDIS_URL) as redis:
+                redis.flushall()
+        return events
+
+    events = asyncio.run(watch())
+    assert WORDS.startswith(said(events)) and events[-1].text == WORDS
+
+
+def test_another_process_can_cancel(elsewhere, admin):
+    _, run_id = elsewhere({"words": 2000, "delay_ms": 20})
+    asyncio.run(cancel_run(admin.caller, run_id))
+    assert admin.api("GET", f"/runs/{run_id}")["status"] == "cancelled"
+
+
+async def test_a_feed_sends_the_first_word_at_once_and_gathers_the_rest_in_order():
+    feed, ending = Feed(), RunEnded("succeeded", "abc", Usage())
+    feed.add(ReasoningDelta("h"))
+    feed.add(ReasoningDelta("m"))
+    for letter in "abc":
+        feed.add(TextDelta(letter))
+    assert feed.events[-1] == TextDelta("a")
+    feed.add(ending)
+    assert [event async for event in feed.read()] == [
+        *(ReasoningDelta("h"), ReasoningDelta("m"), TextDelta("a"), TextDelta("bc")),
+        ending,
+    ]

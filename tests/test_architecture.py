@@ -1,0 +1,35 @@
+import re
+from pathlib import Path
+
+from django.apps import apps
+from django.core.management import call_command
+
+ROOT = Path(__file__).parent.parent
+FLOORS = ["core", "providers", "agents", "agents.runs", "agents.chat", "agentconsole"]
+
+
+def floor_of(model):
+    module = model.__module__
+    return max((n for n, floor in enumerate(FLOORS) if module.startswith(f"{floor}.")), default=-1)
+
+
+def test_foreign_keys_point_down():
+    links = [
+        (model, field.related_model)
+        for model in apps.get_models(include_auto_created=True)
+        for field in model._meta.concrete_fields
+        if field.is_relation and floor_of(model) >= 0
+    ]
+    assert links and [link for link in links if floor_of(link[0]) < floor_of(link[1])] == []
+
+
+def test_the_migrations_match_the_models(db):
+    call_command("makemigrations", "--check", "--dry-run")
+
+
+def test_every_setting_is_documented():
+    sources = [ROOT / "agentconsole/settings.py", ROOT / "agentconsole/home.py"]
+    read = r'(?:env\.\w+|environ\.get)\(\s*"(\w+)"'
+    names = {name for source in sources for name in re.findall(read, source.read_text())}
+    documented = set(re.findall(r"`(\w+)`", (ROOT / "docs/settings.md").read_text()))
+    assert len(names) > 5 and names - documented == set()
