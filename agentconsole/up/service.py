@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -64,6 +64,17 @@ class Service:
 
     def stop(self) -> None:
         stop_together([self])
+
+    @contextlib.contextmanager
+    def running(self) -> Iterator[int]:
+        """Ready for the length of a block, with no restarts. Gives the process id."""
+        self.start()
+        try:
+            self.wait_until_ready()
+            assert self._process
+            yield self._process.pid
+        finally:
+            self.stop()
 
     def _find_process(self) -> psutil.Process | None:
         """Ours, or one that outlived an earlier supervisor; never a stranger with a reused id."""

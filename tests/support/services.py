@@ -3,24 +3,12 @@
 A test that uses the database gets both. One that needs only Redis asks for `redis_server`.
 """
 
-import contextlib
-
 import pytest
 
 from agentconsole.home import Home
 from agentconsole.up.claim import claim
 from agentconsole.up.postgres import postgres_service
 from agentconsole.up.redis import redis_service
-
-
-@contextlib.contextmanager
-def running(service):
-    service.start()
-    try:
-        service.wait_until_ready()
-        yield service
-    finally:
-        service.stop()
 
 
 @pytest.fixture(scope="session")
@@ -32,14 +20,14 @@ def session_home():
 
 @pytest.fixture(scope="session")
 def postgres_server(session_home):
-    with running(postgres_service(session_home, fsync="off")) as service:
-        yield service
+    with postgres_service(session_home, fsync="off").running():
+        yield
 
 
 @pytest.fixture(scope="session")
 def redis_server(session_home):
-    with running(redis_service(session_home)) as service:
-        yield service
+    with redis_service(session_home).running():
+        yield
 
 
 @pytest.fixture(scope="session")
