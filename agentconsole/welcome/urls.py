@@ -1,0 +1,13 @@
+from django.contrib import admin
+from django.urls import path
+
+from agentconsole.welcome import views
+
+for_staff = admin.site.admin_view
+
+urlpatterns = [
+    path("", for_staff(views.home)),
+    path("welcome/", for_staff(views.first_visit), name="welcome"),
+    path("welcome/models/", for_staff(views.list_models), name="welcome-models"),
+    path("welcome/agent/", for_staff(views.create_agent), name="welcome-agent"),
+]

@@ -1,0 +1,120 @@
+"""The agent page: an editor with a try-it chat, or only the chat for those who may not edit."""
+
+from typing import Any
+
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import URLPattern, path
+from django.utils.html import format_html_join
+from django.utils.text import Truncator
+
+from agents.admin.form import AgentForm
+from agents.admin.history import revisions_of, versions_for
+from agents.models import Agent
+from agents.services import delete_agent, save_agent
+from core.console import RowsAdmin, badge, caller_of
+from core.errors import AppError
+from core.writes import configuring
+from providers.tools.models import Server
+from providers.tools.services import offered_tools
+
+
+@admin.register(Agent)
+class AgentAdmin(RowsAdmin):
+    authors_write = True
+    delete_row = delete_agent
+    when_empty = "An agent needs only a name, a prompt and a model. Add one, and try it at once."
+    when_deleted = "Its revisions go with it. Its runs, conversations and prompt versions stay."
+
+    list_display = ["name", "about", "answers_with", "newest_revision", "owner", "state"]
+    list_filter = ["enabled", "visibility"]
+    list_select_related = ["config__model__provider", "owner", "organization"]
+    search_fields = ["name", "summary", "tags"]
+
+    def get_queryset(self, request: HttpRequest) -> Any:
+        return super().get_queryset(request).with_editable(caller_of(request)).with_revision()
+
+    @admin.display(description="summary")
+    def about(self, agent: Agent) -> str:
+        return Truncator(agent.summary).chars(60)
+
+    @admin.display(description="model")
+    def answers_with(self, agent: Any) -> str | None:
+        return str(agent.config.model) if agent.editable else None
+
+    @admin.display(description="revision")
+    def newest_revision(self, agent: Any) -> int | None:
+        return agent.revision if agent.editable else None
+
+    def state(self, agent: Agent) -> str:
+        badges = [badge(agent.organization if agent.visibility == "org" else agent.visibility)]
+        if agent.is_default:
+            badges.append(badge("default", "accent"))
+        if not agent.enabled:
+            badges.append(badge("switched off", "warn"))
+        return format_html_join(" ", "{}", zip(badges))
+
+    def changeform_view(
+        self, request: HttpRequest, object_id: str | None = None, *args: Any, **options: Any
+    ) -> HttpResponse:
+        if request.method == "POST":
+            return self._save(request, object_id)
+        agent = self.get_object(request, object_id) if object_id else None
+        if agent and not agent.editable:
+            return self.page(request, "agents/use.html", agent, agent=agent)
+        return self._editor(request, AgentForm(caller_of(request), agent))
+
+    def _save(self, request: HttpRequest, object_id: str | None) -> HttpResponse:
+        caller = caller_of(request)
+        # Under the lock, so that nothing changes between looking for clashes and saving.
+        with configuring(caller):
+            stored = self.get_object(request, object_id) if object_id else None
+            if stored and not stored.editable:
+                raise PermissionDenied
+            form = AgentForm(caller, stored, request.POST)
+            if form.is_valid() and stored:
+                form.report_clashes()
+            if form.errors:
+                return self._editor(request, form)
+            try:
+                agent = save_agent(caller, stored, form.changes())
+            except AppError as error:
+                form.refuse(error)
+                return self._editor(request, form)
+        if stored is None:
+            messages.success(request, f"{agent} is ready. Try it out.")
+        is_visible = self.get_queryset(request).filter(id=agent.id).exists()
+        return redirect(self.url_of(agent if is_visible else None))
+
+    def _editor(self, request: HttpRequest, form: AgentForm) -> HttpResponse:
+        if (agent := form.agent) is None:
+            return self.page(request, "agents/edit.html", None, form=form, title="New agent")
+        revisions, changes = revisions_of(agent, request.GET.get("revisions"))
+        return self.page(
+            request,
+            "agents/edit.html",
+            agent,
+            form=form,
+            agent=agent,
+            draft=f"{agent.name}@draft",
+            versions=versions_for(caller_of(request), agent),
+            revisions=revisions,
+            changes=changes,
+        )
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(_list_tools)
+        return [path("tools/<int:id>/", view, name="agents_agent_tools"), *super().get_urls()]
+
+
+def _list_tools(request: HttpRequest, id: int) -> HttpResponse:
+    """What the allowlist picker offers."""
+    caller = caller_of(request)
+    server = get_object_or_404(Server.objects.visible_to(caller), id=id)
+    try:
+        tools = offered_tools(caller, server)
+    except AppError as error:
+        return JsonResponse({"error": error.as_json()}, status=error.status)
+    return JsonResponse({"tools": [{"name": t.name, "description": t.description} for t in tools]})

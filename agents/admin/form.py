@@ -1,0 +1,151 @@
+"""The agent page's form, and how what was edited in it becomes `AgentChanges`."""
+
+from decimal import Decimal
+from typing import Any
+
+from django import forms
+from django.db.models import Q
+from django.http import QueryDict
+
+from agents.admin.edits import EditsForm
+from agents.admin.extra import ExtraField
+from agents.admin.fields import BindingField, BindingInput, Bound, PromptField, TagsField
+from agents.document import AgentChanges
+from agents.models import Agent
+from agents.services.agents import DOCUMENT_KEYS
+from core.accounts.caller import Caller
+from core.accounts.models import Organization, User
+from core.accounts.models.people import Role
+from core.console.forms import show_refusal
+from core.errors import AppError
+from core.money import money
+from providers.models import LanguageModel, ModelConfig, ModelKind
+from providers.tools.models import Server
+
+AGENT_COLUMNS = [
+    *("name", "summary", "visibility", "audience", "enabled", "is_default", "window_messages"),
+    *("limit_steps", "limit_seconds", "limit_tokens", "limit_cost_usd"),
+]
+CONFIG_COLUMNS = ["temperature", "top_p", "max_tokens"]
+FIELDS_BY_KEY = {key: field for field, key in DOCUMENT_KEYS.items()} | {"prompt": "description"}
+PLACEHOLDERS = {
+    "temperature": "Default",
+    "top_p": "Default",
+    "limit_tokens": "No limit",
+    "limit_cost_usd": "No limit",
+}
+
+
+class AgentForm(EditsForm):
+    description = PromptField(label="Prompt")
+    model = forms.ChoiceField()
+    tags = TagsField(required=False, help_text="With commas between them.")
+    organization = forms.ChoiceField(required=False, help_text="Its authors may edit this too.")
+    owner = forms.ChoiceField()
+    extra = ExtraField(
+        label="Further settings",
+        required=False,
+        help_text="Sent to the provider as they are. One on each line, as name = value.",
+    )
+    use_version = forms.IntegerField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, caller: Caller, agent: Agent | None, data: QueryDict | None = None) -> None:
+        super().__init__(data, label_suffix="")
+        self.agent = agent
+        self.bindings = list(agent.tool_bindings.select_related("server")) if agent else []
+        self.initial = _values_of(agent) if agent else {"owner": caller.username}
+        self.fields |= forms.fields_for_model(Agent, AGENT_COLUMNS)
+        self.fields |= forms.fields_for_model(ModelConfig, CONFIG_COLUMNS)
+        for field in self.fields.values():
+            field.show_hidden_initial = False
+        self.fields["window_messages"].label = "History"
+        self.fields["is_default"].label = "Default agent"
+        for name, text in PLACEHOLDERS.items():
+            self.fields[name].widget.attrs["placeholder"] = text
+        self._offer_choices(caller)
+        self._offer_servers(caller)
+        if not caller.is_admin:
+            del self.fields["owner"], self.fields["is_default"]
+        self.remember_what_is_shown()
+
+    def _offer_choices(self, caller: Caller) -> None:
+        models = LanguageModel.objects.visible_to(caller).filter(kind=ModelKind.CHAT, enabled=True)
+        model_names = [str(model) for model in models.select_related("provider")]
+        if len(model_names) == 1:
+            self.initial.setdefault("model", model_names[0])
+        staff = User.objects.visible_to(caller).filter(is_active=True).exclude(role=Role.MEMBER)
+        for name, blank, rows in [
+            ("model", "Choose a model", model_names),
+            ("organization", "None", Organization.objects.visible_to(caller)),
+            ("owner", None, staff),
+        ]:
+            # What is stored stays on offer, even if this person could not have chosen it.
+            names = {*map(str, rows), self.initial.get(name, "")} - {""}
+            choices = [(choice, choice) for choice in sorted(names)]
+            self.fields[name].choices = [("", blank), *choices] if blank else choices  # type: ignore[attr-defined]
+
+    def _offer_servers(self, caller: Caller) -> None:
+        bindable = set(Server.objects.visible_to(caller).values_list("id", flat=True))
+        bound = {binding.server_id: BindingInput.showing(binding) for binding in self.bindings}
+        for server in Server.objects.filter(Q(id__in=bindable) | Q(id__in=bound)):
+            field = self.fields[f"server-{server.id}"] = BindingField(
+                server, may_bind=server.id in bindable
+            )
+            field.initial = bound.get(server.id, field.initial)
+
+    def servers(self) -> list[forms.BoundField]:
+        return [field for field in self if isinstance(field.field, BindingField)]
+
+    def clean(self) -> None:
+        if not self.errors and self.cleaned_data["use_version"] and "description" in self.edits():
+            message = "Save or undo your edit before you use another version."
+            self.add_error("description", message)
+
+    def describe_clash(self, name: str) -> str:
+        if name == "description" and self.agent:
+            version = self.agent.prompt.version
+            return f"While you were editing, someone saved version {version}, shown below."
+        return super().describe_clash(name)
+
+    def changes(self) -> AgentChanges:
+        """Only what was edited, so that other people's edits to other fields stand."""
+        values = self.edits() if self.agent else self.cleaned_data
+        keys: dict[str, Any] = {}
+        for name in values.keys() & self.stored.keys():
+            group, _, key = DOCUMENT_KEYS.get(name, name).rpartition(".")
+            if isinstance(self.fields[name], BindingField):
+                keys["tools"] = self._tools(values)
+            else:
+                (keys.setdefault(group, {}) if group else keys)[key] = values[name]
+        if keys.get("organization") == "":
+            keys["organization"] = None
+        if version_id := self.cleaned_data["use_version"]:
+            keys["prompt"] = version_id
+        return AgentChanges.model_validate(keys)
+
+    def _tools(self, values: dict[str, Any]) -> list[dict[str, Any]]:
+        wanted = {binding.server.name: Bound(binding.tools) for binding in self.bindings}
+        wanted |= {str(f.label): values[f.name] for f in self.servers() if f.name in values}
+        return [{"server": name, "tools": bound.tools} for name, bound in wanted.items() if bound]
+
+    def refuse(self, error: AppError) -> None:
+        """The service names a document's key, which may be a field of another name."""
+        name = FIELDS_BY_KEY.get(error.field or "", error.field)
+        show_refusal(self, AppError(error.reason, field=name))
+
+
+def _values_of(agent: Agent) -> dict[str, Any]:
+    cost_usd = agent.limit_cost_usd
+    return {
+        **forms.model_to_dict(agent, AGENT_COLUMNS),
+        **forms.model_to_dict(agent.config, CONFIG_COLUMNS),
+        # A one-line input would drop line breaks, and that would look like an edit.
+        "summary": " ".join(agent.summary.split()),
+        "tags": " ".join(", ".join(agent.tags).split()),
+        "description": agent.prompt.body,
+        "model": str(agent.config.model),
+        "extra": agent.config.extra,
+        "limit_cost_usd": None if cost_usd is None else Decimal(money(cost_usd)),
+        "organization": agent.organization.name if agent.organization else "",
+        "owner": agent.owner.username,
+    }

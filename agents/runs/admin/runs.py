@@ -1,0 +1,101 @@
+import json
+from typing import Any
+
+from asgiref.sync import async_to_sync
+from django.contrib import admin
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from agents.models import Agent
+from agents.runs import services
+from agents.runs.admin import figures
+from agents.runs.admin.timeline import elapsed, timeline_of
+from agents.runs.models import UNFINISHED, Role, Run, RunStatus
+from agents.runs.turns import cancel_run
+from core.console import ReadOnlyAdmin, badge, caller_of, moment, row_view
+from core.console.cells import Tone
+
+TONES: dict[str, Tone] = {
+    RunStatus.RUNNING: "accent",
+    RunStatus.WAITING: "warn",
+    RunStatus.SUCCEEDED: "good",
+    RunStatus.FAILED: "bad",
+    RunStatus.INTERRUPTED: "warn",
+}
+
+
+class AgentFilter(admin.SimpleListFilter):
+    title = parameter_name = "agent"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return list(Agent.objects.visible_to(caller_of(request)).values_list("name", "name"))
+
+    def queryset(self, request: HttpRequest, queryset: Any) -> Any:
+        return queryset.filter(agent__name=self.value()) if self.value() else queryset
+
+
+@admin.register(Run)
+class RunAdmin(ReadOnlyAdmin):
+    """The list has none of a run's words, because reading those is audited."""
+
+    when_empty = "Talk to an agent, in the chat or through the API, and each answer is listed here."
+    row_views = ("cancel",)
+
+    list_display = ["answered_by", "outcome", "user", "started", "time", "tokens", "cost"]
+    list_filter = ["status", AgentFilter]
+    list_select_related = ["user"]
+    search_fields = ["agent_name", "user__username", "model"]
+    search_help_text = "Agent, caller or model"
+    show_full_result_count = False
+
+    def get_queryset(self, request: HttpRequest) -> Any:
+        return super().get_queryset(request).defer("text", "context_json")
+
+    @admin.display(description="agent")
+    def answered_by(self, run: Run) -> str:
+        return f"{run.agent_name}@{run.revision}"
+
+    @admin.display(description="status")
+    def outcome(self, run: Run) -> str:
+        with_notes = ", with notes" if run.notes else ""
+        return badge(f"{run.status}{with_notes}", TONES.get(run.status, "plain"))
+
+    @admin.display(ordering="started_at")
+    def started(self, run: Run) -> str:
+        return moment(run.started_at)
+
+    def time(self, run: Run) -> str:
+        return figures.duration(elapsed(run))
+
+    def tokens(self, run: Run) -> str:
+        return f"{run.input_tokens:,} in, {run.output_tokens:,} out"
+
+    def cost(self, run: Run) -> str:
+        return figures.cost(run.cost_usd)
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any) -> HttpResponse:
+        caller, run = caller_of(request), self.get_object(request, object_id)
+        services.note_reading(caller, run)
+        shown = run.last_context if services.may_read_context(caller, run) else None
+        return self.page(
+            request,
+            "runs/run.html",
+            run,
+            run=run,
+            question=run.messages.filter(role=Role.USER).first(),
+            is_unfinished=run.status in UNFINISHED,
+            may_open_agent=Agent.objects.visible_to(caller).filter(id=run.agent_id).exists(),
+            duration=self.time(run),
+            cost=self.cost(run),
+            timeline=timeline_of(run),
+            shown=shown,
+            tools=[
+                (tool, json.dumps(tool.input_schema, ensure_ascii=False, indent=2))
+                for tool in (shown.tools if shown else ())
+            ],
+        )
+
+    @row_view("POST")
+    def cancel(self, request: HttpRequest, run: Run) -> HttpResponse:
+        async_to_sync(cancel_run)(caller_of(request), run.id)
+        return redirect(self.url_of(run))

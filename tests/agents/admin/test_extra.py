@@ -1,0 +1,46 @@
+import pytest
+from django.core.exceptions import ValidationError
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agents.admin.extra import ExtraField
+
+field = ExtraField(required=False)
+words = st.sampled_from(["a", "b.c", "true", "True", "7", "NaN", "", " x", "=", "é\r\n\u2028"])
+values = st.recursive(
+    words | st.none() | st.booleans() | st.integers() | st.just(0.5),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(words, inner, max_size=3),
+)
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.dictionaries(words, values, max_size=3))
+def test_any_settings_come_back_as_they_were_shown(extra):
+    assert field.clean(field.prepare_value(extra).replace("\n", "\r\n")) == extra
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "reasoning.effort = low\nstore = false",
+        '\r\n  store: False \r\n\r\nreasoning.effort="low"',
+        '{"reasoning": {"effort": "low"}, "store": false}',
+    ],
+)
+def test_settings_are_read_as_people_type_them(typed):
+    assert field.clean(typed) == {"reasoning": {"effort": "low"}, "store": False}
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [
+        ("a = 1\nseed", "line 2"),
+        ("a = 1\na.b = 2", "a second time"),
+        ('stop = ["x"', "out of place"),
+        ('{"a": ', "not valid JSON"),
+        ("a." * 2000 + "a = 1", "nested"),
+    ],
+)
+def test_a_mistake_is_named(typed, cause):
+    with pytest.raises(ValidationError, match=cause):
+        field.clean(typed)
