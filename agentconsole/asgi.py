@@ -1,6 +1,7 @@
 """The web process. Streams stand ahead of Django, which serves everything else."""
 
 import os
+from typing import Any
 
 from django.core.asgi import get_asgi_application
 
@@ -8,7 +9,9 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "agentconsole.settings")
 django_application = get_asgi_application()
 
 from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
+from django.urls import path, re_path  # noqa: E402
 
+from agents.chat.browser.consumer import ChatConsumer  # noqa: E402
 from agents.chat.openai.door import openai_door  # noqa: E402
 from core.asgi import Receive, Scope, Send  # noqa: E402
 from core.vault.keys import require_master_key  # noqa: E402
@@ -21,4 +24,13 @@ async def http(scope: Scope, receive: Receive, send: Send) -> None:
     await door(scope, receive, send)
 
 
-application = ProtocolTypeRouter({"http": http, "websocket": URLRouter([])})
+async def no_such_socket(scope: Scope, receive: Receive, send: Send) -> None:
+    await receive()
+    await send({"type": "websocket.close"})
+
+
+sockets: list[Any] = [
+    path("chat/socket", ChatConsumer.as_asgi()),  # type: ignore[arg-type]
+    re_path("", no_such_socket),  # type: ignore[arg-type]
+]
+application = ProtocolTypeRouter({"http": http, "websocket": URLRouter(sockets)})

@@ -1,0 +1,52 @@
+"""What a page may ask of its socket. Each action is answered once, under its `id`."""
+
+from typing import Annotated, Literal
+from uuid import UUID
+
+from pydantic import BaseModel, ConfigDict, Field, RootModel
+
+
+class Numbered(BaseModel):
+    id: int
+
+
+class _Strict(Numbered):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Open(_Strict):
+    """Leaves what the page was showing, for a conversation or for a blank one."""
+
+    action: Literal["open"]
+    conversation: UUID | None = None
+
+
+class Earlier(_Strict):
+    action: Literal["earlier"]
+    conversation: UUID
+    before: int
+
+
+class Send(_Strict):
+    action: Literal["send"]
+    text: str
+    agent: str | None = None
+    conversation: UUID | None = None
+
+
+class Retry(_Strict):
+    action: Literal["retry"]
+    conversation: UUID
+    agent: str | None = None
+
+
+class Stop(_Strict):
+    action: Literal["stop"]
+    run: UUID
+
+
+Action = Open | Earlier | Send | Retry | Stop
+
+
+class AnyAction(RootModel[Annotated[Action, Field(discriminator="action")]]):
+    pass

@@ -1,0 +1,58 @@
+"""A stored conversation, a page at a time from its end."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import Prefetch, Q
+
+from agents.chat.browser.frames import Frame, ended, frames_of, stored_frames
+from agents.runs.models import Conversation, Message, Role, Run, RunStatus
+from core.accounts.caller import Caller
+from core.errors import NotFound
+from providers.calls import TextDelta
+
+TURNS_PER_PAGE = 30
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    agent: str | None
+    title: str
+    entries: list[Frame]
+    earlier: int | None  # what to ask for the page before this one
+    running: UUID | None  # its entry has no frames yet: they come from watching it
+
+
+def read_transcript(caller: Caller, conversation_id: UUID, before: int | None = None) -> Transcript:
+    owned = Conversation.objects.visible_to(caller).select_related("agent")
+    conversation = owned.filter(id=conversation_id).first()
+    if conversation is None:
+        raise NotFound("There is no such conversation. It may have been deleted.")
+    # An answer is told from its run, which also has its calls, notes and failure.
+    messages = conversation.messages.filter(Q(role=Role.USER) | Q(run=None)).defer("replay")
+    if before is not None:
+        messages = messages.filter(id__lt=before)
+    runs = Run.objects.defer("context_json").prefetch_related("stored_steps")
+    newest = messages.prefetch_related(Prefetch("run", runs)).order_by("-id")
+    found = list(newest[: TURNS_PER_PAGE + 1])
+    page = found[:TURNS_PER_PAGE][::-1]
+    last_run = page[-1].run if page else None
+    return Transcript(
+        agent=conversation.agent.name if conversation.agent else None,
+        title=conversation.title,
+        entries=[entry for message in page for entry in _entries(message)],
+        earlier=page[0].id if len(found) > len(page) else None,
+        running=last_run.id if last_run and last_run.status == RunStatus.RUNNING else None,
+    )
+
+
+def _entries(message: Message) -> list[Frame]:
+    if message.role == Role.ASSISTANT:
+        frames = [*frames_of(TextDelta(message.text)), ended(RunStatus.SUCCEEDED, message.text)]
+        return [{"role": Role.ASSISTANT, "run": None, "agent": None, "frames": frames}]
+    question = {"role": Role.USER, "text": message.text}
+    if (run := message.run) is None:
+        return [question]
+    frames = [] if run.status == RunStatus.RUNNING else stored_frames(run)
+    answer = {"role": Role.ASSISTANT, "run": run.id, "agent": run.agent_name, "frames": frames}
+    return [question, answer]

@@ -1,0 +1,8 @@
+from django.urls import path
+
+from agents.chat.browser import views
+
+urlpatterns = [
+    path("chat/", views.chat, name="chat"),
+    path("chat/<uuid:conversation>", views.chat, name="chat"),
+]

@@ -1,0 +1,182 @@
+// <agent-chat agent="desk">: one conversation. templates/chat/embed.html holds its markup.
+//
+// Events: "opened" and "started" when it shows a conversation or starts a turn in one, and
+// "changed" when the person's conversations may have changed elsewhere.
+
+import { Composer } from "./composer.js";
+import { ChatSocket, Refusal } from "./socket.js";
+import { Thread } from "./thread.js";
+
+class AgentChat extends HTMLElement {
+  conversation = null;
+  #socket = new ChatSocket();
+  #thread = new Thread(this);
+  #composer = new Composer(this.#part("composer"), {
+    send: (text) => this.send(text),
+    stop: () => this.stop(),
+  });
+  #queue = Promise.resolve();
+  #earlier = null;
+
+  constructor() {
+    super();
+    this.#socket.addEventListener("frame", ({ detail }) => this.#take(detail));
+    this.#socket.addEventListener("dropped", ({ detail }) => this.#complain(detail));
+    this.#socket.addEventListener("restored", () => {
+      this.#complain(null);
+      this.#refresh();
+      this.#emit("changed");
+    });
+    this.#part("earlier").onclick = () => this.#showEarlier();
+    this.#part("restart").onclick = () => this.open(null).then(() => this.focus());
+    // The page around sees no text field in here, and would take letters for its shortcuts.
+    this.addEventListener("keydown", (event) => {
+      if (!event.ctrlKey && !event.metaKey) event.stopPropagation();
+    });
+  }
+
+  disconnectedCallback() {
+    this.#socket.close();
+  }
+
+  focus() {
+    this.#composer.focus();
+  }
+
+  /** Shows a conversation, or a blank one for null. An answer that is left goes on. */
+  open(conversation) {
+    return this.#inOrder(async () => {
+      this.#complain(null);
+      this.conversation = conversation;
+      this.#show({ entries: [] });
+      this.#thread.follow();
+      await this.#load();
+    });
+  }
+
+  send(text) {
+    return this.#inOrder(() =>
+      this.#startTurn("send", { text }, [{ role: "user", text }], () => this.#composer.restore(text)),
+    );
+  }
+
+  retry() {
+    this.focus();
+    return this.#inOrder(async () => {
+      if (this.#thread.lastAnswer?.status === "running") return;
+      const old = this.#thread.lastAnswer?.element;
+      old?.classList.add("replaced");
+      await this.#startTurn("retry", {}, [], () => old?.classList.remove("replaced"));
+      old?.remove();
+    });
+  }
+
+  stop() {
+    this.#composer.busy = false; // the next message may be sent at once: it waits its turn
+    return this.#inOrder(async () => {
+      const run = this.#thread.lastAnswer?.run;
+      if (run) await this.#socket.request("stop", { run });
+    });
+  }
+
+  /** Each action sees what the one before it left, such as the id of a new conversation. */
+  #inOrder(action) {
+    const done = this.#queue.then(action).catch((error) => {
+      if (error instanceof Refusal) this.#complain(error);
+      else reportError(error);
+    });
+    return (this.#queue = done);
+  }
+
+  async #startTurn(action, details, entries, undo) {
+    const agent = this.getAttribute("agent") || null;
+    const awaited = { role: "assistant", agent: agent?.split("@")[0], frames: [] };
+    const added = this.#thread.append(...entries, awaited);
+    this.#complain(null);
+    this.#showState();
+    try {
+      const { conversation } = this;
+      const reply = await this.#socket.request(action, { agent, conversation, ...details });
+      this.#thread.lastAnswer.identify(reply);
+      this.conversation = reply.conversation;
+      this.#emit("started");
+    } catch (error) {
+      for (const shown of added) shown.remove();
+      undo();
+      this.#showState();
+      if (error.code === "turn_in_progress") this.#refresh();
+      throw error;
+    }
+  }
+
+  async #load() {
+    try {
+      const reply = await this.#socket.request("open", { conversation: this.conversation });
+      this.#show(reply);
+      this.#emit("opened", { agent: reply.agent, title: reply.title });
+    } catch (error) {
+      if (error.code !== "not_found") throw error;
+      this.conversation = null;
+      await this.#load();
+      throw error;
+    }
+  }
+
+  #refresh() {
+    this.#inOrder(() => this.conversation && this.#load());
+  }
+
+  #showEarlier() {
+    this.#inOrder(async () => {
+      if (!this.#earlier) return;
+      const where = { conversation: this.conversation, before: this.#earlier };
+      const { entries, earlier } = await this.#socket.request("earlier", where);
+      this.#earlier = earlier;
+      this.#part("earlier").hidden = !earlier;
+      this.#thread.prepend(entries);
+    });
+  }
+
+  #take(frame) {
+    if (frame.type === "changed") {
+      if (frame.conversation === this.conversation) this.#refresh();
+      return this.#emit("changed");
+    }
+    const answer = this.#thread.answerOf(frame.run);
+    answer?.take(frame);
+    if (!answer || frame.type !== "ended") return;
+    this.#showState();
+    this.#part("spoken").textContent = frame.error?.message ?? frame.text;
+    if (answer.text !== frame.text) this.#refresh(); // frames were lost, but the run is stored
+  }
+
+  #show({ entries, earlier }) {
+    this.#thread.replace(entries);
+    this.#earlier = earlier;
+    this.#part("earlier").hidden = !earlier;
+    this.#showState();
+  }
+
+  #showState() {
+    const last = this.#thread.lastAnswer;
+    this.#composer.busy = ["running", "waiting"].includes(last?.status);
+    this.#part("chat").classList.toggle("blank", !last && !this.conversation);
+  }
+
+  #complain(problem) {
+    const banner = this.#part("problem");
+    banner.hidden = !problem;
+    banner.querySelector("span").textContent = problem?.message ?? "";
+    banner.querySelector("a").hidden = problem?.code !== "unauthenticated";
+  }
+
+  #part(name) {
+    return this.shadowRoot.querySelector(`.${name}`);
+  }
+
+  #emit(name, detail) {
+    this.dispatchEvent(new CustomEvent(name, { detail }));
+  }
+}
+
+customElements.define("agent-chat", AgentChat);

@@ -1,0 +1,80 @@
+// The chat page: keeps the address, the list and the picker in step with <agent-chat>.
+
+import "../agent-chat.js";
+import { Conversations } from "./conversations.js";
+import { pick } from "./picker.js";
+
+const chat = document.querySelector("agent-chat");
+const sidebar = document.getElementById("sidebar");
+const menu = document.getElementById("menu");
+const conversations = new Conversations();
+
+const addressOf = (conversation) => `/chat/${conversation ?? ""}`;
+const openAddressed = () => chat.open(location.pathname.split("/")[2] || null);
+
+function go(conversation) {
+  if (location.pathname !== addressOf(conversation)) history.pushState(null, "", addressOf(conversation));
+  showDrawer(false);
+  chat.open(conversation);
+  chat.focus();
+}
+
+function showPlace() {
+  if (location.pathname !== addressOf(chat.conversation)) {
+    history.replaceState(null, "", addressOf(chat.conversation));
+  }
+  conversations.current = chat.conversation;
+}
+
+function showTitle(title) {
+  document.title = `${title ?? "Chat"} · agentconsole`;
+}
+
+function showDrawer(isOpen) {
+  document.body.classList.toggle("drawer-open", isOpen);
+  menu.ariaExpanded = isOpen;
+  document.querySelector("main").inert = isOpen;
+  if (isOpen) sidebar.querySelector("a").focus();
+}
+
+chat.addEventListener("opened", ({ detail: { agent, title } }) => {
+  if (agent) pick(agent);
+  showPlace();
+  showTitle(title);
+});
+chat.addEventListener("started", () => {
+  showPlace();
+  conversations.refresh();
+});
+chat.addEventListener("changed", () => conversations.refresh());
+
+conversations.addEventListener("listed", () => {
+  const title = conversations.titleOf(chat.conversation);
+  if (title) showTitle(title);
+});
+conversations.addEventListener("deleted", ({ detail }) => {
+  if (detail === chat.conversation) chat.open(null);
+});
+
+sidebar.addEventListener("click", (event) => {
+  const link = event.target.closest("a[data-conversation]");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  go(link.dataset.conversation || null);
+});
+menu.onclick = () => showDrawer(true);
+document.getElementById("scrim").onclick = () => showDrawer(false);
+matchMedia("(width < 48rem)").onchange = () => showDrawer(false);
+
+addEventListener("keydown", (event) => {
+  if (event.key === "Escape" && menu.ariaExpanded === "true") {
+    showDrawer(false);
+    menu.focus();
+  }
+});
+addEventListener("popstate", openAddressed);
+addEventListener("focus", () => conversations.refresh());
+
+openAddressed();
+conversations.refresh();
+chat.focus();

@@ -1,0 +1,20 @@
+// What a person can do with a finished answer.
+
+import { copyButton } from "../clipboard.js";
+import { element, icon, iconButton } from "../elements.js";
+
+export function actions(answer) {
+  return {
+    ended({ text }) {
+      const { chat, footer, run } = answer;
+      if (text) footer.append(copyButton("Copy answer", () => text));
+      const retry = iconButton("retry", "Retry", () => chat.retry());
+      retry.classList.add("if-last");
+      footer.append(retry);
+      if (run && chat.dataset.runs) {
+        const link = { className: "quiet", href: `${chat.dataset.runs}${run}/`, target: "_blank" };
+        footer.append(element("a", { ...link, title: "See the run" }, icon("timeline")));
+      }
+    },
+  };
+}

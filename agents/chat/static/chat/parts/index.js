@@ -1,0 +1,9 @@
+// A part is a function of an Answer. It returns a handler for each type of frame that it shows.
+
+import { actions } from "./actions.js";
+import { calls } from "./calls.js";
+import { notes } from "./notes.js";
+import { reasoning } from "./reasoning.js";
+import { text } from "./text.js";
+
+export const PARTS = [text, reasoning, calls, notes, actions];

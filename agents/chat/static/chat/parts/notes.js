@@ -1,0 +1,20 @@
+// Whatever came up short: the run's notes, and an ending other than an answer.
+
+import { element, icon } from "../elements.js";
+
+const ENDINGS = { cancelled: "Stopped.", waiting: "Waiting to go on." };
+
+export function notes(answer) {
+  const list = element("div", { className: "notes" });
+  answer.body.after(list);
+  const add = (kind, mark, words) =>
+    list.append(element("p", { className: kind }, icon(mark), element("span", {}, words)));
+  return {
+    note: ({ message }) => add("note", "info", message),
+    ended({ status, error }) {
+      if (error) add("failure", "alert", error.message);
+      else if (status in ENDINGS) add("ending", "info", ENDINGS[status]);
+      else if (!answer.body.hasChildNodes()) add("ending", "info", "The answer was empty.");
+    },
+  };
+}

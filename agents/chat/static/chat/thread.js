@@ -1,0 +1,85 @@
+// The scrolling list of messages. It follows a growing answer until the reader scrolls away.
+
+import { Answer } from "./answer.js";
+import { element } from "./elements.js";
+
+const NEAR_END_PX = 24;
+
+export class Thread {
+  #chat;
+  #scroller;
+  #list;
+  #jump;
+  #answers = new WeakMap();
+  #isFollowing = true;
+  #lastTop = 0;
+
+  constructor(chat) {
+    const root = chat.shadowRoot;
+    this.#chat = chat;
+    this.#scroller = root.querySelector(".scroller");
+    this.#list = root.querySelector(".messages");
+    this.#jump = root.querySelector(".jump");
+    this.#jump.onclick = () => this.follow();
+    this.#scroller.onscroll = () => this.#noticeScroll();
+    this.#list.onclick = ({ target }) => {
+      if (target.closest("summary")) this.#isFollowing = false;
+    };
+    const sizes = new ResizeObserver(() => (this.#isFollowing ? this.follow() : this.#noticeScroll()));
+    sizes.observe(this.#list);
+    sizes.observe(this.#scroller);
+  }
+
+  get lastAnswer() {
+    return this.#answers.get(this.#list.lastChild);
+  }
+
+  answerOf(run) {
+    for (let shown = this.#list.lastChild; shown; shown = shown.previousSibling) {
+      if (this.#answers.get(shown)?.run === run) return this.#answers.get(shown);
+    }
+  }
+
+  replace(entries) {
+    this.#list.replaceChildren(...entries.map((entry) => this.#draw(entry)));
+  }
+
+  prepend(entries) {
+    const fromEnd = this.#scroller.scrollHeight - this.#scroller.scrollTop;
+    this.#list.prepend(...entries.map((entry) => this.#draw(entry)));
+    this.#scroller.scrollTop = this.#scroller.scrollHeight - fromEnd;
+  }
+
+  /** Returns the new elements. */
+  append(...entries) {
+    const added = entries.map((entry) => this.#draw(entry));
+    this.#list.append(...added);
+    this.follow();
+    return added;
+  }
+
+  follow() {
+    this.#isFollowing = this.#jump.hidden = true;
+    this.#scroller.scrollTop = this.#scroller.scrollHeight;
+    this.#lastTop = this.#scroller.scrollTop;
+  }
+
+  #draw(entry) {
+    if (entry.role === "user") {
+      return element("article", { className: "question", ariaLabel: "You", dir: "auto" }, entry.text);
+    }
+    const answer = new Answer(this.#chat);
+    answer.identify(entry);
+    for (const frame of entry.frames) answer.take(frame);
+    this.#answers.set(answer.element, answer);
+    return answer.element;
+  }
+
+  #noticeScroll() {
+    const { scrollTop, scrollHeight, clientHeight } = this.#scroller;
+    if (scrollHeight - scrollTop - clientHeight < NEAR_END_PX) this.#isFollowing = true;
+    else if (scrollTop < this.#lastTop) this.#isFollowing = false;
+    this.#lastTop = scrollTop;
+    this.#jump.hidden = this.#isFollowing;
+  }
+}
