@@ -4,6 +4,7 @@ import json
 
 from mcp_types import (
     AudioContent,
+    BlobResourceContents,
     CallToolResult,
     ContentBlock,
     EmbeddedResource,
@@ -25,6 +26,9 @@ def as_output(result: CallToolResult) -> Output:
     if result.structured_content is not None and not has_text:
         lines.append(json.dumps(result.structured_content, ensure_ascii=False))
     content = "\n".join(filter(None, lines))
+    # Some servers repeat their blocks in the structured result, and in its JSON text.
+    if binary := set(filter(None, map(_base64_of, result.content))):
+        content = '"'.join("[not shown]" if run in binary else run for run in content.split('"'))
     return Output(content or "[The tool returned nothing.]", is_error=result.is_error)
 
 
@@ -40,6 +44,15 @@ def _as_text(block: ContentBlock) -> str:
             return f"{_marker('resource', resource.uri)}\n{resource.text}"
         case _:
             return _marker("binary resource not shown", block.resource.uri)
+
+
+def _base64_of(block: ContentBlock) -> str | None:
+    match block:
+        case ImageContent() | AudioContent():
+            return block.data
+        case EmbeddedResource(resource=BlobResourceContents() as resource):
+            return resource.blob
+    return None
 
 
 def _marker(kind: str, label: str) -> str:
