@@ -39,7 +39,7 @@ class UserSerializer(RowSerializer[User]):
         model = User
         fields = [
             *("id", "username", "full_name", "email", "role", "organizations", "is_active"),
-            *("password", "created_at"),
+            *("timezone", "locale", "password", "created_at"),
         ]
 
 

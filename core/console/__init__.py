@@ -2,7 +2,7 @@
 
 from core.console.access import caller_of
 from core.console.cells import badge, moment
-from core.console.forms import RowForm, SecretForm
+from core.console.forms import RowForm
 from core.console.reading import ReadOnlyAdmin, row_view
 from core.console.writing import RowsAdmin
 
@@ -10,7 +10,6 @@ __all__ = [
     "ReadOnlyAdmin",
     "RowForm",
     "RowsAdmin",
-    "SecretForm",
     "badge",
     "caller_of",
     "moment",

@@ -1,25 +1,30 @@
 """Forms only parse and present. Rules live in the services and the database."""
 
+import json
 from typing import Any, ClassVar
 
 from django import forms
-from unfold.widgets import UnfoldAdminPasswordWidget, UnfoldBooleanWidget
+from unfold.widgets import UnfoldAdminTextareaWidget
 
 from core.accounts.caller import Caller
 from core.errors import AppError
+from core.parsing import parse_json
 
 
 def show_refusal(form: forms.BaseForm, error: AppError) -> None:
     """Beside the field that the service named, if the form has it."""
-    if error.field in form.fields:
-        form.add_error(error.field, error.reason)
+    name = getattr(form, "aliases", {}).get(error.field, error.field)
+    if name in form.fields:
+        form.add_error(name, error.reason)
     else:
         form.add_error(None, error.message)
 
 
 class RowForm(forms.ModelForm[Any]):
-    """Offers only the rows that its caller may see. `RowsAdmin` sets both attributes."""
+    """Offers only the rows that its caller may see. `RowsAdmin` says who that is."""
 
+    # The form's name for a field, where a service has another.
+    aliases: ClassVar[dict[str, str]] = {}
     caller: ClassVar[Caller]
     refusal: ClassVar[AppError | None] = None
 
@@ -46,55 +51,21 @@ class RowsField(forms.ModelMultipleChoiceField[Any]):
         super().__init__(queryset, widget=widget, required=False, **options)
 
 
-class SecretField(forms.CharField):
-    """Never sent back to the browser, and never filled in with a saved password."""
+class JsonField(forms.CharField):
+    """Parsed within the same limits as a request's body. Left empty, it is an empty object."""
+
+    widget = UnfoldAdminTextareaWidget({"rows": 5, "spellcheck": "false"})
 
     def __init__(self, **options: Any) -> None:
-        widget = UnfoldAdminPasswordWidget({"autocomplete": "new-password"})
-        super().__init__(widget=widget, required=False, **options)
+        super().__init__(required=False, **options)
 
+    def prepare_value(self, value: Any) -> str:
+        if isinstance(value, str):
+            return value
+        return json.dumps(value, indent=2, ensure_ascii=False) if value else ""
 
-class SecretForm(RowForm):
-    """For a row with a write-only secret, which is sealed for the row's address."""
-
-    secret_field: ClassVar[str]
-    address_fields: ClassVar[tuple[str, ...]]
-
-    remove_secret = forms.BooleanField(required=False, widget=UnfoldBooleanWidget)
-
-    def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, **options)
-        self.had_secret = self.has_secret()
-        if self.secret_field not in self.fields:  # the page is read-only
-            return
-        secret = self.fields[self.secret_field]
-        noun = str(secret.label).lower()
-        self.fields["remove_secret"].label = f"Remove the {noun}"
-        if self.had_secret:
-            secret.widget.attrs["placeholder"] = "Saved. Leave this empty to keep it."
-            for name in self.address_fields:
-                self.fields[name].widget.attrs["data-stored"] = self.initial[name]
-                self.fields[name].widget.attrs["data-warn-on-change"] = (
-                    f"Saving this change clears the {noun}. Paste the {noun} again to keep one."
-                )
-
-    def has_secret(self) -> bool:
-        raise NotImplementedError
-
-    @property
-    def secret(self) -> str | None:
-        return self.cleaned_data.get(self.secret_field) or None
-
-    @property
-    def changes_secret(self) -> bool:
-        return bool(self.secret or self.cleaned_data.get("remove_secret"))
-
-    @property
-    def lost_secret(self) -> bool:
-        """Once saved: whether a new address has cleared it."""
-        return self.had_secret and not self.changes_secret and not self.has_secret()
-
-    def full_clean(self) -> None:
-        super().full_clean()
-        if self.errors and self.secret and self.secret_field not in self.errors:
-            self.add_error(self.secret_field, "Paste it again: it is never sent back to a page.")
+    def to_python(self, value: Any) -> Any:
+        try:
+            return parse_json(super().to_python(value) or "{}")
+        except AppError as error:
+            raise forms.ValidationError(error.reason.replace("The body", "This")) from error

@@ -28,8 +28,6 @@ def row_view(*methods: str) -> Callable[[RowView], RowView]:
         @wraps(view)
         def serve(self: "ReadOnlyAdmin", request: HttpRequest, object_id: str) -> HttpResponse:
             row = self.get_object(request, object_id)
-            if not self.has_view_permission(request, row):
-                raise PermissionDenied
             try:
                 return require_http_methods(methods)(view.__get__(self))(request, row)
             except Forbidden as error:
@@ -57,6 +55,8 @@ class ReadOnlyAdmin(ModelAdmin):
     empty_value_display = "—"
 
     def get_queryset(self, request: HttpRequest) -> Any:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
         return super().get_queryset(request).visible_to(caller_of(request))
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> Any:

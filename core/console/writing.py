@@ -88,6 +88,25 @@ class RowsAdmin(ReadOnlyAdmin):
             for row in changed:
                 type(page).save_row(caller_of(request), row)
 
+    def response_post_save_change(self, request: HttpRequest, obj: Any) -> HttpResponse:
+        """Saving stays on the row's page, which has the next step: import, test, make a link."""
+        is_visible = self.get_queryset(request).filter(pk=obj.pk).exists()
+        return redirect(self.url_of(obj if is_visible else None))
+
+    response_post_save_add = response_post_save_change
+
+    def render_change_form(self, request: HttpRequest, context: Any, **options: Any) -> Any:
+        context |= {"show_save_and_continue": False, "show_save_and_add_another": False}
+        if row := options.get("obj"):
+            # A refused form has left its values on its row, and the heading must not show them.
+            stored = self.get_object(request, str(row.pk)) if request.method == "POST" else row
+            context |= {"original": stored, **self.context_of(request, stored)}
+        return super().render_change_form(request, context, **options)
+
+    def context_of(self, request: HttpRequest, row: Any) -> dict[str, Any]:
+        """What a row's `change_form_template` needs besides the form."""
+        return {}
+
     # Deleting, and other actions on a list
 
     def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> Any:

@@ -1,0 +1,55 @@
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest, HttpResponse
+
+from core.accounts import services
+from core.accounts.models import Token
+from core.console import RowsAdmin, caller_of
+from core.console.cells import code
+
+
+@admin.register(Token)
+class Tokens(RowsAdmin):
+    authors_write = True
+    save_row = services.rename_token
+    delete_row = services.delete_token
+    audit_kind = "token"
+    when_empty = "A token lets a program call agents and the REST API as you. Add one for each."
+    when_deleted = "Whatever uses it is refused from then on."
+
+    list_display = ["name", "starts_with", "person", "added"]
+    list_select_related = ["user"]
+    search_fields = ["name", "prefix", "user__username"]
+    readonly_fields = ["starts_with", "person", "added"]
+
+    def get_fields(self, request: HttpRequest, obj: Token | None = None) -> list[str]:
+        if obj:
+            return ["name", *self.readonly_fields]
+        return ["name", "user"] if caller_of(request).is_admin else ["name"]
+
+    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
+        return {"user": caller_of(request).user_id}
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        if change:
+            super().save_model(request, obj, form, change)
+        else:
+            obj.text = services.issue_token(caller_of(request), obj)
+
+    def response_add(self, request: HttpRequest, obj: Any) -> HttpResponse:
+        """No redirect, because the token's text would have to be stored to survive one."""
+        context = {
+            "secret": obj.text,
+            "reload_to": self.url_of(),
+            "base_url": request.build_absolute_uri("/v1"),
+        }
+        return self.page(request, "accounts/new_token.html", obj, **context)
+
+    @admin.display
+    def starts_with(self, token: Token) -> str:
+        return code(f"{token.prefix}…")
+
+    @admin.display(ordering="user__username")
+    def person(self, token: Token) -> str:
+        return token.user.username

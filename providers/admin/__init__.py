@@ -1,0 +1,3 @@
+from providers.admin import configs, models, providers
+
+__all__ = ["configs", "models", "providers"]
