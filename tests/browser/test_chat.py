@@ -1,0 +1,292 @@
+"""The chat page, in Chromium, on the running product."""
+
+import re
+from itertools import count
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.product import free_port
+from tests.support.scripted import call, script
+
+SLOW = script({"words": 2000, "delay_ms": 50})
+numbers = count(1)
+
+
+def words(count):
+    return " ".join(f"w{n}" for n in range(count))
+
+
+class Chat:
+    def __init__(self, page, product):
+        self.page, self.product = page, product
+        self.field = page.get_by_role("textbox", name="Message")
+        self.questions, self.answers = page.locator(".question"), page.locator(".answer")
+        self.listed = page.locator("#conversations a")
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def say(self, text):
+        self.field.fill(text)
+        self.field.press("Enter")
+
+    def ask(self, text, ending="succeeded"):
+        """Says it, and returns the finished answer."""
+        answer = self.answers.nth(self.answers.count())
+        self.say(text)
+        expect(answer).to_have_attribute("data-status", ending)
+        return answer
+
+
+@pytest.fixture(scope="module")
+def agents(product, scripted_server, mcp_server):
+    url = scripted_server.base_url()
+    provider = {"name": "chatting", "kind": "openai-compatible", "base_url": url}
+    product.api("POST", "/providers", provider)
+    product.api("POST", "/models", {"provider": "chatting", "api_name": "plain"})
+    product.api("POST", "/servers", {"name": "chat-sums", "url": mcp_server.url})
+    gone = f"http://127.0.0.1:{free_port()}/mcp"
+    product.api("POST", "/servers", {"name": "chat-gone", "url": gone})
+    shared = {"description": "Be brief.", "model": "chatting:plain", "visibility": "public"}
+    tools = [{"server": "chat-sums"}, {"server": "chat-gone"}]
+    product.api("PUT", "/agents/chat-plain/document", shared)
+    product.api("PUT", "/agents/chat-tools/document", {**shared, "tools": tools})
+
+
+@pytest.fixture
+def new_chat(product, agents, new_page, scripted):
+    """Signs a new member in. Anything that the page's policy blocks fails the test."""
+    blocked = []
+
+    def open_chat(before=lambda page: None, **options):
+        person = {"username": f"chatter{next(numbers)}", "password": "plum-orbit-4417"}
+        product.api("POST", "/users", {**person, "role": "member"})
+        page = new_page(**options)
+        page.on(
+            "console", lambda said: "Security Policy" in said.text and blocked.append(said.text)
+        )
+        before(page)
+        page.goto(f"{product.url}/chat/?agent=chat-plain")
+        page.locator("[name=username]").fill(person["username"])
+        page.locator("[name=password]").fill(person["password"])
+        page.keyboard.press("Enter")
+        expect(page.locator("agent-chat:defined")).to_have_attribute("agent", "chat-plain")
+        return Chat(page, product)
+
+    yield open_chat
+    assert not blocked
+
+
+def shown_to_model(scripted):
+    return [(m["role"], m["content"]) for m in scripted.requests()[-1]["body"]["messages"][1:]]
+
+
+def test_an_answer_with_tools_reads_the_same_after_a_reload(new_chat):
+    chat = new_chat()
+    page = chat.page
+    page.get_by_label("Agent").select_option("chat-tools")
+    calls = {"calls": [["add", {"a": 2, "b": 40}], ["divide", {"a": 1, "b": 0}]]}
+    first = {"reasoning": "A sum.", "text": "Let me see.", **calls}
+    answer = chat.ask(script(first, {"text": "It is **42**.\n\n```python\nreturn 42\n```"}))
+    for _ in ("live", "stored"):
+        expect(answer.locator(".markdown")).to_have_text(["Let me see.", re.compile("It is 42.")])
+        expect(answer.locator(".hljs-keyword")).to_have_text("return")
+        expect(answer.locator(".reasoning")).to_contain_text("A sum.")
+        expect(answer.locator(".note")).to_contain_text("chat-gone")
+        expect(answer.locator(".call").last).to_contain_text("Failed")
+        answer.locator(".call summary").first.press("Enter")
+        expect(answer.locator(".call pre")).to_have_text(['{"a": 2, "b": 40}', "42"])
+        expect(page.get_by_label("Agent")).to_have_value("chat-tools")
+        page.reload()
+    expect(page.get_by_role("link", name="Console")).to_have_count(0)
+
+
+def test_a_message_sent_right_after_stop_keeps_the_context(new_chat, scripted):
+    chat = new_chat()
+    chat.say(SLOW)
+    expect(chat.answers).to_contain_text("w2")
+    chat.field.fill("Go on.")
+    chat.field.press("Enter")  # not while an answer is coming
+    expect(chat.field).to_have_value("Go on.")
+    chat.page.keyboard.press("Escape")
+    chat.page.keyboard.press("Enter")
+    for _ in ("live", "stored"):
+        expect(chat.questions).to_have_text([SLOW, "Go on."])
+        expect(chat.answers).to_contain_text(["Stopped.", "ok"])
+        stopped = chat.answers.first.locator(".markdown").inner_text()
+        asked, answered, again = shown_to_model(scripted)
+        assert (asked, again) == (("user", SLOW), ("user", "Go on."))
+        assert answered[1].strip() == stopped.strip()
+        chat.page.reload()
+
+
+def test_an_answer_goes_on_through_leaving_reloading_and_a_lost_connection(new_chat, scripted):
+    keep_socket = """window.WebSocket = class extends WebSocket {
+        constructor(url) { super(url); window.socket = this; } }"""
+    chat = new_chat(lambda page: page.add_init_script(keep_socket))
+    page, text = chat.page, chat.answers.locator(".markdown")
+
+    def goes_on():
+        expect(text).to_contain_text("w0")
+        expect(text).to_contain_text(f"w{len(text.inner_text().split()) + 12} ")
+        said = text.inner_text().split()
+        assert said == words(len(said)).split()
+        expect(chat.questions).to_have_count(1)
+
+    chat.say(SLOW)
+    goes_on()
+    page.get_by_role("link", name="New chat").click()
+    expect(chat.answers).to_have_count(0)
+    expect(chat.ask("Meanwhile.").locator(".markdown")).to_have_text("ok")
+    page.go_back()
+    goes_on()
+    page.reload()
+    goes_on()
+    page.evaluate("socket.close()")
+    goes_on()
+    expect(page.locator(".problem")).to_be_hidden()
+    chat.button("Stop").click()
+    expect(chat.answers).to_have_attribute("data-status", "cancelled")
+    assert len(scripted.requests()) == 2
+
+
+def test_writing_and_copying_work_with_an_ime_and_over_plain_http(new_chat):
+    insecure = "delete Crypto.prototype.randomUUID; delete Navigator.prototype.clipboard"
+    chat = new_chat(lambda page: page.add_init_script(insecure))
+    assert chat.page.evaluate("[typeof crypto.randomUUID, typeof navigator.clipboard]") == [
+        "undefined",
+        "undefined",
+    ]
+    chat.field.fill("こんにちは")
+    for composing in ({"isComposing": True}, {"keyCode": 229}):
+        chat.field.dispatch_event("keydown", {"key": "Enter", **composing})
+    chat.field.press("Shift+Enter")
+    expect(chat.field).to_have_value("こんにちは\n")
+    expect(chat.questions).to_have_count(0)
+
+    markdown = "Run *this*:\n\n```sh\necho '<hi>'\n```"
+    chat.ask(script({"text": markdown}))
+    for button, copied in [("Copy answer", markdown), ("Copy sh", "echo '<hi>'")]:
+        chat.button(button).click()
+        chat.field.fill("")
+        chat.field.press("ControlOrMeta+v")
+        expect(chat.field).to_have_value(copied)
+
+
+def test_a_failure_can_be_retried_and_a_refused_message_is_given_back(new_chat, scripted):
+    chat = new_chat()
+    question = script({"status": 401, "times": 1, "text": "Better."})
+    expect(chat.ask(question, "failed").locator(".failure")).to_contain_text("chatting")
+    chat.button("Retry").click()
+    expect(chat.answers.locator(".markdown")).to_have_text(["Better."])
+    expect(chat.answers).to_have_count(1)
+    assert shown_to_model(scripted) == [("user", question)]
+
+    chat.page.locator("agent-chat").evaluate("chat => chat.send('x'.repeat(600_000))")
+    expect(chat.page.get_by_role("alert")).to_contain_text("at most 512 KiB")
+    assert len(chat.field.input_value()) == 600_000
+    other = chat.page.context.new_page()
+    other.goto(chat.page.url)
+    other.get_by_role("button", name="Sign out").click()
+    other.wait_for_url("**/sign-in/**")
+    chat.say("Still there?")
+    expect(chat.page.get_by_role("alert")).to_contain_text("signed out")
+    expect(chat.field).to_have_value("Still there?")
+    expect(chat.questions).to_have_count(1)
+
+
+def test_conversations_are_listed_searched_renamed_and_deleted_across_tabs(new_chat):
+    chat = new_chat()
+    page, other = chat.page, Chat(chat.page.context.new_page(), chat.product)
+    other.page.goto(page.url)
+    chat.ask("Apples <b>first</b>")
+    other.listed.click()
+    expect(other.questions).to_have_text(["Apples <b>first</b>"])
+    chat.ask("And more")
+    expect(other.answers.locator(".markdown")).to_have_text(["ok", "ok"])
+
+    page.get_by_role("link", name="New chat").click()
+    expect(chat.answers).to_have_count(0)
+    chat.ask("Pears")
+    expect(chat.listed).to_have_text(["Pears", "Apples <b>first</b>"])
+    page.get_by_role("searchbox").fill("pear")
+    expect(chat.listed).to_have_text(["Pears"])
+    chat.listed.press("Tab")
+    page.keyboard.press("Enter")
+    page.keyboard.type("Ripe pears\n")
+    expect(page).to_have_title("Ripe pears · agentconsole")
+
+    deleted = page.url
+    chat.listed.hover()
+    chat.button("Delete").click()
+    page.get_by_role("dialog").get_by_role("button", name="Delete").click()
+    expect(chat.questions).to_have_count(0)
+    page.goto(deleted)
+    expect(page.get_by_role("alert")).to_contain_text("no such conversation")
+    expect(page).to_have_url(f"{chat.product.url}/chat/")
+    expect(chat.listed).to_have_text(["Apples <b>first</b>"])
+
+
+def test_it_fits_a_phone_and_shares_the_consoles_theme(new_chat):
+    chat = new_chat(viewport={"width": 360, "height": 700}, has_touch=True, is_mobile=True)
+    page = chat.page
+    chat.field.fill(script({"text": f"{'long' * 80}\n\n```\n{'wide ' * 80}\n```\n{words(300)}"}))
+    chat.button("Send").tap()
+    expect(chat.button("Retry")).to_be_in_viewport()
+    assert page.locator(".scroller").evaluate("box => box.scrollWidth") <= 360
+    chat.button("Light or dark").tap()
+    assert page.evaluate("localStorage.adminTheme") == '"dark"'
+    page.reload()
+    expect(page.locator(".chat")).to_have_css("background-color", "rgb(17, 24, 39)")
+    expect(chat.listed).to_be_hidden()
+    chat.button("Conversations").tap()
+    page.get_by_role("link", name="New chat").tap()
+    expect(page.get_by_role("heading", name="chat-plain")).to_be_visible()
+    expect(chat.listed).to_be_hidden()
+
+
+def test_what_a_model_writes_neither_runs_nor_fetches_even_in_the_console(
+    product, agents, page, scripted
+):
+    """The console has no content security policy to fall back on."""
+    lure = f"{scripted.url}/lure"
+    fetched = []
+    page.on("request", lambda request: "lure" in request.url and fetched.append(request.url))
+    page.goto(product.sign_in_link())
+    page.goto(f"{product.url}/admin/agents/agent/")
+    page.get_by_role("link", name="chat-tools").first.click()
+    chat = Chat(page, product)
+    expect(page.locator("agent-chat:defined")).to_have_attribute("agent", "chat-tools@draft")
+    markup = f'<img src="{lure}" onerror="window.ran = 1"><style>@import "{lure}"</style>'
+    written = [
+        f"![chart]({lure}) ![by reference][r] [click](javascript:window.ran=1) [out](/sign-out/)",
+        f"[r]: {lure}",
+        markup,
+        f'<svg><image href="{lure}"/></svg> <video poster="{lure}"> List<T> & co',
+        f"```html\n{markup}\n```",
+        f'```"><img src={lure}>\nx\n```',
+        "| a |\n|--:|\n| one<br>two |",
+        "7. seven\n- [x] done",
+    ]
+    text = "\n\n".join(written)
+    answer = chat.ask(script(call("remember", fact=markup), {"text": text}))
+    expect(answer).to_contain_text("☑ done")
+    answer.locator("summary").click()
+    expect(answer.locator(".call")).to_contain_text(f"remembered {markup}")
+    expect(answer.locator(".markdown")).to_contain_text(markup)
+    expect(answer).to_contain_text("List<T> & co")
+    expect(answer.locator("ol[start='7'], td[align=right] br")).to_have_count(2)
+    expect(answer.get_by_role("link", name="Image: chart")).to_have_attribute("href", lure)
+    links = answer.locator(".markdown a[href]").evaluate_all("all => all.map(a => a.href)")
+    assert all(link.startswith(lure) for link in links)
+    expect(answer.locator("img, style, svg, video")).to_have_count(0)
+    assert (fetched, page.evaluate("window.ran")) == ([], None)
+
+    chat.field.press_sequentially("cite [this] + that?")  # none is taken for a shortcut
+    expect(chat.field).to_have_value("cite [this] + that?")
+    with page.expect_popup() as opened:
+        answer.get_by_role("link", name="See the run").click()
+    expect(opened.value.locator("body")).to_contain_text("chat-tools@")
+    chat.button("Start over").click()
+    expect(chat.answers).to_have_count(0)
