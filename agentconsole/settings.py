@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 import django_stubs_ext
 import environ
+from django.core.exceptions import ImproperlyConfigured
 
 from agentconsole import console
 from agentconsole.home import Home
@@ -19,9 +20,15 @@ PACKAGE_DIR = Path(__file__).resolve().parent
 # Keys. Commands that open no secret run without one; servers and workers refuse to start.
 
 _key_file = home.master_key_file
-_key_text = env.str("AGENTCONSOLE_MASTER_KEY", None)
-if _key_text is None and _key_file.exists():
-    _key_text = _key_file.read_text(errors="replace")
+try:
+    _key_text = env.str("AGENTCONSOLE_MASTER_KEY", None)
+    if _key_text is None and _key_file.exists():
+        _key_text = _key_file.read_text(errors="replace")
+except (OSError, UnicodeError) as error:
+    raise ImproperlyConfigured(
+        f"The master key cannot be read: {error}. "
+        "Check AGENTCONSOLE_MASTER_KEY_FILE, or the key file in AGENTCONSOLE_HOME."
+    ) from error
 MASTER_KEY = None if _key_text is None else parse_master_key(_key_text)
 SECRET_KEY = derive_key(MASTER_KEY, "django").hex() if MASTER_KEY else ""
 PGCRYPTO_KEY = derive_key(MASTER_KEY, "pgcrypto").hex() if MASTER_KEY else ""

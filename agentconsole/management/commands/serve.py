@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import socket
 from typing import Any
 
@@ -9,6 +10,7 @@ from django.utils.module_loading import import_string
 
 from agentconsole.up.application import HOST
 from agentconsole.up.main import DEFAULT_PORT, port_number
+from providers.gateway import preload
 
 _BACKLOG = 2048  # Twisted's 50 drops connections when hundreds of streams open at once
 
@@ -29,6 +31,8 @@ class Command(BaseCommand):
         from agentconsole.server import serve
 
         application = import_string("agentconsole.asgi.application")
+        preload()  # now, while there is no event loop to stall
+        gc.freeze()  # all that is loaded stays for good, so the collector need not walk it
         try:
             listener = socket.create_server((host, port), backlog=_BACKLOG)
         except OSError as error:
