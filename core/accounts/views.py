@@ -25,7 +25,7 @@ CAME_BY_LINK = "came_by_link"
 
 @login_required(redirect_field_name=None)
 def home(request: HttpRequest) -> HttpResponse:
-    return redirect("admin:index" if request.user.is_staff else "/chat/")
+    return redirect("admin:index" if request.user.is_staff else "chat")
 
 
 class SignIn(LoginView):

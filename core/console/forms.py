@@ -54,7 +54,7 @@ class RowsField(forms.ModelMultipleChoiceField[Any]):
 class JsonField(forms.CharField):
     """Parsed within the same limits as a request's body. Left empty, it is an empty object."""
 
-    widget = UnfoldAdminTextareaWidget({"rows": 5, "spellcheck": "false"})
+    widget = UnfoldAdminTextareaWidget({"class": "ac-json", "rows": 5, "spellcheck": "false"})
 
     def __init__(self, **options: Any) -> None:
         super().__init__(required=False, **options)

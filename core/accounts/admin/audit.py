@@ -27,11 +27,15 @@ class Change(NamedTuple):
 
 
 def changes_of(entry: AuditEntry) -> list[Change]:
-    return [
-        Change(column.removesuffix("_id").replace("_", " "), *map(_text, pair), pair == MASKED)  # type: ignore[call-arg]
-        for column, pair in sorted(entry.changes.items())
-        if any(map(_text, pair))
+    changes = [
+        Change(_label(column), _text(before), _text(after), [before, after] == MASKED)
+        for column, (before, after) in sorted(entry.changes.items())
     ]
+    return [change for change in changes if change.before or change.after]
+
+
+def _label(column: str) -> str:
+    return column.removesuffix("_id").replace("_", " ")
 
 
 def _text(value: Any) -> str:

@@ -169,7 +169,7 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
-                "verbose_name_plural": "audit log",
+                "verbose_name_plural": "audit log entries",
                 "ordering": ["-id"],
                 "indexes": [models.Index(fields=["kind", "subject_id"], name="audit_by_subject")],
             },

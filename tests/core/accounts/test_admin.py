@@ -56,3 +56,15 @@ def test_the_audit_log_reads_as_before_and_after_and_cannot_be_changed(admin, me
     entry = AuditEntry.objects.get(kind="user", action="update", actor="admin")
     assert "Role member author" in words(admin.browser.get(f"{log}{entry.id}/change/"))
     assert admin.browser.post(f"{log}{entry.id}/delete/", {"post": "yes"}).status_code == 403
+
+
+def test_deleting_several_asks_first_and_reaches_only_what_is_visible(admin, author):
+    assert admin.token and author.token
+    everything = {
+        "action": "delete_selected",
+        "_selected_action": [t.id for t in Token.objects.all()],
+    }
+    asked = submit(author, TOKENS, **everything)
+    assert "Whatever uses it is refused" in words(asked) and Token.objects.count() == 2
+    submit(author, TOKENS, post="yes", **everything)
+    assert Token.objects.get().user == admin.user
