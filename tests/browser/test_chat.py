@@ -228,6 +228,32 @@ def test_conversations_are_listed_searched_renamed_and_deleted_across_tabs(new_c
     expect(chat.listed).to_have_text(["Apples <b>first</b>"])
 
 
+def test_a_long_conversation_opens_at_its_end_and_holds_still_for_a_reader(product, agents, page):
+    messages = [{"role": ("user", "assistant")[n % 2], "content": f"m{n}"} for n in range(41)]
+    page.goto(product.sign_in_link())
+    started = page.request.post(
+        f"{product.url}/v1/chat/completions",
+        data={"model": "chat-plain", "messages": messages},
+        headers={"Authorization": f"Bearer {product.token}"},
+    )
+    page.goto(f"{product.url}/chat/{started.headers['x-conversation-id']}")
+    chat = Chat(page, product)
+    expect(chat.answers.last).to_be_in_viewport()
+    chat.button("Show earlier messages").click()
+    expect(chat.questions).to_have_text([message["content"] for message in messages[::2]])
+    expect(chat.questions.filter(has_text="m12")).to_be_in_viewport()
+
+    chat.say(SLOW)
+    expect(chat.answers.last).to_contain_text("w2")
+    chat.questions.first.scroll_into_view_if_needed()
+    expect(chat.button("Go to the latest message")).to_be_visible()
+    expect(chat.answers.last).to_contain_text("w40")
+    expect(chat.questions.first).to_be_in_viewport()
+    chat.button("Go to the latest message").click()
+    chat.button("Stop").click()
+    expect(page.get_by_text("Stopped.")).to_be_in_viewport()
+
+
 def test_it_fits_a_phone_and_shares_the_consoles_theme(new_chat):
     chat = new_chat(viewport={"width": 360, "height": 700}, has_touch=True, is_mobile=True)
     page = chat.page

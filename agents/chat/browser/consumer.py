@@ -12,6 +12,7 @@ from channels.generic.websocket import AsyncWebsocketConsumer
 from django.conf import settings
 from django.core.exceptions import DisallowedHost
 from django.core.handlers.asgi import ASGIRequest
+from django.db import DatabaseError
 
 from agents.chat.browser import actions
 from agents.chat.browser.frames import Frame, frames_of
@@ -118,10 +119,13 @@ class ChatConsumer(AsyncWebsocketConsumer):
         _spawn(self._chores, self._tab.announce(run.conversation_id))
 
     async def _watch(self, conversation_id: UUID, run_id: UUID) -> None:
-        async with aclosing(watch_run(conversation_id, run_id)) as events:
-            async for event in events:
-                for frame in frames_of(event):
-                    await self._tell({**frame, "run": run_id})
+        try:
+            async with aclosing(watch_run(conversation_id, run_id)) as events:
+                async for event in events:
+                    for frame in frames_of(event):
+                        await self._tell({**frame, "run": run_id})
+        except DatabaseError:
+            await self.close()  # the page connects again, rather than wait for ever
 
     async def _tell_of_change(self, conversation_id: str) -> None:
         await self._tell({"type": "changed", "conversation": conversation_id})

@@ -38,5 +38,4 @@ def chat(request: HttpRequest, conversation: UUID | None = None) -> HttpResponse
     }
     response = render(request, "chat/page.html", context)
     response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY
-    response["X-DNS-Prefetch-Control"] = "off"  # or a link's host name could carry data out
     return response

@@ -55,9 +55,9 @@ class AgentChat extends HTMLElement {
   }
 
   send(text) {
-    return this.#inOrder(() =>
-      this.#startTurn("send", { text }, [{ role: "user", text }], () => this.#composer.restore(text)),
-    );
+    const giveBack = () => this.#composer.restore(text);
+    const question = { role: "user", text };
+    return this.#inOrder(() => this.#startTurn("send", { text }, [question], giveBack));
   }
 
   retry() {
@@ -81,11 +81,11 @@ class AgentChat extends HTMLElement {
 
   /** Each action sees what the one before it left, such as the id of a new conversation. */
   #inOrder(action) {
-    const done = this.#queue.then(action).catch((error) => {
+    this.#queue = this.#queue.then(action).catch((error) => {
       if (error instanceof Refusal) this.#complain(error);
       else reportError(error);
     });
-    return (this.#queue = done);
+    return this.#queue;
   }
 
   async #startTurn(action, details, entries, undo) {

@@ -25,7 +25,10 @@ export class Thread {
     this.#list.onclick = ({ target }) => {
       if (target.closest("summary")) this.#isFollowing = false;
     };
-    const sizes = new ResizeObserver(() => (this.#isFollowing ? this.follow() : this.#noticeScroll()));
+    const sizes = new ResizeObserver(() => {
+      if (this.#isFollowing) this.follow();
+      else this.#noticeScroll();
+    });
     sizes.observe(this.#list);
     sizes.observe(this.#scroller);
   }
@@ -66,7 +69,8 @@ export class Thread {
 
   #draw(entry) {
     if (entry.role === "user") {
-      return element("article", { className: "question", ariaLabel: "You", dir: "auto" }, entry.text);
+      const properties = { className: "question", ariaLabel: "You", dir: "auto" };
+      return element("article", properties, entry.text);
     }
     const answer = new Answer(this.#chat);
     answer.identify(entry);

@@ -13,7 +13,8 @@ const addressOf = (conversation) => `/chat/${conversation ?? ""}`;
 const openAddressed = () => chat.open(location.pathname.split("/")[2] || null);
 
 function go(conversation) {
-  if (location.pathname !== addressOf(conversation)) history.pushState(null, "", addressOf(conversation));
+  const address = addressOf(conversation);
+  if (location.pathname !== address) history.pushState(null, "", address);
   showDrawer(false);
   chat.open(conversation);
   chat.focus();

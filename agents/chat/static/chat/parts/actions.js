@@ -11,9 +11,10 @@ export function actions(answer) {
       const retry = iconButton("retry", "Retry", () => chat.retry());
       retry.classList.add("if-last");
       footer.append(retry);
-      if (run && chat.dataset.runs) {
-        const link = { className: "quiet", href: `${chat.dataset.runs}${run}/`, target: "_blank" };
-        footer.append(element("a", { ...link, title: "See the run" }, icon("timeline")));
+      if (run && chat.dataset.runPage) {
+        const href = chat.dataset.runPage.replace("RUN", run);
+        const link = { className: "quiet", href, target: "_blank", title: "See the run" };
+        footer.append(element("a", link, icon("timeline")));
       }
     },
   };
