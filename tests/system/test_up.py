@@ -17,6 +17,7 @@ from bench.product import AGENTCONSOLE
 from tests.support.product import Product, free_port, until
 
 BIN_UP = (sys.executable, "-m", "agentconsole.up")  # what it runs once .venv is made
+pytestmark = pytest.mark.timeout(400)  # some start the product several times
 
 
 @pytest.fixture
