@@ -38,19 +38,26 @@ class EditsForm(forms.Form):
             if name in self.stored and _fingerprint(value) != shown[name]
         }
 
+    def also_replaced(self) -> list[str]:
+        """Fields that saving would overwrite, even if they were not edited."""
+        return []
+
     def report_clashes(self) -> None:
         """Each becomes an error, once: sending the form again overwrites the other edit."""
-        shown, stored = self.cleaned_data["shown"], self.initial["shown"]
+        shown, stored, edits = self.cleaned_data["shown"], self.initial["shown"], self.edits()
         self.clashes = [
             name
-            for name, value in self.edits().items()
-            if stored[name] not in (shown[name], _fingerprint(value))
+            for name in {*edits, *self.also_replaced()}
+            if stored[name] not in (shown[name], _fingerprint(self.cleaned_data[name]))
         ]
+        data: Any = self.data.copy()  # type: ignore[attr-defined]
         for name in self.clashes:
-            self.add_error(name, f"{self.describe_clash(name)} Save again to replace it.")
-        accepted = shown | {name: stored[name] for name in self.clashes}
-        self.data = self.data.copy()  # type: ignore[attr-defined]
-        self.data["shown"] = json.dumps(accepted)  # type: ignore[index]
+            advice = "Save again to replace it." if name in edits else "It is now shown here."
+            self.add_error(name, f"{self.describe_clash(name)} {advice}")
+            if name not in edits:
+                data[name] = self.fields[name].prepare_value(self.initial[name])
+        data["shown"] = json.dumps(shown | {name: stored[name] for name in self.clashes})
+        self.data = data
 
     def describe_clash(self, name: str) -> str:
         value = self.stored[name]

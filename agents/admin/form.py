@@ -47,6 +47,11 @@ class AgentForm(EditsForm):
         required=False,
         help_text="Sent to the provider as they are. One on each line, as name = value.",
     )
+    config = forms.ChoiceField(
+        label="Shared model config",
+        required=False,
+        help_text="The agent follows it. Changing a setting above gives the agent a copy instead.",
+    )
     use_version = forms.IntegerField(required=False, widget=forms.HiddenInput)
 
     def __init__(self, caller: Caller, agent: Agent | None, data: QueryDict | None = None) -> None:
@@ -63,6 +68,7 @@ class AgentForm(EditsForm):
         for name, text in PLACEHOLDERS.items():
             self.fields[name].widget.attrs["placeholder"] = text
         self._offer_choices(caller)
+        self._offer_configs(caller)
         self._offer_servers(caller)
         if not caller.is_admin:
             del self.fields["owner"], self.fields["is_default"]
@@ -84,6 +90,14 @@ class AgentForm(EditsForm):
             choices = [(choice, choice) for choice in sorted(names)]
             self.fields[name].choices = [("", blank), *choices] if blank else choices  # type: ignore[attr-defined]
 
+    def _offer_configs(self, caller: Caller) -> None:
+        shared = ModelConfig.objects.visible_to(caller).filter(shared=True)
+        offered = shared.select_related("model__provider") if self.agent else shared.none()
+        choices = [(str(config.id), str(config)) for config in offered]
+        if not self.initial.get("config"):
+            choices.insert(0, ("", "None"))
+        self.fields["config"].choices = choices  # type: ignore[attr-defined]
+
     def _offer_servers(self, caller: Caller) -> None:
         bindable = set(Server.objects.visible_to(caller).values_list("id", flat=True))
         bound = {binding.server_id: BindingInput.showing(binding) for binding in self.bindings}
@@ -101,10 +115,15 @@ class AgentForm(EditsForm):
             message = "Save or undo your edit before you use another version."
             self.add_error("description", message)
 
+    def also_replaced(self) -> list[str]:
+        prompt = ["description"] if self.cleaned_data["use_version"] else []
+        settings = ["model", "extra", *CONFIG_COLUMNS] if self.edits().get("config") else []
+        return prompt + settings
+
     def describe_clash(self, name: str) -> str:
         if name == "description" and self.agent:
             version = self.agent.prompt.version
-            return f"While you were editing, someone saved version {version}, shown below."
+            return f"While you were editing, someone saved version {version}."
         return super().describe_clash(name)
 
     def changes(self) -> AgentChanges:
@@ -119,6 +138,8 @@ class AgentForm(EditsForm):
                 (keys.setdefault(group, {}) if group else keys)[key] = values[name]
         if keys.get("organization") == "":
             keys["organization"] = None
+        if config_id := keys.pop("config", None):
+            keys["config"] = int(config_id)
         if version_id := self.cleaned_data["use_version"]:
             keys["prompt"] = version_id
         return AgentChanges.model_validate(keys)
@@ -145,6 +166,7 @@ def _values_of(agent: Agent) -> dict[str, Any]:
         "description": agent.prompt.body,
         "model": str(agent.config.model),
         "extra": agent.config.extra,
+        "config": str(agent.config_id) if agent.config.shared else "",
         "limit_cost_usd": None if cost_usd is None else Decimal(money(cost_usd)),
         "organization": agent.organization.name if agent.organization else "",
         "owner": agent.owner.username,

@@ -3,6 +3,7 @@ from typing import Any
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
+from django.utils.text import Truncator
 
 from agents.admin.history import with_openings
 from agents.models import Prompt
@@ -22,7 +23,7 @@ class PromptAdmin(ReadOnlyAdmin):
         return with_openings(super().get_queryset(request))
 
     def begins(self, prompt: Any) -> str:
-        return prompt.opening
+        return Truncator(prompt.opening).chars(90)
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any) -> HttpResponse:
         prompt = self.get_object(request, object_id)

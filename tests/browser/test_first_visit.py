@@ -9,6 +9,11 @@ from tests.support.product import Product, free_port, until
 from tests.support.scripted import ECHO, call, script
 
 KEY = "first-visit-key-51c7"
+KEEP_EACH_STATE = """({ shadowRoot }) => {
+  window.states = [];
+  new MutationObserver(() => states.push(shadowRoot.textContent))
+    .observe(shadowRoot, { subtree: true, childList: true, characterData: true });
+}"""
 
 
 @pytest.fixture
@@ -22,12 +27,12 @@ def test_a_first_visit_leads_to_a_streamed_reply_and_a_changed_agent(
     fresh, page, scripted, mcp_server
 ):
     page.goto(until(lambda: re.search(r"http\S+/sign-in/\S+", fresh.output))[0])
+    chat = page.locator("agent-chat")
+    chat.evaluate(KEEP_EACH_STATE)
     connect_after_two_mistakes(page, fresh, scripted)
 
-    chat = page.locator("agent-chat")
-    expect(chat).to_contain_text("w0 w1")
-    assert chat.get_by_text("w199").count() == 0, "the reply came all at once"
     expect(chat).to_contain_text("w199")
+    assert any("w0" in text and "w199" not in text for text in page.evaluate("states"))
     assert scripted.requests()[-1]["headers"]["authorization"] == f"Bearer {KEY}"
     assert KEY not in page.content() + fresh.output
 

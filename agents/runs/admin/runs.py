@@ -46,7 +46,6 @@ class RunAdmin(ReadOnlyAdmin):
     list_select_related = ["user"]
     search_fields = ["agent_name", "user__username", "model"]
     search_help_text = "Agent, caller or model"
-    show_full_result_count = False
 
     def get_queryset(self, request: HttpRequest) -> Any:
         return super().get_queryset(request).defer("text", "context_json")

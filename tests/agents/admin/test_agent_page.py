@@ -155,9 +155,26 @@ def test_a_stale_tab_keeps_a_server_that_it_never_saw(world, admin, author, desk
 
 def test_an_earlier_version_is_used_again_without_a_copy(world, author, desk):
     world.edit(desk, by=author, description="Second.")
-    assert Tab(author, desk).save(use_version=Prompt.objects.get(version=1).id) == {}
+    tab, first = Tab(author, desk), Prompt.objects.get(version=1).id
+    world.edit(desk, description="Theirs.")
+    assert "someone saved version 3" in tab.save(use_version=first)["description"]
+    assert tab.save(use_version=first) == {}
     assert document(author)["description"] == PROMPT
-    assert Prompt.objects.count() == 2
+    assert Prompt.objects.count() == 3
+
+
+def test_an_agent_follows_a_shared_config_until_a_setting_is_changed(world, admin, author, desk):
+    body = {"model": world.model("other"), "temperature": 0.3}
+    shared = admin.api("POST", "/model-configs", body)["id"]
+    tab = Tab(author, desk)
+    world.edit(desk, settings={"top_p": 0.5})
+    assert list(tab.save(config=shared)) == ["top_p"]
+    assert tab.save() == tab.save(summary="Greets.") == {}
+    assert Agent.objects.get().config_id == shared
+
+    assert tab.save(temperature=1) == {}
+    assert document(author)["model"] == body["model"]
+    assert admin.api("GET", f"/model-configs/{shared}")["temperature"] == 0.3
 
 
 def test_bad_input_is_named_at_its_field_and_loses_nothing(world, author, desk):
