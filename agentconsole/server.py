@@ -9,6 +9,8 @@ from typing import Any
 from daphne import http_protocol
 from daphne.server import Server, twisted_loop
 
+from agents.chat.openai.responses import error_body
+from agents.runs.events import Failure
 from core.errors import TooLarge
 
 MAX_WEBSOCKET_MESSAGE_BYTES = 1024 * 1024
@@ -45,13 +47,22 @@ class BoundedRequest(http_protocol.WebRequest):
     def requestReceived(self, command: bytes, path: bytes, version: bytes) -> None:
         if self._refused:
             self.channel.loseConnection()
-        else:
-            super().requestReceived(command, path, version)
+            return
+        if self.requestHeaders.hasHeader(b"Transfer-Encoding"):
+            # The chunks are joined by now, and DRF takes a body with no length to be empty.
+            self.requestHeaders.removeHeader(b"Transfer-Encoding")
+            self.requestHeaders.setRawHeaders(b"Content-Length", [b"%d" % self._received_bytes])
+        super().requestReceived(command, path, version)
 
     def _refuse(self) -> None:
         self._refused = True
         error = TooLarge(f"The request body is over the limit of {self.max_body_bytes:,} bytes.")
-        body = json.dumps({"error": error.as_json()}).encode()
+        answer = {"error": error.as_json()}
+        if self.channel._path.startswith(
+            b"/v1/"
+        ):  # a request learns its path only once it is whole
+            answer = error_body(Failure(error.code, error.message, error.status))
+        body = json.dumps(answer).encode()
         self.transport.write(
             b"HTTP/1.1 413 Content Too Large\r\nContent-Type: application/json\r\n"
             b"Content-Length: %d\r\nConnection: close\r\n\r\n%s" % (len(body), body)

@@ -7,7 +7,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents.api.rows import AgentRow, AgentSerializer, changes_from_row
+from agents.api.rows import AgentRow, AgentSerializer, changes_from_row, in_row_terms
 from agents.document import AgentChanges, AgentDocument, document_of
 from agents.models import Agent, Revision
 from agents.services import delete_agent, save_agent
@@ -71,8 +71,11 @@ class Agents(Rows[Agent]):
         return agent
 
     def write(self, row: Agent, *, partial: bool) -> Agent:
-        changes = changes_from_row(self.caller, self.request.data)
-        return save_agent(self.caller, row if row.pk else None, changes)
+        changes = changes_from_row(self.caller, self.body)
+        try:
+            return save_agent(self.caller, row if row.pk else None, changes)
+        except Invalid as error:
+            raise in_row_terms(error) from error
 
     @extend_schema(responses=AgentDocument)
     @action(detail=True, parser_classes=[JsonParser, *YAML_PARSERS])
@@ -84,11 +87,11 @@ class Agents(Rows[Agent]):
     @document.mapping.put
     def put_document(self, request: Request, name: str) -> Response:
         """Creates or changes the agent. A key that is left out keeps its value."""
-        body = request.data
+        body = self.body
         with configuring(self.caller):
             stored = self.get_queryset().filter(name=name).first()
             (stored or Agent()).require_editor(self.caller)
-            keys = {"name": name} | parse_as(AgentDocument, body).given()
+            keys: dict[str, Any] = {"name": name} | parse_as(AgentDocument, body).given()
             if keys["name"] != name:
                 raise Invalid(f"It is “{keys['name']}”, but the URL says “{name}”.", field="name")
             agent = save_agent(self.caller, stored, AgentChanges(**keys))

@@ -17,6 +17,7 @@ from providers.models import LanguageModel
 
 READ_ONLY: Any = {"json_schema_extra": {"readOnly": True}}
 SHOWN_TO_CALLERS = ["summary", "visibility", "organization", "audience", "tags"]
+ROW_KEYS = {"description": "prompt.body", "model": "config.model", "settings": "config"}
 
 
 class PromptKeys(Keys):
@@ -72,6 +73,12 @@ def changes_from_row(caller: Caller, body: Any) -> AgentChanges:
     }
     settings = {key: config[key] for key in SettingsKeys.model_fields if key in config}
     return AgentChanges(**changes, settings=SettingsKeys(**settings))
+
+
+def in_row_terms(error: Invalid) -> Invalid:
+    """The services name a document's keys, some of which a row keeps elsewhere."""
+    head, dot, rest = (error.field or "").partition(".")
+    return Invalid(error.reason, field=ROW_KEYS.get(head, head) + dot + rest or None)
 
 
 def _model_name(caller: Caller, model: int | str | None) -> str | None:

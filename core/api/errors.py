@@ -4,14 +4,14 @@ import logging
 from collections.abc import Iterator
 from typing import Any
 
-from django.core.exceptions import RequestDataTooBig
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent
 from django.http import Http404, HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework import exceptions
 from rest_framework.response import Response
 
 from core.api.parsers import body_too_large
-from core.errors import AppError, NotFound
+from core.errors import AppError, Invalid, NotFound
 from core.parsing import invalid_fields, key_path
 
 logger = logging.getLogger(__name__)
@@ -40,6 +40,8 @@ def as_app_error(exception: Exception) -> AppError:
             return NotFound("Not found.")
         case RequestDataTooBig():
             return body_too_large()
+        case TooManyFieldsSent():
+            return Invalid("The request has too many parameters.")
         case exceptions.APIException():
             error = AppError(str(exception.detail), code=exception.default_code)
             error.status = exception.status_code

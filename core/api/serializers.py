@@ -1,6 +1,6 @@
 """Serializers only parse and present. Rules live in the services and the database."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -22,7 +22,18 @@ class StrictSerializer(serializers.Serializer[Any]):
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, Mapping) and (unknown := [k for k in data if k not in self.fields]):
             raise serializers.ValidationError(dict.fromkeys(unknown, "Unknown key."))
+        if isinstance(data, Mapping) and (mistyped := dict(self._mistyped(data))):
+            raise serializers.ValidationError(mistyped)
         return super().to_internal_value(data)
+
+    def _mistyped(self, data: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+        """DRF would read `true` as 1.0, and an object as the list of its keys."""
+        for key, value in data.items():
+            match self.fields[key], value:
+                case serializers.FloatField(), bool():
+                    yield key, "A valid number is required."
+                case serializers.ManyRelatedField(), dict():
+                    yield key, "This must be a list."
 
 
 @extend_schema_field({"type": "string", "format": "decimal"})
@@ -84,7 +95,8 @@ class HasSecretField(serializers.Field[Any, Any, bool, Any]):
     def opened(self) -> dict[SecretRef, str | None]:
         shown: Any = self.root.instance
         rows = shown if isinstance(shown, list) else [shown]
-        return unseal_many(self.get_attribute(row) for row in rows)
+        refs: list[Any] = [self.get_attribute(row) for row in rows]
+        return unseal_many(refs)
 
     def to_representation(self, ref: SecretRef) -> bool:
         return self.opened[ref] is not None

@@ -12,7 +12,7 @@ from rest_framework.serializers import BaseSerializer
 
 from core.accounts.caller import Caller
 from core.api.access import caller_of
-from core.errors import NotFound
+from core.errors import Invalid, NotFound
 from core.writes import configuring
 
 Row = TypeVar("Row", bound=models.Model)
@@ -22,10 +22,18 @@ class ReadOnlyRows(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.Ge
     """Lists and shows the rows that are `visible_to` the caller."""
 
     lookup_value_regex = r"[^/\x00]+"
+    metadata_class = None  # OPTIONS is 405: the OpenAPI schema describes the routes
 
     @property
     def caller(self) -> Caller:
         return caller_of(self.request)
+
+    @property
+    def body(self) -> Any:
+        """For a write. With no body, as when a file to send is missing, it must not succeed."""
+        if self.request.stream is None:
+            raise Invalid("The body is empty. Send an object of keys and values.")
+        return self.request.data
 
     def all_rows(self) -> Any:
         return super().get_queryset()
@@ -34,6 +42,10 @@ class ReadOnlyRows(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.Ge
         if getattr(self, "swagger_fake_view", False):  # the schema is written for no caller
             return super().get_queryset().none()
         return self.all_rows().visible_to(self.caller)
+
+    def filter_queryset(self, queryset: Any) -> Any:
+        """Filters narrow the list, and never hide a row that is asked for by name."""
+        return queryset if self.detail else super().filter_queryset(queryset)
 
     def get_object(self) -> Row:
         try:
@@ -95,7 +107,7 @@ class Rows(ReadOnlyRows[Row]):
         return row
 
     def write(self, row: Row, *, partial: bool) -> Row:
-        serializer = self.get_serializer(data=self.request.data, partial=partial)
+        serializer = self.get_serializer(data=self.body, partial=partial)
         serializer.is_valid(raise_exception=True)
         others = dict(serializer.validated_data)
         for field in row._meta.concrete_fields:

@@ -140,3 +140,14 @@ def test_a_row_that_was_read_can_be_edited_in_place(world, admin):
         2,
         7,
     )
+
+
+def test_an_error_in_a_row_names_the_rows_own_key(world, admin):
+    path = f"/agents/{world.agent()}"
+    for change, key in [
+        ({"prompt": {"body": " "}}, "prompt.body"),
+        ({"config": {"temperature": 9}}, "config.temperature"),
+        ({"config": {"model": "missing:model"}}, "config.model"),
+        ({"limits": {"steps": 0}}, "limits.steps"),
+    ]:
+        assert admin.refused(400, "PATCH", path, change).startswith(f"{key}: ")

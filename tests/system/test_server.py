@@ -51,3 +51,16 @@ def test_sign_in_links_stay_out_of_the_output(product):
     link = product.sign_in_link()
     assert httpx2.get(link, trust_env=False).status_code < 400
     assert link.removeprefix(product.url) not in product.output
+
+
+def test_a_chunked_body_is_read_like_any_other(product):
+    chunks = iter([b'{"name": ', b'"sent-in-chunks"}'])
+    headers = {"Content-Type": "application/json"}
+    made = product.api("POST", "/organizations", content=chunks, headers=headers)
+    assert made["name"] == "sent-in-chunks"
+
+
+def test_the_refusal_has_openais_shape_at_its_door(product):
+    url, body = f"{product.url}/v1/chat/completions", b" " * (LIMIT + 1)
+    error = httpx2.post(url, content=body, trust_env=False).json()["error"]
+    assert (error["type"], error["code"]) == ("invalid_request_error", "too_large")

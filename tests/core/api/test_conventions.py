@@ -108,3 +108,45 @@ def test_the_openapi_schema_is_valid_and_names_every_route(db, tmp_path):
     call_command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "schema.yaml")
     paths = Client().get("/api/v1/openapi.json").json()["paths"]
     assert set(paths) >= {*(f"/api/v1{path}" for path in COLLECTIONS), "/v1/chat/completions"}
+
+
+def test_options_is_not_allowed_anywhere(admin):
+    for path in COLLECTIONS:
+        admin.refused(405, "OPTIONS", path)
+
+
+@pytest.mark.parametrize(
+    ("path", "cursor"),
+    [("/agents", "zz"), ("/agents", "cD1hJTAwYg=="), ("/models", "cD14"), ("/runs", "cD14")],
+)
+def test_a_cursor_that_the_list_never_gave_is_refused_by_name(admin, path, cursor):
+    assert admin.refused(400, "GET", f"{path}?cursor={cursor}").startswith("cursor")
+
+
+def test_a_filter_never_hides_a_row_that_is_asked_for_by_name(admin):
+    assert admin.listed("/users?role=member", "username") == []
+    assert admin.api("GET", "/users/admin?role=member&search=zz")["username"] == "admin"
+
+
+def test_a_value_of_the_wrong_type_is_never_read_as_another(world, admin):
+    admin.api("POST", "/organizations", {"name": "team"})
+    path = f"/servers/{world.server('http://127.0.0.1:1/mcp', organizations=['team'])}"
+    assert "organizations" in admin.refused(400, "PATCH", path, {"organizations": {}})
+    config = {"model": world.model(), "temperature": True}
+    assert "temperature" in admin.refused(400, "POST", "/model-configs", config)
+
+
+def test_a_change_with_no_body_is_refused(world, admin):
+    agent = world.agent()
+    for path in ("/users/admin", f"/agents/{agent}", f"/agents/{agent}/document"):
+        assert "empty" in admin.refused(400, "PUT", path)
+
+
+def test_too_many_parameters_are_the_clients_fault(admin):
+    assert "parameters" in admin.refused(400, "GET", "/agents?" + "a=1&" * 1100)
+
+
+def test_the_reference_page_needs_no_token_and_no_other_host(db):
+    page = Client().get("/api/docs")
+    assert page.status_code == 200 and b"swagger-ui" in page.content
+    assert b"https://" not in page.content
