@@ -43,7 +43,7 @@ class ChatConsumer(AsyncWebsocketConsumer):
         self._watching: set[asyncio.Task[None]] = set()
         self._chores: set[asyncio.Task[None]] = set()
 
-    async def __call__(self, *connection: Any) -> None:  # type: ignore[override]
+    async def __call__(self, *connection: Any) -> None:
         try:
             await super().__call__(*connection)
         finally:

@@ -26,7 +26,7 @@ def frames_of(event: RunEvent) -> list[Frame]:
         case Note():
             return [{"type": "note", **asdict(event)}]
         case RunEnded(status, text, _, error):
-            problem = error and {"code": error.code, "message": error.message}
+            problem = {"code": error.code, "message": error.message} if error else None
             return [ended(status, text, problem)]
     return []
 
@@ -56,7 +56,7 @@ def ended(status: str, text: str, error: Frame | None = None) -> Frame:
 
 
 def _call(step: ToolStep) -> Frame:
-    took = step.finished_at and step.finished_at - step.started_at
+    took = step.finished_at - step.started_at if step.finished_at else None
     return {
         "type": "call",
         "number": step.number,
