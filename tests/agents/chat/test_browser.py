@@ -5,7 +5,6 @@ from contextlib import asynccontextmanager
 from itertools import count
 
 import pytest
-from asgiref.sync import sync_to_async
 from channels.testing import WebsocketCommunicator
 from django.conf import settings
 from django.db import connection
@@ -15,6 +14,7 @@ from django.test.utils import CaptureQueriesContext
 from agents.chat.browser.consumer import MAX_ACTION_BYTES, SIGNED_OUT
 from agents.chat.browser.transcript import TURNS_PER_PAGE, read_transcript
 from agents.runs.models import Conversation, Run
+from core.database import database_visit
 from tests.support.product import free_port
 from tests.support.scripted import ECHO, call, script
 
@@ -48,7 +48,7 @@ class Socket(WebsocketCommunicator):
 
 @asynccontextmanager
 async def socket_of(person):
-    socket = Socket(await sync_to_async(cookie_of)(person))
+    socket = Socket(await database_visit(cookie_of)(person))
     await socket.connect(PATIENCE)
     await socket.until("ready")
     try:
@@ -128,17 +128,17 @@ async def test_nobody_reaches_another_persons_conversation(desk, member, outside
             assert reply["error"]["code"] == "not_found"
         for _ in ("running", "ended"):
             assert "error" not in await owner.ask("stop", run=started["run"])
-    assert (await Run.objects.aget()).status == "cancelled"
+    assert (await database_visit(Run.objects.get)()).status == "cancelled"
 
 
 async def test_rights_are_read_again_for_each_action(desk, world, member):
     async with socket_of(member) as socket:
         assert (await socket.ask("send", agent=f"{desk}@draft", text="Hi"))["error"]
-        await sync_to_async(world.edit)(desk, description="Be brief.", visibility="private")
+        await database_visit(world.edit)(desk, description="Be brief.", visibility="private")
         refusal = await socket.ask("send", agent=desk, text="Hi")
         assert refusal["error"]["code"] == "model_not_found"
         member.user.is_active = False
-        await member.user.asave()
+        await database_visit(member.user.save)()
         await socket.send_json_to({"id": 9, "action": "open"})
         assert (await socket.receive_output(PATIENCE))["code"] == SIGNED_OUT
 
@@ -158,7 +158,7 @@ async def test_bad_input_is_refused_by_name_and_the_socket_goes_on(desk, member)
             await socket.send_to(sent)
             assert told in (await socket.receive_json_from(PATIENCE))["error"]["message"]
         assert (await socket.ask("open"))["entries"] == []
-    assert not await Conversation.objects.aexists()
+    assert not await database_visit(Conversation.objects.exists)()
 
 
 async def test_chat_goes_on_without_the_channel_layer(desk, member, settings):
