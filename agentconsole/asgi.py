@@ -2,6 +2,7 @@
 
 import os
 from typing import Any
+from typing import Any
 
 from django.core.asgi import get_asgi_application
 
@@ -20,7 +21,7 @@ require_master_key()
 
 
 async def http(scope: Scope, receive: Receive, send: Send) -> None:
-    door = openai_door if scope["path"].startswith("/v1/") else django_application
+    door: Any = openai_door if scope["path"].startswith("/v1/") else django_application
     await door(scope, receive, send)
 
 
