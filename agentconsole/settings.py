@@ -88,6 +88,7 @@ INSTALLED_APPS = [
     "agents.chat",
     "agents.runs",
     "agents",
+    "knowledge",
     "providers.tools",
     "providers",
     "core.vault",

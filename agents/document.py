@@ -34,6 +34,12 @@ class BindingKeys(Keys):
     tools: list[str] | None = Field(None, description="Left out: all of them. Empty: none.")
 
 
+class RetrievalKeys(Keys):
+    mode: Literal["auto", "tool", "both", "off"] | None = None
+    top_k: int | None = None
+    max_distance: float | None = None
+
+
 class ContextPolicyKeys(Keys):
     window_messages: int | None = None
 
@@ -51,6 +57,8 @@ class AgentKeys(Keys):
     name: str = ""
     summary: str = ""
     tools: list[BindingKeys] = []
+    scopes: list[str] = Field([], description="The folders that it may read. Empty: none.")
+    retrieval: RetrievalKeys = RetrievalKeys()
     context_policy: ContextPolicyKeys = ContextPolicyKeys()
     limits: LimitsKeys = LimitsKeys()
     visibility: Literal["private", "org", "public"] = "private"
@@ -85,6 +93,10 @@ def shared_keys_of(agent: Agent) -> Json:
             | ({} if binding.tools is None else {"tools": binding.tools})
             for binding in agent.tool_bindings.all()
         ],
+        "scopes": agent.scopes,
+        "retrieval": {
+            key: getattr(agent, f"retrieval_{key}") for key in RetrievalKeys.model_fields
+        },
         "context_policy": {"window_messages": agent.window_messages},
         "limits": {
             "steps": agent.limit_steps,

@@ -42,6 +42,12 @@ class BindingSpec(Frozen):
     tools: tuple[str, ...] | None = None
 
 
+class Retrieval(Frozen):
+    mode: Literal["auto", "tool", "both", "off"] | None = None  # None is auto, if there are scopes
+    top_k: int = 6
+    max_distance: float | None = None
+
+
 class ContextPolicy(Frozen):
     window_messages: int = 40
 
@@ -60,5 +66,7 @@ class AgentSpec(Frozen):
     model: ModelSpec
     settings: Settings
     tools: tuple[BindingSpec, ...] = ()
+    scopes: tuple[str, ...] = ()
+    retrieval: Retrieval = Retrieval()
     context_policy: ContextPolicy
     limits: Limits

@@ -24,6 +24,10 @@ CREATE FUNCTION agents_definition(wanted bigint) RETURNS jsonb LANGUAGE sql STAB
                 ORDER BY binding.position, binding.id)
             FROM agents_toolbinding binding JOIN tools_server server ON server.id = binding.server_id
             WHERE binding.agent_id = agent.id),
+        'scopes', to_jsonb(nullif(agent.scopes, '{}')),
+        'retrieval', jsonb_build_object(
+            'mode', agent.retrieval_mode, 'top_k', agent.retrieval_top_k,
+            'max_distance', agent.retrieval_max_distance),
         'context_policy', jsonb_build_object('window_messages', agent.window_messages),
         'limits', jsonb_build_object(
             'steps', agent.limit_steps, 'seconds', agent.limit_seconds,

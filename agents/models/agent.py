@@ -7,10 +7,11 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from agents.models.prompt import Prompt
-from agents.spec import ContextPolicy, Limits
+from agents.spec import ContextPolicy, Limits, Retrieval
 from core.accounts.caller import Caller
 from core.accounts.models import Owned, OwnedQuerySet, audited
 from core.fields import NAME_LENGTH, one_of, validate_name
+from knowledge.scopes import MAX_SCOPE_LENGTH
 from providers.models import ModelConfig
 from providers.tools.models import Server
 
@@ -24,6 +25,13 @@ class Visibility(models.TextChoices):
 class Audience(models.TextChoices):
     USER = "user", "People: shown in pickers"
     SYSTEM = "system", "Programs: kept out of pickers"
+
+
+class RetrievalMode(models.TextChoices):
+    AUTO = "auto", "Search before each answer"
+    TOOL = "tool", "Let the model search"
+    BOTH = "both", "Both"
+    OFF = "off", "Off"
 
 
 class AgentQuerySet(OwnedQuerySet["Agent"]):
@@ -59,6 +67,31 @@ class Agent(Owned):
     )
     prompt = models.ForeignKey(Prompt, models.PROTECT, related_name="agents")
     config = models.ForeignKey(ModelConfig, models.PROTECT, related_name="agents")
+
+    scopes = ArrayField(
+        models.CharField(max_length=MAX_SCOPE_LENGTH),
+        verbose_name="folders",
+        default=list,
+        blank=True,
+        size=100,
+        help_text="It may read these, and all that is below them.",
+    )
+    retrieval_mode = models.CharField(  # noqa: DJ001 (unset is left out of a revision)
+        "retrieval", max_length=8, choices=RetrievalMode, null=True, blank=True
+    )
+    retrieval_top_k = models.PositiveIntegerField(
+        "passages",
+        default=Retrieval().top_k,
+        validators=_between(1, 50),
+        help_text="The most hits from one search.",
+    )
+    retrieval_max_distance = models.FloatField(
+        "greatest distance",
+        null=True,
+        blank=True,
+        validators=_between(0, 2),
+        help_text="Hits further in meaning than this are dropped. Try values in the search tester.",
+    )
 
     window_messages = models.PositiveIntegerField(
         default=ContextPolicy().window_messages,
@@ -107,6 +140,7 @@ class Agent(Owned):
         constraints = [
             one_of("visibility", Visibility),
             one_of("audience", Audience),
+            one_of("retrieval_mode", RetrievalMode),
             models.UniqueConstraint(
                 name="one_default_agent", fields=["is_default"], condition=models.Q(is_default=True)
             ),

@@ -1,3 +1,5 @@
+from typing import Any
+
 import django_filters
 from asgiref.sync import async_to_sync
 from drf_spectacular.utils import extend_schema
@@ -8,8 +10,10 @@ from rest_framework.response import Response
 
 from agents.runs import services
 from agents.runs.models import CONTEXT_JSON, Conversation, Message, Run
+from agents.runs.retrieval.reading import Reading
 from agents.runs.steps import ToolStep
 from agents.runs.turns import cancel_run
+from core.api.access import caller_of
 from core.api.schema import ProblemSerializer
 from core.api.serializers import MoneyField, RowSerializer, StrictSerializer
 from core.api.views import ReadOnlyRows
@@ -39,7 +43,26 @@ class StepSerializer(StrictSerializer):
     tool = serializers.CharField(required=False)
     arguments = serializers.CharField(source="call.arguments", required=False)
     status = serializers.CharField(required=False, help_text="sent, waiting, succeeded or failed.")
-    result = serializers.CharField(required=False)
+    result = serializers.CharField(source="shown_result", required=False)
+
+
+class PassageSerializer(StrictSerializer):
+    chunk = serializers.IntegerField(source="hit", help_text="The one that matched.")
+    page = serializers.IntegerField(source="excerpt.page", allow_null=True)
+    sheet = serializers.CharField(source="excerpt.sheet")
+    heading = serializers.CharField(source="excerpt.heading")
+    text = serializers.CharField(source="excerpt.text", help_text="With its neighbours, as shown.")
+
+
+class CitationSerializer(StrictSerializer):
+    """A document that the model was shown, or a source that a server named."""
+
+    document = serializers.UUIDField(allow_null=True)
+    source = serializers.CharField()
+    scope = serializers.CharField(allow_null=True)
+    passages = PassageSerializer(many=True)
+    server = serializers.CharField(allow_null=True)
+    url = serializers.CharField(allow_null=True)
 
 
 class RunSummarySerializer(RowSerializer[Run]):
@@ -59,11 +82,16 @@ class RunSummarySerializer(RowSerializer[Run]):
 
 
 class RunSerializer(RunSummarySerializer):
-    steps = StepSerializer(many=True)
+    steps = StepSerializer(source="reading.steps", many=True)
+    citations = CitationSerializer(source="reading.citations", many=True)
     called_tools = serializers.SerializerMethodField()
 
     class Meta(RunSummarySerializer.Meta):
-        fields = [*RunSummarySerializer.Meta.fields, "text", "steps", "called_tools"]
+        fields = [*RunSummarySerializer.Meta.fields, "text", "steps", "citations", "called_tools"]
+
+    def to_representation(self, run: Any) -> Any:
+        run.reading = Reading(caller_of(self.context["request"]), run)
+        return super().to_representation(run)
 
     def get_called_tools(self, run: Run) -> list[str]:
         return list(dict.fromkeys(s.tool for s in run.steps if isinstance(s, ToolStep) and s.tool))
@@ -109,7 +137,8 @@ class Runs(ReadOnlyRows[Run]):
         run = self.get_object()
         if not services.may_read_context(self.caller, run):
             raise Forbidden("Only the agent's editors may see a run's context.")
-        return Response(CONTEXT_JSON.dump_python(run.last_context, mode="json"))
+        shown = Reading(self.caller, run).context
+        return Response(CONTEXT_JSON.dump_python(shown, mode="json", exclude={"passages"}))
 
 
 class ConversationSerializer(RowSerializer[Conversation]):

@@ -10,10 +10,11 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from agents.runs import models
-from agents.runs.steps import Step, messages_of
+from agents.runs.steps import Step, ToolStep, messages_of
 from providers.messages import Message, Part, Reasoning, Text, ToolResult
 
 REPLAYED_RESULT_CHARS = 4000
+NOT_REPLAYED = "[What this found is not kept. Call again if you need it.]"
 UNANSWERED = Message("assistant", (Text("(This turn ended without an answer.)"),))
 MESSAGES_JSON = TypeAdapter(list[Message])
 
@@ -22,7 +23,7 @@ def replay_of(steps: Sequence[Step], unfinished_text: str = "") -> Any:
     """The JSON for an answer's `replay`, or None if its text says it all."""
     messages = [
         replace(message, parts=parts)
-        for message in messages_of(steps)
+        for message in messages_of(map(_without_passages, steps))
         # Reasoning is signed over its context, which the next turn will have changed.
         if (parts := tuple(_shortened(p) for p in message.parts if not isinstance(p, Reasoning)))
     ]
@@ -63,3 +64,10 @@ def _shortened(part: Part) -> Part:
         cut = f"{part.content[:REPLAYED_RESULT_CHARS]}\n[Cut here. Call again for the rest.]"
         return replace(part, content=cut)
     return part
+
+
+def _without_passages(step: Step) -> Step:
+    """Documents change, and so do rights to them."""
+    if isinstance(step, ToolStep) and (step.passages or step.sources is not None):
+        return replace(step, result=NOT_REPLAYED, passages=())
+    return step

@@ -13,7 +13,8 @@ from agents.runs.events import CallsSent, Failure, LoopEvent, RunEnded
 from agents.runs.feed import Feed
 from agents.runs.loop import Loop
 from agents.runs.opening import Turn
-from agents.runs.steps import CallStatus, ModelStep, ToolStep
+from agents.runs.retrieval.tool import search_tool
+from agents.runs.steps import CallStatus, Context, ModelStep, ToolStep
 from core.database import database_visit
 from core.errors import AppError
 from providers.budget import RunBudget
@@ -56,17 +57,28 @@ class LiveRun:
         turn, spec = self._turn, self._turn.agent.spec
         for note in turn.notes:
             await self._record(note)
-        async with asyncio.timeout(spec.limits.seconds), open_toolbox(turn.agent.servers) as box:
+        shelf = turn.agent.shelf
+        builtins = [search_tool(shelf)] if shelf.is_a_tool and turn.use_tools else []
+        tools = open_toolbox(turn.agent.servers, builtins)
+        async with asyncio.timeout(spec.limits.seconds), tools as box:
             for note in box.notes:
                 await self._record(note)
-            context = turn.context(box.schemas)
-            if context.tools:
+            context = await self._with_passages(turn.context(box.schemas))
+            if context.tools or context.passages:
                 await save_context(self.id, context)
             calling = CallContext(turn.caller, (turn.agent.name,), self._budget)
             loop = Loop(context, turn.agent.endpoint, spec.settings, box.tools, calling)
             async with aclosing(loop.run()) as events:
                 async for event in events:
                     await self._record(event)
+
+    async def _with_passages(self, context: Context) -> Context:
+        if not self._turn.agent.shelf.is_searched_first:
+            return context
+        found = await self._turn.agent.shelf.find(self._turn.text, self._budget)
+        for note in found.notes:
+            await self._record(note)
+        return replace(context, passages=found.passages)
 
     async def _record(self, event: LoopEvent) -> None:
         progress = self._progress

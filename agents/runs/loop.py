@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from agents.runs.events import CallsSent, LoopEvent
-from agents.runs.steps import CallStatus, Context, ModelStep, Step, ToolStep, messages_of
+from agents.runs.steps import CallStatus, Context, Evidence, ModelStep, Step, ToolStep, messages_of
 from agents.spec import Settings
 from providers.budget import LimitReached
 from providers.calls import Endpoint, Note, Reply, Request
@@ -56,7 +56,7 @@ class Loop:
         budget.rounds += 1
         request = Request(
             system=self.context.system,
-            messages=(*self.context.messages, *messages_of(steps.values())),
+            messages=(*self.context.opening, *messages_of(steps.values())),
             tools=self.context.tools,
             may_call_tools=not last_round,
             **dict(self.settings),
@@ -100,13 +100,11 @@ class Loop:
         tasks = [asyncio.create_task(self._finish(step)) for step in due]
         try:
             for finished in asyncio.as_completed(tasks):
-                step, was_cut = await finished
+                step, notes = await finished
                 steps[step.number] = step
                 yield step
-                if was_cut:
-                    yield Note(
-                        "result_cut", f"The result of {step.tool} was too long, and was cut."
-                    )
+                for note in notes:
+                    yield note
         finally:
             for task in tasks:
                 task.cancel()
@@ -117,17 +115,18 @@ class Loop:
         server, name = (tool.server, tool.name) if tool else ("", "")
         return ToolStep(number, call, server, name, CallStatus.SENT, _now())
 
-    async def _finish(self, step: ToolStep) -> tuple[ToolStep, bool]:
+    async def _finish(self, step: ToolStep) -> tuple[ToolStep, Sequence[Note]]:
         if tool := self.tools.get(step.call.name):
             outcome = await invoke(tool, step.call.arguments, self.calling)
         else:
             self.calling.budget.take_tool_call()
             outcome = Output(f"There is no tool named {step.call.name}.", is_error=True)
         if isinstance(outcome, Suspension):
-            return replace(step, status=CallStatus.WAITING, result=outcome.reason), False
+            return replace(step, status=CallStatus.WAITING, result=outcome.reason), ()
         status = CallStatus.FAILED if outcome.is_error else CallStatus.SUCCEEDED
+        passages = outcome.passages if isinstance(outcome, Evidence) else ()
         step = replace(step, status=status, result=outcome.content, finished_at=_now())
-        return step, outcome.was_cut
+        return replace(step, passages=passages, sources=outcome.sources), outcome.notes
 
 
 def _now() -> datetime:

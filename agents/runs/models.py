@@ -1,7 +1,6 @@
 """A conversation is what a person reads. A run's context and steps are what the model saw."""
 
 import uuid
-from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
@@ -11,9 +10,10 @@ from django.utils import timezone
 from pydantic import TypeAdapter
 
 from agents.models import Agent
-from agents.runs.steps import Context, Step, messages_of
+from agents.runs.steps import Context, Step
 from core.accounts.caller import Caller
 from core.fields import one_of
+from knowledge.models import Chunk
 from providers.calls import Usage
 
 TITLE_LENGTH = 80
@@ -137,18 +137,9 @@ class Run(models.Model):
     def __str__(self) -> str:
         return f"{self.agent_name}@{self.revision}, run {str(self.id)[:8]}"
 
-    @property
+    @cached_property
     def context(self) -> Context:
         return CONTEXT_JSON.validate_json(self.context_json)
-
-    @property
-    def last_context(self) -> Context:
-        """What the model was shown in the run's latest round. Earlier rounds saw a prefix."""
-        messages = messages_of(self.steps)
-        if messages and messages[-1].role == "assistant":
-            messages.pop()
-        first = self.context
-        return replace(first, messages=(*first.messages, *messages))
 
     @cached_property
     def steps(self) -> list[Step]:
@@ -173,6 +164,19 @@ class StoredStep(models.Model):
 
     def __str__(self) -> str:
         return f"step {self.number}"
+
+
+class Citation(models.Model):
+    """A chunk that a run's model was shown. It keeps the chunk for as long as the run is kept."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+", db_index=False)
+    chunk = models.ForeignKey(Chunk, models.PROTECT, related_name="citations")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "chunk"], name="one_citation_each")]
+
+    def __str__(self) -> str:
+        return f"{self.chunk} in {self.run}"
 
 
 class Role(models.TextChoices):

@@ -46,13 +46,16 @@ class Turn:
     caller: Caller
     agent: ServedAgent
     earlier: Sequence[Message]
-    question: messages.Message
+    text: str
+    instructions: str
     notes: Sequence[Note]
+    use_tools: bool
 
     def context(self, tools: tuple[ToolSchema, ...] = ()) -> Context:
         """Whatever changes each turn rides in the last message, so the front stays cacheable."""
         shown = history.as_shown(self.earlier, with_calls=bool(tools))
-        return Context(self.agent.spec.prompt.body, (*shown, self.question), tools)
+        question = _question(self.text, self.instructions)
+        return Context(self.agent.spec.prompt.body, (*shown, question), tools)
 
 
 def open_turn(caller: Caller, request: TurnRequest) -> Turn:
@@ -82,11 +85,20 @@ def open_turn(caller: Caller, request: TurnRequest) -> Turn:
             ]
 
         run = _new_run(caller, agent, conversation)
-        question = _question(text, request.instructions)
         cut = Note("context_cut", f"The model was shown only the last {size} earlier messages.")
-        notes = [cut] if len(earlier) > size else []
+        notes = [*([cut] if len(earlier) > size else []), *agent.shelf.notes]
         shown = history.window(earlier, size)
-        turn = Turn(run.id, conversation.id, caller, agent, shown, question, notes)
+        turn = Turn(
+            run.id,
+            conversation.id,
+            caller,
+            agent,
+            shown,
+            text,
+            request.instructions,
+            notes,
+            request.use_tools,
+        )
         run.context_json = CONTEXT_JSON.dump_json(turn.context()).decode()
         run.save(force_insert=True)
         asked = Message(conversation=conversation, run=run, role=Role.USER, text=text)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from django.db.models import OuterRef, Subquery
 
 from agents.models import Agent, Revision
+from agents.runs.retrieval.shelf import Shelf, shelf_for
 from agents.spec import AgentSpec
 from core.accounts.caller import Caller
 from core.errors import Conflict, NotFound
@@ -25,16 +26,18 @@ class ServedAgent:
     spec: AgentSpec
     endpoint: Endpoint
     servers: tuple[ServerBinding, ...]
+    shelf: Shelf
 
 
 def serve(caller: Caller, reference: str | None, *, with_tools: bool = True) -> ServedAgent:
     """`reference` is `name`, `name@7` or `name@draft`. None is the default agent."""
-    agent_id, name, number, spec = _find_revision(caller, reference)
+    agent_id, name, owner_id, number, spec = _find_revision(caller, reference)
     servers = _bindings(spec) if with_tools and spec.tools else ()
-    return ServedAgent(agent_id, name, number, spec, _endpoint(spec), servers)
+    shelf = shelf_for(caller, owner_id, spec)
+    return ServedAgent(agent_id, name, number, spec, _endpoint(spec), servers, shelf)
 
 
-def _find_revision(caller: Caller, reference: str | None) -> tuple[int, str, int, AgentSpec]:
+def _find_revision(caller: Caller, reference: str | None) -> tuple[int, str, int, int, AgentSpec]:
     name, pinned, pin = (reference or "").partition("@")
     agents = Agent.objects.editable_by(caller) if pinned else Agent.objects.visible_to(caller)
     agents = agents.filter(name=name) if reference else agents.filter(is_default=True)
@@ -45,15 +48,16 @@ def _find_revision(caller: Caller, reference: str | None) -> tuple[int, str, int
     found = agents.values_list(
         "id",
         "name",
+        "owner_id",
         "enabled",
         Subquery(revisions.values("number")[:1]),
         Subquery(revisions.values("spec")[:1]),
     )
-    for agent_id, name, enabled, number, spec in found:
+    for agent_id, name, owner_id, enabled, number, spec in found:
         if not enabled:
             raise Conflict(f"The agent {name} is switched off.", code="agent_disabled")
         if number:
-            return agent_id, name, number, AgentSpec.model_validate(spec)
+            return agent_id, name, owner_id, number, AgentSpec.model_validate(spec)
     if reference:
         raise NotFound(f"There is no agent “{reference}”.", code="model_not_found")
     raise NotFound("There is no default agent. Name one in `model`.", code="model_not_found")
@@ -77,7 +81,12 @@ def _bindings(spec: AgentSpec) -> tuple[ServerBinding, ...]:
     tokens = unseal_many(server.token_ref for server in servers.values())
     return tuple(
         ServerBinding(
-            bound.server, server.url, tokens[server.token_ref], server.enabled, bound.tools
+            bound.server,
+            server.url,
+            tokens[server.token_ref],
+            server.enabled,
+            bound.tools,
+            server.emits_citations,
         )
         if (server := servers.get(bound.server_id))
         else ServerBinding(bound.server, "", None, False, bound.tools)

@@ -4,15 +4,17 @@ They are stored as JSON, so a field may be added with a default but never rename
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Literal
 
 from pydantic import Field
 
+from knowledge.evidence import Passage, as_evidence
 from providers.calls import Usage
-from providers.messages import Message, ToolCall, ToolResult, ToolSchema
+from providers.messages import Message, Text, ToolCall, ToolResult, ToolSchema
+from providers.tools.tool import Output, Source
 
 NO_RESULT = "The call was interrupted, and whether it took effect is unknown."
 
@@ -24,6 +26,22 @@ class Context:
     system: str
     messages: tuple[Message, ...]
     tools: tuple[ToolSchema, ...] = ()
+    passages: tuple[Passage, ...] = ()
+
+    @property
+    def opening(self) -> tuple[Message, ...]:
+        """The messages, with the passages ahead of the question in the last one."""
+        if not self.passages:
+            return self.messages
+        *earlier, last = self.messages
+        return (*earlier, replace(last, parts=(Text(as_evidence(self.passages)), *last.parts)))
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence(Output):
+    """A result whose passages the model is shown, but whose step stores only their ids."""
+
+    passages: tuple[Passage, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,14 +71,20 @@ class ToolStep:
     started_at: datetime
     finished_at: datetime | None = None
     result: str = ""
+    passages: tuple[Passage, ...] = ()
+    sources: tuple[Source, ...] | None = None
     kind: Literal["tool"] = "tool"
 
     @property
     def has_result(self) -> bool:
         return self.status in (CallStatus.SUCCEEDED, CallStatus.FAILED)
 
+    @property
+    def shown_result(self) -> str:
+        return as_evidence(self.passages) if self.passages else self.result
+
     def as_result(self) -> ToolResult:
-        content = self.result if self.has_result else NO_RESULT
+        content = self.shown_result if self.has_result else NO_RESULT
         return ToolResult(self.call.id, content, is_error=self.status != CallStatus.SUCCEEDED)
 
 

@@ -1,6 +1,6 @@
 """Writes a run's progress and its end. A run that has ended is never written again."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import timedelta
 from typing import Any
@@ -16,6 +16,7 @@ from agents.runs.models import (
     CONTEXT_JSON,
     STEP_JSON,
     UNFINISHED,
+    Citation,
     Message,
     Role,
     Run,
@@ -23,6 +24,7 @@ from agents.runs.models import (
     StoredStep,
 )
 from agents.runs.steps import Context, ModelStep, Step, ToolStep
+from knowledge.evidence import Passage
 from providers.calls import Note, Usage
 
 LEASE = timedelta(seconds=30)
@@ -66,7 +68,9 @@ def lease_end() -> models.Expression:
 
 
 def save_context(run_id: UUID, context: Context) -> None:
-    _update_running(run_id, context_json=CONTEXT_JSON.dump_json(context).decode())
+    with transaction.atomic():
+        _update_running(run_id, context_json=CONTEXT_JSON.dump_json(context).decode())
+        _cite(run_id, context.passages)
 
 
 def save_progress(progress: Progress, usage: Usage) -> None:
@@ -149,7 +153,14 @@ def progress_of(run: Run) -> Progress:
 def _save(progress: Progress, usage: Usage, **columns: Any) -> None:
     notes = [asdict(note) for note in progress.notes]
     _update_running(progress.run_id, notes=notes, **asdict(usage), **columns)
-    _upsert_steps(progress.run_id, list(progress.unsaved.values()))
+    unsaved = list(progress.unsaved.values())
+    _upsert_steps(progress.run_id, unsaved)
+    _cite(progress.run_id, [p for s in unsaved if isinstance(s, ToolStep) for p in s.passages])
+
+
+def _cite(run_id: UUID, passages: Iterable[Passage]) -> None:
+    rows = [Citation(run_id=run_id, chunk_id=id) for passage in passages for id in passage.chunks]
+    Citation.objects.bulk_create(rows, ignore_conflicts=True)
 
 
 def _update_running(run_id: UUID, **columns: Any) -> None:

@@ -11,6 +11,7 @@ from core.accounts.caller import Caller
 from core.accounts.models import Organization, User
 from core.errors import AppError, Invalid
 from core.writes import configuring, delete_unused, first_problem, save_valid
+from knowledge.scopes import clean_scope
 from providers.models import ModelConfig
 
 PLAIN_KEYS = ["name", "summary", "visibility", "audience", "tags", "enabled"]
@@ -18,6 +19,7 @@ PLAIN_KEYS = ["name", "summary", "visibility", "audience", "tags", "enabled"]
 DOCUMENT_KEYS = {
     "window_messages": "context_policy.window_messages",
     **{f"limit_{key}": f"limits.{key}" for key in ("steps", "seconds", "tokens", "cost_usd")},
+    **{f"retrieval_{key}": f"retrieval.{key}" for key in ("mode", "top_k", "max_distance")},
     **{key: f"settings.{key}" for key in ("temperature", "top_p", "max_tokens", "extra")},
 }
 
@@ -50,6 +52,10 @@ def _apply(caller: Caller, agent: Agent, changes: AgentChanges) -> None:
         setattr(agent, key, given.get(key, getattr(agent, key)))
     _set_columns(agent, changes.context_policy, prefix="")
     _set_columns(agent, changes.limits, prefix="limit_")
+    _set_columns(agent, changes.retrieval, prefix="retrieval_")
+    if "scopes" in given:
+        scopes = [clean_scope(typed, f"scopes[{at}]") for at, typed in enumerate(changes.scopes)]
+        agent.scopes = list(dict.fromkeys(scopes))
     _check_name(agent)
 
     for key, rows, by in [

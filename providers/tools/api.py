@@ -22,7 +22,7 @@ class ServerSerializer(RowSerializer[Server]):
         model = Server
         fields = [
             *("id", "name", "kind", "url", "enabled", "discovery", "organizations"),
-            *("has_token", "created_at"),
+            *("emits_citations", "has_token", "created_at"),
         ]
 
     def to_representation(self, server: Server) -> dict[str, Any]:

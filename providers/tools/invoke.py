@@ -9,6 +9,7 @@ from itertools import islice
 
 from core.errors import AppError, Invalid
 from core.text import storable, storable_json
+from providers.calls import Note
 from providers.messages import Json
 from providers.tools.tool import CallContext, Mode, Output, Suspension, Tool
 
@@ -33,7 +34,7 @@ async def invoke(tool: Tool, arguments: str, context: CallContext) -> Output | S
     except Exception:
         logger.exception("The tool %r failed", tool.name)
         result = _failure("The tool failed with an internal error.")
-    return _fit(result) if isinstance(result, Output) else result
+    return _fit(result, tool) if isinstance(result, Output) else result
 
 
 async def _run(tool: Tool, arguments: str, context: CallContext) -> Output | Suspension:
@@ -88,9 +89,10 @@ def _failure(message: str) -> Output:
     return Output(message, is_error=True)
 
 
-def _fit(output: Output) -> Output:
+def _fit(output: Output, tool: Tool) -> Output:
     content = storable(output.content)
     if len(content) <= MAX_RESULT_CHARS:
         return replace(output, content=content)
     marker = f"\n[Cut: these are the first {MAX_RESULT_CHARS:,} of {len(content):,} characters.]"
-    return replace(output, content=content[:MAX_RESULT_CHARS] + marker, was_cut=True)
+    cut = Note("result_cut", f"The result of {tool.name} was too long, and was cut.")
+    return replace(output, content=content[:MAX_RESULT_CHARS] + marker, notes=(*output.notes, cut))

@@ -31,8 +31,8 @@ class ServerUnavailable(AppError):
 class Mount:
     """Starts to connect at once. Whoever makes one must close it."""
 
-    def __init__(self, server: str, url: str, token: str | None) -> None:
-        self._server = server
+    def __init__(self, server: str, url: str, token: str | None, cites: bool = False) -> None:
+        self._server, self._cites = server, cites
         self._settled = asyncio.Event()
         self._tools: list[Tool] | None = None
         self._cause = "The connection was closed."
@@ -68,7 +68,7 @@ class Mount:
         await _load_sdk()
         from providers.tools.mcp_session import Session
 
-        session = Session(self._server, url, token)
+        session = Session(self._server, url, token, self._cites)
         patience = self._task.get_loop().call_later(LIST_SECONDS, self._give_up)
         try:
             async with session.connected():

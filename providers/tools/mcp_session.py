@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from functools import partial
 
 import httpx2
@@ -15,6 +16,7 @@ from core.text import storable, storable_json
 from providers.messages import Json
 from providers.tools.invoke import CALL_SECONDS
 from providers.tools.mcp_results import as_output
+from providers.tools.mcp_sources import sources_in
 from providers.tools.tool import CallContext, Output, Tool
 
 MAX_RESPONSE_BYTES = 16 * 2**20
@@ -26,8 +28,8 @@ class _EndlessList(Exception):
 
 
 class Session:
-    def __init__(self, server: str, url: str, token: str | None) -> None:
-        self._server = server
+    def __init__(self, server: str, url: str, token: str | None, cites: bool) -> None:
+        self._server, self._cites = server, cites
         self._http = outbound.client(
             allow_private=True,  # only an admin enters a server's address
             headers={"Authorization": f"Bearer {token}"} if token else None,
@@ -100,13 +102,16 @@ class Session:
         if not self._is_open:
             return self._failure("The connection is closed, so the tool was not run.")
         try:
-            return as_output(await self._client.call_tool(name, arguments))
+            result = await self._client.call_tool(name, arguments)
         except ConnectionClosedError as error:
             return self._failure(f"{_why_closed(error)} The call may still have taken effect.")
         except MCPError as error:
             return self._failure(error.message)
         except ValueError:  # pydantic's ValidationError
             return self._failure("Its answer is not a valid tool result.")
+        output = as_output(result)
+        is_cited = self._cites and not output.is_error
+        return replace(output, sources=sources_in(result)) if is_cited else output
 
     def _failure(self, cause: str) -> Output:
         return Output(f"The call to the server “{self._server}” failed. {cause}", is_error=True)

@@ -51,6 +51,11 @@ class Server(models.Model):
     )
     enabled = models.BooleanField(default=True)
     discovery = models.CharField(max_length=16, choices=Discovery, default=Discovery.LIVE)
+    emits_citations = models.BooleanField(
+        default=False,
+        help_text="Its results are retrieved passages: their sources are cited, and later turns"
+        " are not shown them.",
+    )
     organizations: "models.ManyToManyField[Organization, ServerGrant]" = models.ManyToManyField(
         Organization,
         through="ServerGrant",

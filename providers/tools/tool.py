@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from core.accounts.caller import Caller
 from providers.budget import RunBudget
+from providers.calls import Note
 from providers.messages import Json
 
 
@@ -24,10 +25,19 @@ class CallContext:
 
 
 @dataclass(frozen=True, slots=True)
+class Source:
+    """Where a server says that a result came from."""
+
+    title: str
+    url: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Output:
     content: str
     is_error: bool = False
-    was_cut: bool = False
+    notes: tuple[Note, ...] = ()
+    sources: tuple[Source, ...] | None = None  # None unless the server emits citations
 
 
 @dataclass(frozen=True, slots=True)

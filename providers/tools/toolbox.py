@@ -22,6 +22,7 @@ class ServerBinding:
     token: str | None = field(default=None, repr=False)
     enabled: bool = True
     allowed: tuple[str, ...] | None = None  # None is every tool, and () is none
+    emits_citations: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +44,11 @@ async def open_toolbox(
 ) -> AsyncIterator[Toolbox]:
     """Lists every server afresh, all at once. Any task may call the tools until the block ends."""
     wanted = [binding for binding in bindings if binding.allowed != ()]
-    mounts = {each: Mount(each.name, each.url, each.token) for each in wanted if each.enabled}
+    mounts = {
+        each: Mount(each.name, each.url, each.token, each.emits_citations)
+        for each in wanted
+        if each.enabled
+    }
     try:
         tools, notes = list(builtins), []
         for binding in wanted:

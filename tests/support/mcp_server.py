@@ -20,7 +20,7 @@ class Served:
 
 @dataclass
 class McpServer:
-    """Offers add, divide, slow, huge, picture and remember; only the last one writes."""
+    """Offers add, lookup, divide, slow, huge, picture and remember; only the last one writes."""
 
     url: str
     calls: list  # (tool, arguments), oldest first
@@ -100,6 +100,11 @@ def _tools(calls):
     def add(a: int, b: int) -> int:
         """Adds two whole numbers."""
         return a + b
+
+    @server.tool(annotations=reads)
+    def lookup() -> list[dict[str, str]]:
+        """Finds passages."""
+        return [{"title": "Tide tables", "url": "https://example.org/tides", "text": "High water"}]
 
     @server.tool(annotations=reads)
     def divide(a: int, b: int) -> float:

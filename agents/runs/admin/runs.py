@@ -11,6 +11,7 @@ from agents.runs import services
 from agents.runs.admin import figures
 from agents.runs.admin.timeline import elapsed, timeline_of
 from agents.runs.models import UNFINISHED, Role, Run, RunStatus
+from agents.runs.retrieval.reading import Reading
 from agents.runs.turns import cancel_run
 from core.console import ReadOnlyAdmin, badge, caller_of, moment, row_view
 from core.console.cells import Tone
@@ -75,7 +76,8 @@ class RunAdmin(ReadOnlyAdmin):
     def change_view(self, request: HttpRequest, object_id: str, *args: Any) -> HttpResponse:
         caller, run = caller_of(request), self.get_object(request, object_id)
         services.note_reading(caller, run)
-        shown = run.last_context if services.may_read_context(caller, run) else None
+        reading = Reading(caller, run)
+        shown = reading.context if services.may_read_context(caller, run) else None
         return self.page(
             request,
             "runs/run.html",
@@ -86,7 +88,8 @@ class RunAdmin(ReadOnlyAdmin):
             may_open_agent=Agent.objects.visible_to(caller).filter(id=run.agent_id).exists(),
             duration=self.time(run),
             cost=self.cost(run),
-            timeline=timeline_of(run),
+            timeline=timeline_of(run, reading.steps),
+            citations=reading.citations,
             shown=shown,
             tools=[
                 (tool, json.dumps(tool.input_schema, ensure_ascii=False, indent=2))

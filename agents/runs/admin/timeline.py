@@ -22,10 +22,10 @@ def elapsed(run: Run) -> timedelta:
     return (run.finished_at or timezone.now()) - run.started_at
 
 
-def timeline_of(run: Run) -> list[Bar]:
+def timeline_of(run: Run, steps: list[Step]) -> list[Bar]:
     whole = max(elapsed(run), timedelta(milliseconds=1))
     bars = []
-    for step in run.steps:
+    for step in steps:
         span = (step.finished_at or run.started_at + whole) - step.started_at
         start = (step.started_at - run.started_at) / whole
         label = figures.duration(span) if step.finished_at else "no result"

@@ -11,7 +11,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("accounts", "0001_initial"),
+        ("accounts", "0002_time_zone_and_locale"),
         ("vault", "0001_initial"),
     ]
 
@@ -52,6 +52,13 @@ class Migration(migrations.Migration):
                 (
                     "discovery",
                     models.CharField(choices=[("live", "Live")], default="live", max_length=16),
+                ),
+                (
+                    "emits_citations",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Its results are retrieved passages: their sources are cited, and later turns are not shown them.",
+                    ),
                 ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("archived_at", models.DateTimeField(blank=True, editable=False, null=True)),

@@ -97,7 +97,7 @@ async def test_a_result_is_cut_only_past_the_limit():
     fitting = "é" * MAX_RESULT_CHARS
     assert await Probe(Output(fitting)).call() == Output(fitting)
     cut = await Probe(Output(f"{fitting}!")).call()
-    assert cut.was_cut
+    assert [note.code for note in cut.notes] == ["result_cut"]
     assert cut.content == f"{fitting}\n[Cut: these are the first 40,000 of 40,001 characters.]"
 
 

@@ -195,7 +195,7 @@ async def test_a_slow_call_is_given_up_and_holds_no_other_up(either_server, monk
 async def test_a_long_result_is_cut(either_server):
     async with mounted(either_server.url) as call:
         result = await call("huge")
-    assert result.was_cut and not result.is_error
+    assert result.notes[0].code == "result_cut" and not result.is_error
     assert result.content.count("x") == MAX_RESULT_CHARS
 
 

@@ -1,0 +1,1 @@
+"""How a run reads documents: before the model is asked, or through the `search` tool."""

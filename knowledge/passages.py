@@ -1,0 +1,78 @@
+"""Turns hits into passages, and stored passages back into text."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from django.db.models import Q
+
+from knowledge.evidence import Excerpt, Passage
+from knowledge.models import Chunk
+from knowledge.reach import Reach
+
+NEIGHBOURS = 1  # on each side: a chunk is cut to fit an embedding, not to make sense alone
+
+
+def passages_around(hit_ids: Sequence[int], reach: Reach, max_chars: int) -> list[Passage]:
+    """Best first, with no chunk twice. Hits are fitted into `max_chars` before neighbours are."""
+    hits = _chunks(Q(id__in=hit_ids), reach)
+    near = Q(pk__in=[])
+    for hit in hits.values():
+        span = (hit.position - NEIGHBOURS, hit.position + NEIGHBOURS)
+        near |= Q(version_id=hit.version_id, sheet=hit.sheet, position__range=span)
+    ranked = [hits[id] for id in hit_ids if id in hits]
+    rank = {hit.id: at for at, hit in enumerate(ranked)}
+    neighbours = [chunk for chunk in _chunks(near, reach).values() if chunk.id not in hits]
+    shown = _fitting([*ranked, *neighbours], max_chars)
+    passages = [
+        _passage(min(matched, key=lambda chunk: rank[chunk.id]), stretch)
+        for stretch in _stretches(shown)
+        if (matched := [chunk for chunk in stretch if chunk.id in rank])
+    ]
+    return sorted(passages, key=lambda passage: rank[passage.hit])
+
+
+def reopen(passages: Iterable[Passage], reach: Reach) -> dict[Passage, Passage]:
+    """Each stored passage with its excerpt, if it lies within `reach`."""
+    passages = list(passages)
+    chunks = _chunks(Q(id__in=[id for passage in passages for id in passage.chunks]), reach)
+    return {
+        passage: _passage(chunks[passage.hit], [chunks[id] for id in passage.chunks])
+        if all(id in chunks for id in passage.chunks)
+        else replace(passage, excerpt=None)
+        for passage in passages
+    }
+
+
+def _chunks(wanted: Q, reach: Reach) -> dict[int, Chunk]:
+    rows = Chunk.objects.filter(wanted, reach.as_filter("version__document__scope"))
+    return {row.id: row for row in rows.select_related("version__document").defer("version__text")}
+
+
+def _fitting(chunks: Sequence[Chunk], room: int) -> list[Chunk]:
+    kept = []
+    for chunk in chunks:
+        room -= len(chunk.text)
+        if room < 0 and kept:
+            break
+        kept.append(chunk)
+    return kept
+
+
+def _stretches(chunks: Iterable[Chunk]) -> list[list[Chunk]]:
+    """Groups the chunks that follow one another in a document."""
+    stretches: list[list[Chunk]] = []
+    expected = None
+    for chunk in sorted(chunks, key=lambda chunk: (chunk.version_id, chunk.position)):
+        if (chunk.version_id, chunk.sheet, chunk.position) != expected:
+            stretches.append([])
+        stretches[-1].append(chunk)
+        expected = (chunk.version_id, chunk.sheet, chunk.position + 1)
+    return stretches
+
+
+def _passage(hit: Chunk, stretch: Sequence[Chunk]) -> Passage:
+    document = hit.version.document
+    text = "\n\n".join(chunk.text for chunk in stretch)
+    place = (hit.page, hit.sheet, hit.heading)
+    excerpt = Excerpt(text, document.id, document.source, document.scope, *place)
+    return Passage(hit.id, tuple(chunk.id for chunk in stretch), excerpt)
