@@ -30,12 +30,12 @@ def postgres_service(home: Home, **settings: str) -> Service:
     make_service_folder(home.postgres_folder)
     make_service_folder(home.sockets_folder)
     settings = {**_SETTINGS, "unix_socket_directories": str(home.sockets_folder), **settings}
+    flags = [f"--{name}={value}" for name, value in settings.items()]
     status_file = home.postgres_folder / "postmaster.pid"
     return Service(
         "postgres",
         home,
-        [programs / "postgres", "-D", home.postgres_folder]
-        + [f"--{name}={value}" for name, value in settings.items()],
+        [programs / "postgres", "-D", home.postgres_folder, *flags],
         options=as_service_account(),
         is_ready=lambda: _says_ready(status_file),
         stop_signal=signal.SIGINT,  # on SIGTERM it would wait for every client to leave
