@@ -91,6 +91,7 @@ INSTALLED_APPS = [
     "knowledge",
     "providers.tools",
     "providers",
+    "core.jobs",
     "core.vault",
     "core.accounts",
     "core",

@@ -1,0 +1,48 @@
+"""The kinds of job that apps register, each in its own `jobs.py`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from django.core.exceptions import ImproperlyConfigured
+
+QUEUES = ("default", "indexing")  # each has a worker of its own
+
+Hook = Callable[..., object]
+
+
+@dataclass(frozen=True, slots=True)
+class JobKind:
+    name: str
+    work: Hook
+    queue: str
+    max_attempts: int
+    on_give_up: Hook | None
+    on_retry: Hook | None
+
+
+KINDS: dict[str, JobKind] = {}
+
+
+def job_kind(
+    name: str,
+    *,
+    queue: str = "default",
+    max_attempts: int = 5,
+    on_give_up: Hook | None = None,
+    on_retry: Hook | None = None,
+) -> Callable[[Hook], JobKind]:
+    """Registers `work(job: RunningJob, **arguments)`, which must be harmless to run twice.
+
+    `on_give_up(error, **arguments)` runs when the job fails for good or is cancelled, and
+    `on_retry(**arguments)` when a person retries it, each in the transaction that records it.
+    """
+    if queue not in QUEUES:
+        raise ImproperlyConfigured(f"No worker serves the queue “{queue}”.")
+
+    def register(work: Hook) -> JobKind:
+        if name in KINDS:
+            raise ImproperlyConfigured(f"Two kinds of job are named “{name}”.")
+        KINDS[name] = JobKind(name, work, queue, max_attempts, on_give_up, on_retry)
+        return KINDS[name]
+
+    return register

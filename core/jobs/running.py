@@ -1,0 +1,93 @@
+"""What a job's function is handed: one attempt, and the lease that lets it write."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+
+from django.db import DatabaseError, connection, transaction
+from django.db.models.functions import Now
+
+from core.accounts.caller import Caller
+from core.accounts.models import User
+from core.errors import Forbidden
+from core.jobs.models import Job
+from core.text import storable
+
+logger = logging.getLogger(__name__)
+
+LEASE = timedelta(seconds=30)
+RENEW_SECONDS = 10.0
+
+worker_stopping = threading.Event()
+
+
+class Stopped(BaseException):
+    """This attempt is over. Like a cancelled task's error, it passes `except Exception`."""
+
+
+class RunningJob:
+    def __init__(self, row: Job) -> None:
+        self._row = row
+        self.id = row.id
+
+    @property
+    def caller(self) -> Caller:
+        """Whoever asked for the job, with the rights that they have now."""
+        if owner := User.objects.filter(id=self._row.owner_id or 0, is_active=True).first():
+            return owner.caller
+        raise Forbidden("This job acts as the person who asked for it, who has no account now.")
+
+    def report(self, done: int, total: int, message: str = "") -> None:
+        """Stores progress. Raises Stopped if the job was cancelled or must go to another worker."""
+        try:
+            self._renew(done=done, total=total, message=storable(message))
+        finally:
+            release_connection()
+        if worker_stopping.is_set():
+            raise Stopped
+
+    @contextmanager
+    def committing(self) -> Iterator[None]:
+        """A transaction that commits only if this attempt still holds the lease."""
+        try:
+            with transaction.atomic():
+                yield
+                # Last, so that the job's row is locked only for the commit. Whoever else locks
+                # both it and the rows of its work takes them in this order too.
+                self._renew()
+        finally:
+            release_connection()
+
+    def _renew(self, **changes: Any) -> None:
+        if not Job.objects.leased_as(self._row).update(lease_until=Now() + LEASE, **changes):
+            raise Stopped
+
+
+@contextmanager
+def keeping_lease(job: Job) -> Iterator[None]:
+    """Renews from another thread, so that one long step does not look like a lost worker."""
+    over = threading.Event()
+
+    def renew_until_over() -> None:
+        while not over.wait(RENEW_SECONDS):
+            try:
+                Job.objects.leased_as(job).update(lease_until=Now() + LEASE)
+            except DatabaseError as error:
+                logger.warning("The lease of job %s was not renewed: %s", job.id, error)
+            finally:
+                connection.close()
+
+    threading.Thread(target=renew_until_over, name=f"lease-{job.id}", daemon=True).start()
+    try:
+        yield
+    finally:
+        over.set()
+
+
+def release_connection() -> None:
+    """Back to the pool, until this thread's next query."""
+    if not connection.in_atomic_block:
+        connection.close()
