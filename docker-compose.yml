@@ -59,11 +59,15 @@ services:
 
   worker:
     <<: *application
-    command: celery --app=agentconsole.celery worker --pool=threads --concurrency=8
+    command: celery --app=agentconsole.celery worker --queues=default --pool=threads --concurrency=8
+
+  indexer:
+    <<: *application
+    command: celery --app=agentconsole.celery worker --queues=indexing --pool=threads --concurrency=2
 
   beat:
     <<: *application
-    command: celery --app=agentconsole.celery beat --scheduler=celery.beat:Scheduler
+    command: celery --app=agentconsole.celery beat
 
 volumes:
   home:

@@ -9,6 +9,8 @@ from agents.api.prompts import Prompts
 from agents.runs.api import Conversations, Runs
 from core.accounts.api import AuditLog, Organizations, Tokens, Users
 from core.api.errors import no_such_route
+from core.jobs.api import Jobs
+from knowledge.search.api import EmbeddingModel, Search
 from providers.api import ModelConfigs, Models, Providers
 from providers.tools.api import Servers
 
@@ -25,9 +27,12 @@ router.register("prompts", Prompts)
 router.register("agents", Agents)
 router.register("conversations", Conversations)
 router.register("runs", Runs)
+router.register("jobs", Jobs)
 
 urlpatterns = [
     *router.urls,
+    path("search", Search.as_view()),
+    path("embedding-model", EmbeddingModel.as_view()),
     path("openapi.json", SpectacularJSONAPIView.as_view(), name="api-schema"),
     re_path("", no_such_route),
 ]

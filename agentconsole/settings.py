@@ -8,7 +8,7 @@ import environ
 from django.core.exceptions import ImproperlyConfigured
 
 from agentconsole import console
-from agentconsole.home import Home
+from agentconsole.home import Home, cache_folder
 from core.vault.keys import derive_key, parse_master_key
 
 django_stubs_ext.monkeypatch()
@@ -44,6 +44,14 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
 SESSION_COOKIE_NAME = f"agentconsole_{derive_key(MASTER_KEY or b'', 'cookie name').hex()[:8]}"
 
 MAX_BODY_BYTES = DATA_UPLOAD_MAX_MEMORY_SIZE = 4 << 20
+# A multipart POST to one of these may hold a whole file besides.
+UPLOAD_ROUTES = [r"/api/v1/documents", r"/api/v1/conversations/[^/]+/attachments"]
+
+# Files. No URL leads to them: a view checks who is asking.
+
+MEDIA_ROOT = home.files_folder
+FILE_UPLOAD_PERMISSIONS = 0o600
+FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 
 # Services
 
@@ -68,13 +76,21 @@ CHANNEL_LAYERS = {
 
 CELERY_BROKER_URL = REDIS_URL.replace("unix://", "redis+socket://", 1)
 CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_DEFAULT_QUEUE = "default"
+CELERY_BEAT_SCHEDULER = "core.jobs.beat:Chores"
 CELERY_BEAT_SCHEDULE = {
-    task: {"task": task, "schedule": seconds, "options": {"expires": seconds}}
+    task: {"task": task, "schedule": seconds}
     for task, seconds in {
         "agents.runs.tasks.interrupt_abandoned_runs": 10,
+        "knowledge.tasks.sweep_retired_versions": 300,
+        "knowledge.search.tasks.tend_index": 120,
         "core.accounts.tasks.forget_expired_sign_ins": 3600,
+        "core.jobs.tasks.sweep": 2,
+        "core.jobs.tasks.prune": 3600,
     }.items()
 }
+
+MODEL_CACHE = Path(env.str("AGENTCONSOLE_MODEL_CACHE", "") or cache_folder() / "models")
 
 # Django
 
@@ -88,6 +104,7 @@ INSTALLED_APPS = [
     "agents.chat",
     "agents.runs",
     "agents",
+    "knowledge.search",
     "knowledge",
     "providers.tools",
     "providers",

@@ -1,4 +1,4 @@
-"""The product's own processes: the web server, a Celery worker and Celery's beat."""
+"""The product's own processes: the web server, two Celery workers and Celery's beat."""
 
 import contextlib
 import http.client
@@ -19,16 +19,20 @@ _CELERY = (*_PYTHON, "celery", "--app=agentconsole.celery", "--quiet")
 def application_services(home: Home, port: int) -> list[Service]:
     options = {"env": _environment(home)}
     web = [*_PYTHON, "django", "serve", f"--host={HOST}", f"--port={port}"]
-    # Jobs mostly wait on the network, and threads share one copy of the code and of any model.
-    worker = [*_CELERY, "worker", "--pool=threads", "--concurrency=8"]
-    alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-    # The default scheduler keeps a file, and what is due is already in the database.
-    beat = [*_CELERY, "beat", "--scheduler=celery.beat:Scheduler"]
     return [
         Service("web", home, web, options, is_ready=lambda: _answers_ready(port)),
-        Service("worker", home, worker + alone, options),
-        Service("beat", home, beat, options),
+        # These jobs mostly wait on the network, while indexing keeps a core busy.
+        Service("worker", home, _worker("default", threads=8), options),
+        Service("indexer", home, _worker("indexing", threads=2), options),
+        Service("beat", home, [*_CELERY, "beat"], options),
     ]
+
+
+def _worker(queue: str, *, threads: int) -> list[str]:
+    """Threads share one copy of the code and of any model."""
+    alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    pool = ["--pool=threads", f"--concurrency={threads}"]
+    return [*_CELERY, "worker", f"--queues={queue}", f"--hostname={queue}@%h", *pool, *alone]
 
 
 def require_free_port(port: int) -> None:

@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from agentconsole.home import running_as_root
+from agentconsole.home import cache_folder
 from agentconsole.up.errors import CannotStart
 
 # A data folder can be read only by the major version of PostgreSQL that wrote it.
@@ -19,9 +19,8 @@ _MARKER = ".installed"
 
 def installed_programs() -> Path:
     """The folder that holds the programs, which are first installed if need be."""
-    cache = Path("/var/cache") if running_as_root() else Path.home() / ".cache"
     edition = hashlib.sha256(" ".join(PACKAGES).encode()).hexdigest()[:8]
-    prefix = cache / "agentconsole" / f"services-{edition}"
+    prefix = cache_folder() / f"services-{edition}"
     if not (prefix / _MARKER).exists():
         print("Installing PostgreSQL, pgvector and Redis from conda-forge")
         # The installer can abort while Python exits, its work done: so it gets a process of its

@@ -74,7 +74,7 @@ def _up(home: Home, port: int, *, new_master_key: bool) -> NoReturn:
 
         print("Bringing the database up to date")
         sign_in_path = prepare_database(home, new_master_key=new_master_key)
-        print("Starting the web server, the worker and beat")
+        print("Starting the web server, the workers and beat")
         _start(application, stopping)
 
         url = f"http://{HOST}:{port}"

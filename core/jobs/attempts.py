@@ -11,7 +11,7 @@ from django.db.models import F
 from django.db.models.functions import Now
 
 from core.errors import AppError
-from core.jobs.kinds import KINDS
+from core.jobs.kinds import kind_named
 from core.jobs.models import Job, JobQuerySet, JobStatus
 from core.jobs.running import LEASE, RunningJob, Stopped, keeping_lease, release_connection
 from core.text import storable_json
@@ -48,16 +48,17 @@ def _attempt(job: Job) -> None:
     release_connection()
     held = Job.objects.leased_as(job)
     try:
-        if job.kind not in KINDS:
+        if not (kind := kind_named(job.kind)):
             raise AppError(f"This version has no job of the kind “{job.kind}”.", code="unknown_job")
         with keeping_lease(job):
-            KINDS[job.kind].work(RunningJob(job), **job.arguments)
+            kind.work(RunningJob(job), **job.arguments)
     except Stopped:
         # If the lease is still ours, the worker is stopping, which is no fault of the job.
         held.update(status=JobStatus.QUEUED, attempts=F("attempts") - 1, **_NO_LEASE)
     except AppError as error:
         if getattr(error, "retryable", False):
-            retry_later(job, held, error, backoff(job.attempts))
+            asked = timedelta(seconds=getattr(error, "retry_after_seconds", None) or 0)
+            retry_later(job, held, error, max(backoff(job.attempts), min(asked, LONGEST_BACKOFF)))
         else:
             give_up(job, held, error)
     except Exception as error:
@@ -107,7 +108,7 @@ def give_up(
 
 
 def _tell_kind(job: Job, error: AppError) -> None:
-    kind = KINDS.get(job.kind)
+    kind = kind_named(job.kind)
     if not (kind and kind.on_give_up):
         return
     try:

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 from django.core.exceptions import ImproperlyConfigured
+from django.utils.module_loading import autodiscover_modules
 
 QUEUES = ("default", "indexing")  # each has a worker of its own
 
@@ -46,3 +48,13 @@ def job_kind(
         return KINDS[name]
 
     return register
+
+
+def kind_named(name: str) -> JobKind | None:
+    discover_kinds()
+    return KINDS.get(name)
+
+
+@cache
+def discover_kinds() -> None:
+    autodiscover_modules("jobs")

@@ -12,7 +12,7 @@ from core.accounts.caller import Caller
 from core.errors import AppError, Conflict, NotFound
 from core.jobs.attempts import give_up
 from core.jobs.broker import deliver
-from core.jobs.kinds import KINDS, JobKind
+from core.jobs.kinds import JobKind, kind_named
 from core.jobs.models import RETRYABLE, Job, JobQuerySet, JobStatus
 from core.text import storable
 
@@ -65,7 +65,7 @@ def cancel_job(caller: Caller, job: Job) -> None:
 def retry_job(caller: Caller, job: Job) -> None:
     """Queues a failed or cancelled job again, with all of its attempts."""
     ended = _row_of(caller, job).filter(status__in=RETRYABLE)
-    kind = KINDS.get(job.kind)
+    kind = kind_named(job.kind)
     if kind and kind.on_retry and ended.exists():
         kind.on_retry(**job.arguments)
     afresh = {"attempts": 0, "done": 0, "total": 0, "message": "", "error": None}

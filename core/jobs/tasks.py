@@ -1,10 +1,11 @@
 from typing import Any
 
 from celery import shared_task
-from celery.signals import worker_shutting_down
+from celery.signals import worker_ready, worker_shutting_down
 
 from core.jobs import sweeping
 from core.jobs.attempts import attempt_next
+from core.jobs.kinds import discover_kinds
 from core.jobs.models import Job
 from core.jobs.running import worker_stopping
 
@@ -29,6 +30,11 @@ def sweep() -> None:
 @shared_task
 def prune() -> None:
     sweeping.forget_old_jobs()
+
+
+@worker_ready.connect
+def prepare_for_first_job(**signal: Any) -> None:
+    discover_kinds()
 
 
 @worker_shutting_down.connect

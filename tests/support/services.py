@@ -26,8 +26,9 @@ def postgres_server(session_home):
 
 @pytest.fixture(scope="session")
 def redis_server(session_home):
-    with redis_service(session_home).running():
-        yield
+    service = redis_service(session_home)
+    with service.running():
+        yield service
 
 
 @pytest.fixture(scope="session")

@@ -48,7 +48,7 @@ def test_the_master_key_is_private(product):
 
 
 def test_every_service_is_a_descendant_and_only_the_web_server_has_a_port(product):
-    names = ["postgres", "redis", "web", "worker", "beat"]
+    names = ["postgres", "redis", "web", "worker", "indexer", "beat"]
     assert {product.service(name) for name in names} <= set(product.processes())
     listening = [
         tuple(connection.laddr)
@@ -98,7 +98,7 @@ def test_it_starts_cleanly_after_being_killed(fresh, victims):
 @pytest.mark.full
 def test_each_service_comes_back_after_a_crash(fresh):
     fresh.start().api("POST", "/organizations", {"name": "kept"})
-    for name in ["web", "worker", "beat", "redis", "postgres"]:
+    for name in ["web", "worker", "indexer", "beat", "redis", "postgres"]:
         before = fresh.service(name)
         before.kill()
         until(lambda name=name, before=before: restarted(fresh, name, before))
@@ -172,7 +172,7 @@ def test_a_given_database_is_used_instead(postgres_server, session_home):
 def test_a_given_redis_is_used_instead(redis_server, session_home):
     with Product(REDIS_URL=session_home.redis_url) as product:
         assert not product.start().home.redis_socket.exists()
-        until(lambda: redis.from_url(session_home.redis_url).exists("_kombu.binding.celery"))
+        until(lambda: redis.from_url(session_home.redis_url).exists("_kombu.binding.default"))
 
 
 @pytest.mark.full
