@@ -16,6 +16,11 @@ def running_as_root() -> bool:
     return os.geteuid() == 0
 
 
+def cache_folder() -> Path:
+    """Downloads that all of a user's homes share."""
+    return (Path("/var/cache") if running_as_root() else Path.home() / ".cache") / "agentconsole"
+
+
 @dataclass(frozen=True)
 class Home:
     path: Path
@@ -36,6 +41,10 @@ class Home:
     @property
     def postgres_folder(self) -> Path:
         return self.path / "postgres"
+
+    @property
+    def files_folder(self) -> Path:
+        return self.path / "files"
 
     @property
     def logs_folder(self) -> Path:

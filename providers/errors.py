@@ -52,6 +52,11 @@ def unreachable(connection: Connection, cause: str) -> ProviderError:
     return ProviderError(message, code="provider_unavailable", retryable=True)
 
 
+def not_fetched(connection: Connection, advice: str, cause: str) -> ProviderError:
+    message = _tell(connection, advice, cause, source="Cause")
+    return ProviderError(message, code="provider_unavailable", retryable=True)
+
+
 def unusable(connection: Connection, advice: str, cause: str = "") -> ProviderError:
     """The provider is set up in a way that no retry can mend."""
     message = _tell(connection, advice, cause, source="Cause")

@@ -3,12 +3,13 @@
 import asyncio
 import importlib
 import random
-from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 from decimal import Decimal
 from typing import TypeVar
 
+from providers import images
 from providers.budget import RunBudget
 from providers.calls import (
     Accepted,
@@ -22,9 +23,11 @@ from providers.calls import (
     Usage,
 )
 from providers.errors import ProviderError
+from providers.local import InProcess, runs_in_process
+from providers.messages import Json
 from providers.pricing import estimate_input_tokens, estimate_tokens, priced
 from providers.wire import wire_to
-from providers.wire.base import ListedModel
+from providers.wire.base import ListedModel, Wire
 from providers.wire.reader import Reader
 
 T = TypeVar("T")
@@ -51,8 +54,11 @@ async def call_model(
     request, so iterate inside `contextlib.aclosing`.
     """
     wire = wire_to(endpoint.connection)
-    body, notes = wire.compose(endpoint.api_name, request)
-    estimate = priced(endpoint, Usage(input_tokens=estimate_input_tokens(request)))
+    if endpoint.takes_images is False and images.count_images(request):
+        request = images.without_images(request)
+        body, notes, estimate = _compose(wire, endpoint, request, images.NOT_TAKEN)
+    else:
+        body, notes, estimate = _compose(wire, endpoint, request)
     retries = _Retries()
     accepted = spoke = False
     while True:
@@ -88,6 +94,11 @@ async def call_model(
             body = concession.body
             notes += concession.notes
             continue
+        is_trying_images = endpoint.takes_images is None and images.count_images(request)
+        if refused and is_trying_images and images.may_be_about_images(failure):
+            request = images.without_images(request)
+            body, notes, estimate = _compose(wire, endpoint, request, images.REFUSED)
+            continue
         await retries.pause_or_raise(failure)
         if reasoned:
             notes.append(RESTARTED)
@@ -98,8 +109,10 @@ async def embed(endpoint: Endpoint, texts: Sequence[str], budget: RunBudget) -> 
     """One vector for each text, in order, from a single request."""
     if not texts:
         return []
-    wire = wire_to(endpoint.connection)
+    wire = _served_by(endpoint.connection)
     endpoint = replace(endpoint, output_usd_per_million=Decimal(0))
+    if isinstance(wire, InProcess) and endpoint.input_usd_per_million is None:
+        endpoint = replace(endpoint, input_usd_per_million=Decimal(0))
     usage = priced(endpoint, Usage(input_tokens=estimate_tokens(texts)))
     budget.reserve(usage)
     try:
@@ -114,11 +127,37 @@ async def embed(endpoint: Endpoint, texts: Sequence[str], budget: RunBudget) -> 
         budget.settle(usage)
 
 
+def embedding_batches(connection: Connection, texts: Sequence[str]) -> Iterator[slice]:
+    """Cuts `texts` into stretches that the provider takes in one request each."""
+    limit = _served_by(connection).embedding_batch
+    start = tokens = 0
+    for at, text in enumerate(texts):
+        size = estimate_tokens([text])
+        if at > start and (at - start == limit.texts or tokens + size > limit.tokens):
+            yield slice(start, at)
+            start, tokens = at, 0
+        tokens += size
+    if texts:
+        yield slice(start, len(texts))
+
+
 async def list_models(connection: Connection) -> list[ListedModel]:
     """The provider's chat and embedding models, by name."""
-    listed = await _retrying(wire_to(connection).list_models)
+    listed = await _retrying(_served_by(connection).list_models)
     by_name = {model.api_name: model for model in listed}
     return [by_name[name] for name in sorted(by_name)]
+
+
+def _compose(
+    wire: Wire, endpoint: Endpoint, request: Request, *notes: Note
+) -> tuple[Json, list[Note], Usage]:
+    body, left_out = wire.compose(endpoint.api_name, request)
+    estimate = priced(endpoint, Usage(input_tokens=estimate_input_tokens(request)))
+    return body, [*notes, *left_out], estimate
+
+
+def _served_by(connection: Connection) -> Wire | InProcess:
+    return InProcess(connection) if runs_in_process(connection) else wire_to(connection)
 
 
 def _spent(endpoint: Endpoint, estimate: Usage, reader: Reader) -> Usage:

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from core.accounts.caller import Caller
 from core.vault.sealing import clean_credential, seal
-from core.writes import archive_unused, configuring, delete_unused, save_valid
+from core.writes import archive_unused, configuring, delete_unused, require_unused, save_valid
 from providers.gateway import ListedModel
-from providers.models import LanguageModel, ModelConfig, Provider
+from providers.models import LanguageModel, ModelConfig, ModelKind, Provider
 
 
 def save_provider(caller: Caller, provider: Provider) -> None:
@@ -38,6 +38,10 @@ def set_provider_key(caller: Caller, provider: Provider, api_key: str | None) ->
 def save_model(caller: Caller, model: LanguageModel) -> None:
     caller.require_admin("change models")
     with configuring(caller):
+        identity = {"provider": model.provider_id, "api_name": model.api_name, "kind": model.kind}
+        stored = LanguageModel.objects.filter(pk=model.pk, kind=ModelKind.EMBEDDING)
+        if stored.exclude(**identity).exists():  # its stored vectors would pass for another's
+            require_unused(model)
         save_valid(model)
 
 

@@ -5,6 +5,7 @@ pytest_plugins = [
     "tests.support.emptying",
     "tests.support.scripted",
     "tests.support.cast",
+    "tests.support.embedding",
     "tests.support.jobs",
     "tests.support.mcp_server",
     "tests.support.web",

@@ -42,6 +42,14 @@ class ListedModel:
 
 
 @dataclass(frozen=True, slots=True)
+class BatchLimit:
+    """The most that one request for embeddings is given. The tokens are estimated."""
+
+    texts: int
+    tokens: int
+
+
+@dataclass(frozen=True, slots=True)
 class Concession:
     """A request without the part that the provider refused, and what people should know."""
 
@@ -59,6 +67,7 @@ class Wire(ABC):
     needs_key: ClassVar[bool] = True
     price_list: ClassVar[str | None] = None  # the vendor's id in genai-prices
     no_tool_calls: ClassVar[Any] = "none"  # the `tool_choice` that forbids them
+    embedding_batch: ClassVar[BatchLimit] = BatchLimit(texts=32, tokens=8_000)
 
     def __init__(self, connection: Connection) -> None:
         key = connection.api_key or ""

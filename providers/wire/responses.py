@@ -6,9 +6,18 @@ from collections.abc import Iterator, Sequence
 from providers import errors
 from providers.calls import Connection, Request
 from providers.errors import ProviderError
-from providers.messages import Json, Message, Reasoning, Text, ToolCall, ToolSchema
-from providers.wire.base import REASONING_DROPPED, Concession
-from providers.wire.history import object_schema, paragraphs, tidy
+from providers.messages import (
+    Image,
+    Json,
+    Message,
+    Reasoning,
+    Text,
+    ToolCall,
+    ToolResult,
+    ToolSchema,
+)
+from providers.wire.base import REASONING_DROPPED, BatchLimit, Concession
+from providers.wire.history import object_schema, tidy, user_content
 from providers.wire.openai_family import OpenAIFamily
 from providers.wire.reader import Delta, Draft, Reader, Stop, openai_usage
 
@@ -102,6 +111,7 @@ class Responses(OpenAIFamily):
     reader_class = ResponsesReader
     default_base_url = "https://api.openai.com/v1"
     price_list = "openai"
+    embedding_batch = BatchLimit(texts=256, tokens=64_000)
 
     def encode(self, request: Request) -> Json:
         messages = tidy(request.messages, LEGAL_ID)
@@ -126,7 +136,8 @@ class Responses(OpenAIFamily):
 
 def _items(message: Message) -> Iterator[Json]:
     if message.role == "user":
-        yield {"type": "message", "role": "user", "content": paragraphs(message)}
+        content = user_content(message, "input_text", _image)
+        yield {"type": "message", "role": "user", "content": content}
         return
     for part in message.parts:
         if isinstance(part, Text):
@@ -138,8 +149,12 @@ def _items(message: Message) -> Iterator[Json]:
         elif isinstance(part, ToolCall):
             call = {"call_id": part.id, "name": part.name, "arguments": part.arguments}
             yield {"type": "function_call", **call}
-        else:
+        elif isinstance(part, ToolResult):
             yield {"type": "function_call_output", "call_id": part.call_id, "output": part.content}
+
+
+def _image(image: Image) -> Json:
+    return {"type": "input_image", "image_url": image.data_url, "detail": "auto"}
 
 
 def _tool(tool: ToolSchema) -> Json:

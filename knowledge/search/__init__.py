@@ -1,0 +1,1 @@
+"""Finds chunks by their meaning and by their words, inside PostgreSQL."""

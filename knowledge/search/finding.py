@@ -1,0 +1,103 @@
+"""A search: the query's vector if one can be had, candidates of both kinds, and their fusion."""
+
+from dataclasses import dataclass
+
+from core.database import database_visit
+from core.errors import AppError
+from core.text import storable
+from knowledge.reach import Reach
+from knowledge.search import candidates
+from knowledge.search.candidates import Collection
+from knowledge.search.embedder import Embedder
+from knowledge.search.fusion import FEEDBACK_CHUNKS, fuse
+from knowledge.search.models import Space
+from knowledge.search.spaces import active_space
+from knowledge.search.terms import query_terms
+from providers.budget import RunBudget
+from providers.calls import Note
+from providers.local import runs_in_process
+
+CANDIDATES = 100  # of each kind
+MAX_QUERY_CHARACTERS = 2000
+MAX_QUERY_TERMS = 64
+HOSTED_SECONDS = 4
+LOCAL_SECONDS = 60  # a process's first search loads the model
+
+QUERY_CUT = Note("query_cut", "The query was very long, so only its start and end were searched.")
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    chunk_id: int
+    distance: float | None  # cosine, from 0 to 2; None if either side has no vector
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    hits: tuple[Hit, ...] = ()
+    notes: tuple[Note, ...] = ()
+
+
+async def search(
+    reach: Reach, query: str, limit: int, *, max_distance: float | None = None, budget: RunBudget
+) -> Found:
+    """Best first. `max_distance` drops no hit whose distance is unknown."""
+    query, notes, vector = storable(query).strip(), [], None
+    if not query or not reach:
+        return Found()
+    if len(query) > MAX_QUERY_CHARACTERS:  # a question stands before or after what was pasted
+        half = MAX_QUERY_CHARACTERS // 2
+        query = f"{query[:half]} {query[-half:]}"
+        notes.append(QUERY_CUT)
+    within = await database_visit(candidates.collection_within)(reach)
+    if not within.chunks:
+        return Found()
+    space = None
+    try:
+        space, embedder = await database_visit(_active_embedder)()
+        vector = await _embedded(query, embedder, budget)
+    except AppError as error:
+        notes.append(Note("words_only", f"The documents were searched by words only. {error}"))
+    hits = await database_visit(rank)(within, query, space, vector, max(limit, CANDIDATES))
+    if max_distance is not None:
+        hits = [hit for hit in hits if hit.distance is None or hit.distance <= max_distance]
+    return Found(tuple(hits[:limit]), tuple(notes))
+
+
+def rank(
+    within: Collection, query: str, space: Space | None, vector: list[float] | None, depth: int
+) -> list[Hit]:
+    with candidates.searching():
+        words = candidates.by_words(within, _bounded(query_terms(query)), depth)
+        if space is None or vector is None:
+            return [Hit(chunk_id, None) for chunk_id in fuse(words)]
+        pool = list({*words, *candidates.by_meaning(within, space, vector, depth)})
+        distances = candidates.distances_to(space, vector, pool)
+        order = fuse(words, distances)
+        # What resembles the best matches is likely to be wanted too. Among few, it says nothing.
+        if len(pool) >= CANDIDATES:
+            likeness = candidates.distances_among(space, order[:FEEDBACK_CHUNKS], pool)
+            order = fuse(words, distances, likeness)
+    return [Hit(chunk_id, distances.get(chunk_id)) for chunk_id in order]
+
+
+def _active_embedder() -> tuple[Space, Embedder]:
+    space = active_space()
+    embedder = Embedder.of(space.model, space.dimensions)
+    if space.dimensions is None:
+        raise AppError(f"{space} has not embedded any of them yet.")
+    return space, embedder
+
+
+async def _embedded(query: str, embedder: Embedder, budget: RunBudget) -> list[float]:
+    embedder.require_no_recent_outage()
+    seconds = LOCAL_SECONDS if runs_in_process(embedder.endpoint.connection) else HOSTED_SECONDS
+    (vector,) = await embedder.embed([query], seconds=seconds, budget=budget)
+    return vector
+
+
+def _bounded(terms: dict[int, bool]) -> dict[int, bool]:
+    """Literal terms first, and then those nearest to either end of the query."""
+    places = {term: min(at, len(terms) - at) for at, term in enumerate(terms)}
+    kept = sorted(terms, key=lambda term: (not terms[term], places[term]))[:MAX_QUERY_TERMS]
+    return {term: terms[term] for term in kept}

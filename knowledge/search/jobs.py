@@ -1,0 +1,66 @@
+"""Embeds what is published but lacks a vector: after an outage, or for a new model."""
+
+from core.accounts.caller import Caller
+from core.errors import AppError
+from core.jobs import RunningJob, enqueue, job_kind
+from knowledge.models import Version
+from knowledge.search.embedding import NOT_EMBEDDED, fill
+from knowledge.search.models import Role, Space
+from knowledge.search.spaces import active_space, backlog, drop_unused_indexes, lacking, take_over
+
+
+def catch_up_soon() -> None:
+    enqueue(catch_up, None, subject="Embed what was indexed by its words", key="catch-up")
+
+
+def re_embed_soon(caller: Caller, space: Space) -> None:
+    subject = f"Embed every document with {space}"
+    enqueue(re_embed, caller, subject=subject, key=f"re-embed {space.id}", space_id=space.id)
+
+
+@job_kind("catch_up_embeddings", queue="indexing", max_attempts=5)
+def catch_up(job: RunningJob) -> None:
+    while _work_off_backlog(job, space := active_space()):
+        pass
+    _drop_warnings(space)
+
+
+def _record_failure(error: AppError, space_id: int) -> None:
+    Space.objects.filter(id=space_id, role=Role.NEXT).update(error=error.as_json())
+
+
+def _forget_failure(space_id: int) -> None:
+    Space.objects.filter(id=space_id).update(error=None)
+
+
+@job_kind(
+    "re_embed",
+    queue="indexing",
+    max_attempts=8,
+    on_give_up=_record_failure,
+    on_retry=_forget_failure,
+)
+def re_embed(job: RunningJob, space_id: int) -> None:
+    while space := Space.objects.with_model().filter(id=space_id, role=Role.NEXT).first():
+        if not _work_off_backlog(job, space):
+            take_over(space)
+    _drop_warnings(active_space())
+    drop_unused_indexes()
+
+
+def _work_off_backlog(job: RunningJob, space: Space) -> bool:
+    """Whether there was any."""
+    chunk_ids = list(backlog(space).values_list("id", flat=True))
+    done = 0
+    for embedded in fill(space, chunk_ids, patient=True):
+        done += embedded
+        job.report(done, len(chunk_ids))
+    return bool(chunk_ids)
+
+
+def _drop_warnings(space: Space) -> None:
+    warned = Version.objects.filter(warnings__contains=[{"code": NOT_EMBEDDED}])
+    for version in warned.only("warnings"):
+        if not lacking(space).filter(version=version).exists():
+            version.warnings = [each for each in version.warnings if each["code"] != NOT_EMBEDDED]
+            version.save(update_fields=["warnings"])

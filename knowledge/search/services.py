@@ -1,0 +1,104 @@
+"""Searching as a person, and choosing the embedding model."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from asgiref.sync import async_to_sync
+from django.db import connection
+from django.db.models import F, Sum
+
+from core.accounts.caller import Caller
+from core.errors import AppError, Invalid
+from core.writes import configuring
+from knowledge.models import Chunk, reach_of
+from knowledge.scopes import clean_scope
+from knowledge.search.embedder import Embedder
+from knowledge.search.finding import search
+from knowledge.search.jobs import re_embed_soon
+from knowledge.search.models import Listing, Role, Space
+from knowledge.search.spaces import active_space, backlog, lock_spaces
+from providers.budget import RunBudget
+from providers.calls import Note
+from providers.models import LanguageModel, ModelKind
+from providers.probes import PROBE_SECONDS
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    chunk: int
+    distance: float | None
+    document: UUID
+    source: str
+    scope: str
+    text: str
+    heading: str
+    page: int | None
+    sheet: str
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    model: LanguageModel
+    dimensions: int | None
+    embedded: int
+    chunks: int
+    error: dict[str, Any] | None
+
+
+def search_folders(
+    caller: Caller, query: str, scopes: Iterable[str], limit: int
+) -> tuple[list[Result], tuple[Note, ...]]:
+    """Never call it inside a transaction."""
+    caller.require_staff("search documents")
+    reach = reach_of(caller, scopes=[clean_scope(scope, "scopes") for scope in scopes])
+    connection.close()  # or a burst of requests would hold the whole pool that the search needs
+    found = async_to_sync(search)(reach, query, limit, budget=RunBudget(steps=1))
+    chunks = Chunk.objects.filter(
+        reach.as_filter("version__document__scope"), id__in=[hit.chunk_id for hit in found.hits]
+    ).values(
+        *("text", "heading", "page", "sheet"),
+        chunk=F("id"),
+        document=F("version__document_id"),
+        source=F("version__document__source"),
+        scope=F("version__document__scope"),
+    )
+    rows = {row["chunk"]: row for row in chunks}
+    hits = [hit for hit in found.hits if hit.chunk_id in rows]
+    return [Result(distance=hit.distance, **rows[hit.chunk_id]) for hit in hits], found.notes
+
+
+def embedding_progress(caller: Caller) -> dict[str, Progress | None]:
+    """Of the `active` model, and of the `next` one if a change is under way."""
+    caller.require_admin("see the embedding model")
+    active_space()
+    chunks = Listing.objects.aggregate(total=Sum("chunks"))["total"] or 0
+    return dict.fromkeys(Role.values) | {
+        space.role: Progress(
+            space.model, space.dimensions, chunks - backlog(space).count(), chunks, space.error
+        )
+        for space in Space.objects.with_model()
+    }
+
+
+def choose_embedding_model(caller: Caller, model: LanguageModel) -> None:
+    """Tries the model, then starts the change. Choosing the active one calls a change off."""
+    caller.require_admin("choose the embedding model")
+    if model.kind != ModelKind.EMBEDDING:
+        raise Invalid(f"{model} is not an embedding model.", field="model")
+    if not Space.objects.filter(model=model, role=Role.ACTIVE).exists():
+        try:
+            async_to_sync(Embedder.of(model).embed)(["ready"], seconds=PROBE_SECONDS)
+        except AppError as error:
+            raise Invalid(error.message, code=error.code, field="model") from error
+    with configuring(caller):
+        lock_spaces()
+        Space.objects.filter(role=Role.NEXT).exclude(model=model).delete()
+        if not Listing.objects.exists():
+            Space.objects.exclude(model=model).delete()
+            Space.objects.update_or_create(model=model, defaults={"role": Role.ACTIVE})
+        space, _ = Space.objects.get_or_create(model=model, defaults={"role": Role.NEXT})
+        if space.role == Role.NEXT:
+            Space.objects.filter(id=space.id).update(error=None)
+            re_embed_soon(caller, space)

@@ -1,0 +1,116 @@
+"""Embedding models that run in this process: a provider of kind `local` that has no address."""
+
+import asyncio
+import os
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from django.conf import settings
+
+from providers import errors
+from providers.calls import Connection
+from providers.wire.base import BatchLimit, ListedModel
+
+if TYPE_CHECKING:
+    from fastembed import TextEmbedding
+
+
+@dataclass(frozen=True, slots=True)
+class LocalModel:
+    """A repository on Hugging Face that holds a mean-pooled sentence model as ONNX."""
+
+    api_name: str
+    label: str
+    dimensions: int
+    window_tokens: int
+
+
+DEFAULT = LocalModel("Xenova/all-MiniLM-L6-v2", "MiniLM (English)", 384, 256)
+MODELS = {model.api_name: model for model in [DEFAULT]}
+
+_WEIGHTS = "onnx/model.onnx"
+_FILES = [_WEIGHTS, "config.json", "tokenizer.json", "tokenizer_config.json"]
+_loading = threading.Lock()
+# Not the event loop's own threads: a loop that closes would wait for a download.
+_threads = ThreadPoolExecutor(thread_name_prefix="embedding")
+
+
+def runs_in_process(connection: Connection) -> bool:
+    return connection.kind == "local" and not connection.base_url
+
+
+class InProcess:
+    """Stands where a Wire does, for listing and embedding."""
+
+    embedding_batch = BatchLimit(texts=32, tokens=16_000)
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+
+    async def list_models(self) -> list[ListedModel]:
+        return [ListedModel(each.api_name, each.label, "embedding") for each in MODELS.values()]
+
+    async def embed(self, api_name: str, texts: Sequence[str]) -> tuple[list[list[float]], int]:
+        return await asyncio.wrap_future(_threads.submit(self._embed, api_name, texts)), 0
+
+    def model(self, api_name: str) -> LocalModel:
+        if api_name not in MODELS:
+            advice = f"has no address, and by itself runs only {', '.join(MODELS)}."
+            raise errors.unusable(self.connection, advice)
+        return MODELS[api_name]
+
+    def folder(self, api_name: str) -> Path:
+        """Where the model's files are. They are fetched if need be."""
+        model = self.model(api_name)
+        try:
+            with _loading:
+                return _fetched(model)
+        except Exception as error:  # the hub's client raises those of several libraries
+            advice = f"could not fetch {api_name} from Hugging Face."
+            raise errors.not_fetched(self.connection, advice, str(error)) from error
+
+    def _embed(self, api_name: str, texts: Sequence[str]) -> list[list[float]]:
+        folder = self.folder(api_name)
+        try:
+            with _loading:
+                loaded = _loaded(MODELS[api_name], folder)
+        except Exception as error:  # ONNX Runtime's errors share no other base
+            advice = f"could not load {api_name}. Delete {folder.parents[1]} and restart."
+            raise errors.unusable(self.connection, advice, str(error)) from error
+        # One at a time: on a CPU a batch is no faster, and is padded to its longest text.
+        return [vector.tolist() for vector in loaded.embed(list(texts), batch_size=1)]
+
+
+@cache
+def _fetched(model: LocalModel) -> Path:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    place = {"repo_id": model.api_name, "cache_dir": settings.MODEL_CACHE}
+    for name in _FILES:
+        path = try_to_load_from_cache(filename=name, **place)
+        if not isinstance(path, str):
+            path = hf_hub_download(filename=name, **place)
+    return Path(path).parent
+
+
+@cache
+def _loaded(model: LocalModel, folder: Path) -> "TextEmbedding":
+    from fastembed import TextEmbedding
+    from fastembed.common.model_description import ModelSource, PoolingType
+
+    if model.api_name not in {known["model"] for known in TextEmbedding.list_supported_models()}:
+        source = ModelSource(hf=model.api_name)
+        TextEmbedding.add_custom_model(
+            model.api_name, PoolingType.MEAN, True, source, model.dimensions, _WEIGHTS
+        )
+    return TextEmbedding(
+        model.api_name,
+        cache_dir=str(settings.MODEL_CACHE),
+        specific_model_path=str(folder),
+        threads=max(1, min(4, (os.cpu_count() or 1) // 2)),  # the other cores are for chat
+    )
