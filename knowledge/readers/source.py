@@ -1,6 +1,7 @@
 """What a reader is given, and what it gives back."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -52,3 +53,14 @@ def locked() -> Unreadable:
 
 def too_large(what: str) -> Unreadable:
     return Unreadable(f"{what}. Split it into smaller files.", code="too_large")
+
+
+@contextmanager
+def blaming_the_file(kind: str) -> Iterator[None]:
+    """Libraries meet a damaged file with any exception at all, and Rust's with a panic."""
+    try:
+        yield
+    except (Unreadable, MemoryError, GeneratorExit, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:
+        raise damaged(kind) from error

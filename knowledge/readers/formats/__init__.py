@@ -1,12 +1,10 @@
 """A format is a module with `read(source) -> Reading`, and a line in FORMATS."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 
 from knowledge.readers.containers import suffix_by_content
-from knowledge.readers.source import Reading, Source, Unreadable, damaged
+from knowledge.readers.source import Reading, Source, Unreadable, blaming_the_file
 
 
 @dataclass(frozen=True)
@@ -61,14 +59,3 @@ def read(source: Source) -> Reading:
     reader = import_module(f"{__name__}.{_BY_SUFFIX[suffix].module}")
     with blaming_the_file(_BY_SUFFIX[suffix].label):
         yield from reader.read(source)
-
-
-@contextmanager
-def blaming_the_file(kind: str) -> Iterator[None]:
-    """Libraries meet a damaged file with any exception at all, and Rust's with a panic."""
-    try:
-        yield
-    except (Unreadable, MemoryError, GeneratorExit, KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException as error:
-        raise damaged(kind) from error

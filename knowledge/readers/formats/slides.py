@@ -1,0 +1,47 @@
+from collections.abc import Iterable, Iterator
+from io import BytesIO
+from typing import Any
+
+from pptx import Presentation
+from pptx.oxml import parse_xml
+from pptx.oxml.ns import qn
+from pptx.shapes.group import GroupShape
+
+from knowledge.chunking.blocks import Block, Grid, Heading, Place, Prose
+from knowledge.readers.limits import MAX_PAGES
+from knowledge.readers.source import Reading, Source, too_large
+
+
+def read(source: Source) -> Reading:
+    slides = Presentation(BytesIO(source.data)).slides
+    if len(slides) > MAX_PAGES:
+        raise too_large(f"The presentation has more than {MAX_PAGES:,} slides")
+    for number, slide in enumerate(slides, 1):
+        title = slide.shapes.title
+        yield Place(page=number)
+        yield Heading(1, getattr(title, "text", ""))
+        yield from _blocks(shape for shape in slide.shapes if shape != title)
+        yield from _diagrams(slide)
+        notes = slide.notes_slide.notes_text_frame if slide.has_notes_slide else None
+        if notes is not None and notes.text.strip():
+            yield Prose(f"Notes: {notes.text}")
+
+
+def _blocks(shapes: Iterable[Any]) -> Iterator[Block]:
+    for shape in shapes:
+        if isinstance(shape, GroupShape):
+            yield from _blocks(shape.shapes)
+        elif shape.has_text_frame:
+            yield Prose(shape.text_frame.text)
+        elif getattr(shape, "has_table", False):
+            yield Grid([[cell.text for cell in row.cells] for row in shape.table.rows])
+        elif getattr(shape, "has_chart", False) and shape.chart.has_title:
+            yield Prose(shape.chart.chart_title.text_frame.text)
+
+
+def _diagrams(slide: Any) -> Iterator[Prose]:
+    """SmartArt keeps its words in a part of its own, which python-pptx does not read."""
+    for link in slide.part.rels.values():
+        if link.reltype.endswith("/diagramData"):
+            paragraphs = parse_xml(link.target_part.blob).iter(qn("a:p"))
+            yield Prose("\n".join(filter(None, (paragraph.text for paragraph in paragraphs))))

@@ -1,0 +1,138 @@
+"""python-docx opens the package. Its paragraphs leave out text boxes, notes, content controls
+and tracked insertions, so the parts' XML is walked here."""
+
+import re
+from collections.abc import Iterator
+from io import BytesIO
+from typing import Any
+
+from docx.opc.part import XmlPart
+from docx.oxml import parse_xml
+from docx.oxml.ns import qn
+from docx.package import Package
+
+from knowledge.chunking.blocks import Block, Grid, Heading, Prose
+from knowledge.readers.source import Reading, Source
+
+Element = Any
+
+_PARAGRAPH, _TABLE, _ROW, _CELL = map(qn, ("w:p", "w:tbl", "w:tr", "w:tc"))
+_TEXT_BOX, _VALUE = qn("w:txbxContent"), qn("w:val")
+_TEXTS = {qn("w:t"), qn("m:t")}
+_MARKS = {qn("w:tab"): "\t", qn("w:ptab"): "\t", qn("w:br"): "\n", qn("w:cr"): "\n"}
+_MARKS[qn("w:noBreakHyphen")] = "-"
+_NOTE_MARKS = {qn("w:footnoteReference"): "^", qn("w:endnoteReference"): "^e"}
+_UNSEEN = {
+    *map(qn, ("w:del", "w:moveFrom", "w:pPr", "w:rt")),
+    # A second copy of a text box, for old programs.
+    "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback",
+}
+
+
+def read(source: Source) -> Reading:
+    document = Package.open(BytesIO(source.data)).main_document_part
+
+    def parts(kind: str) -> list[Element]:
+        links = (link for link in document.rels.values() if link.reltype.endswith(f"/{kind}"))
+        return [_root(link.target_part) for link in links]
+
+    def margins(kind: str) -> Prose:
+        """Sections often repeat one another's."""
+        return Prose("\n".join(dict.fromkeys(_flat(part, "\n") for part in parts(kind))))
+
+    levels = {style: level for part in parts("styles") for style, level in _heading_styles(part)}
+    yield margins("header")
+    yield from _blocks(_root(document), levels)
+    yield Heading(1, "")
+    for kind, mark in (("footnotes", "^"), ("endnotes", "^e")):
+        for note in (note for part in parts(kind) for note in part):
+            if text := _flat(note, " "):
+                yield Prose(f"[{mark}{note.get(qn('w:id'))}]: {text}")
+    yield margins("footer")
+
+
+def _root(part: Any) -> Element:
+    return part.element if isinstance(part, XmlPart) else parse_xml(part.blob)
+
+
+def _heading_styles(styles: Element) -> Iterator[tuple[str, int]]:
+    """A style's id is in the writer's language. Its name and outline level are not."""
+    by_id = {style.get(qn("w:styleId")): style for style in styles.iter(qn("w:style"))}
+    for style_id, style in by_id.items():
+        for _ in range(10):  # styles may be based on one another in a circle
+            named = re.fullmatch(r"heading (\d)|title", _setting(style, "name").lower())
+            if outline := _setting(style, "pPr/outlineLvl"):
+                yield style_id, _level(outline)
+                break
+            if named:
+                yield style_id, int(named[1] or 1)
+                break
+            style = by_id.get(_setting(style, "basedOn"), style)
+
+
+def _level(outline: str) -> int:
+    return (int(outline) + 1) % 10  # 9 stands for body text
+
+
+def _setting(element: Element, path: str, default: str = "") -> str:
+    found = element.find("/".join(qn(f"w:{step}") for step in path.split("/")))
+    return "" if found is None else found.get(_VALUE, default)
+
+
+def _nearest(element: Element, *tags: str) -> Iterator[Element]:
+    """The outermost descendants with those tags, through whatever wraps them."""
+    for child in element:
+        if child.tag in tags:
+            yield child
+        elif child.tag not in _UNSEEN:
+            yield from _nearest(child, *tags)
+
+
+def _blocks(container: Element, levels: dict[str, int]) -> Iterator[Block]:
+    for element in _nearest(container, _PARAGRAPH, _TABLE):
+        if element.tag == _TABLE:
+            yield Grid(list(_rows(element)))
+            continue
+        text = _text(element)
+        outline = _setting(element, "pPr/outlineLvl")
+        level = _level(outline) if outline else levels.get(_setting(element, "pPr/pStyle"))
+        if level and text:
+            yield Heading(level, text)
+        elif text:
+            is_item = _setting(element, "pPr/numPr/numId") not in ("", "0")
+            yield Prose(f"- {text}" if is_item else text)
+        for box in _nearest(element, _TEXT_BOX):
+            yield from _blocks(box, {})
+
+
+def _text(paragraph: Element) -> str:
+    words = []
+    for element in _nearest(paragraph, _TEXT_BOX, *_TEXTS, *_MARKS, *_NOTE_MARKS):
+        if element.tag in _TEXTS:
+            words.append(element.text or "")
+        elif element.tag in _NOTE_MARKS:
+            words.append(f"[{_NOTE_MARKS[element.tag]}{element.get(qn('w:id'))}]")
+        else:
+            words.append(_MARKS.get(element.tag, ""))
+    return "".join(words).strip()
+
+
+def _rows(table: Element) -> Iterator[list[str]]:
+    """Cells stay under their column's name. One merged downwards is repeated in each row."""
+    above: list[str] = []
+    for row in _nearest(table, _ROW):
+        cells = [""] * int(_setting(row, "trPr/gridBefore") or 0)
+        for cell in _nearest(row, _CELL):
+            continues = _setting(cell, "tcPr/vMerge", "continue") == "continue"
+            merged = above[len(cells)] if continues and len(cells) < len(above) else ""
+            cells.append(_flat(cell, " ") or merged)
+            cells += [""] * (int(_setting(cell, "tcPr/gridSpan") or 1) - 1)
+        yield (above := cells)
+
+
+def _flat(container: Element, gap: str) -> str:
+    paragraphs = []
+    for paragraph in _nearest(container, _PARAGRAPH):
+        paragraphs.append(_text(paragraph))
+        paragraphs += [_flat(box, gap) for box in _nearest(paragraph, _TEXT_BOX)]
+    return gap.join(filter(None, paragraphs))
