@@ -33,7 +33,9 @@ def claim(home: Home) -> Iterator[None]:
         lock.truncate(0)
         lock.write(str(os.getpid()))
         lock.flush()
-        yield
-        # With both servers stopped it is empty, and it may be outside the home.
-        with contextlib.suppress(OSError):
-            home.sockets_folder.rmdir()
+        try:
+            yield
+        finally:
+            # With both servers stopped it is empty, and it may be outside the home.
+            with contextlib.suppress(OSError):
+                home.sockets_folder.rmdir()

@@ -36,7 +36,9 @@ def organizations(product):
     return [each["name"] for each in product.api("GET", "/organizations")["results"]]
 
 
-def test_it_ends_by_printing_a_sign_in_link_that_works_once(product):
+@pytest.mark.full
+def test_it_ends_by_printing_a_sign_in_link_that_works_once(fresh):
+    product = fresh.start()  # in a shared one, another test's link would have replaced it
     link = re.search(rf"Sign in as admin.*\s+({product.url}/sign-in/\S+)", product.output)[1]
     first, second = (httpx2.get(link, trust_env=False) for _ in range(2))
     assert any(name.startswith("agentconsole_") for name in first.cookies)
