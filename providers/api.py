@@ -47,7 +47,7 @@ class ModelSerializer(RowSerializer[LanguageModel]):
         model = LanguageModel
         fields = [
             *("id", "provider", "api_name", "label", "kind", "dimensions", "enabled"),
-            *("input_usd_per_million", "output_usd_per_million", "created_at"),
+            *("takes_images", "input_usd_per_million", "output_usd_per_million", "created_at"),
         ]
 
 

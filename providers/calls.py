@@ -27,6 +27,7 @@ class Endpoint:
     api_name: str
     input_usd_per_million: Decimal | None = None
     output_usd_per_million: Decimal | None = None
+    takes_images: bool | None = None  # None is found out by trying
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,6 +20,23 @@ class Text:
 
 
 @dataclass(frozen=True, slots=True)
+class Image:
+    """In a user's message. Only its `reference` is stored, and whoever made that loads it."""
+
+    reference: str
+    media_type: str
+    base64: Annotated[str, Field(exclude=True)] = field(default="", repr=False)
+    kind: Literal["image"] = "image"
+
+    @property
+    def data_url(self) -> str:
+        return f"data:{self.media_type};base64,{self.base64}"
+
+
+NO_IMAGE = Text("[An image is attached here, but you cannot see it.]")
+
+
+@dataclass(frozen=True, slots=True)
 class Reasoning:
     text: str
     vendor: Json = field(default_factory=dict)
@@ -43,7 +60,7 @@ class ToolResult:
     kind: Literal["tool_result"] = "tool_result"
 
 
-Part = Annotated[Text | Reasoning | ToolCall | ToolResult, Field(discriminator="kind")]
+Part = Annotated[Text | Image | Reasoning | ToolCall | ToolResult, Field(discriminator="kind")]
 
 
 @dataclass(frozen=True, slots=True)

@@ -123,6 +123,11 @@ class LanguageModel(models.Model):
         help_text="The width of an embedding model's vectors.",
     )
     enabled = models.BooleanField(default=True)
+    takes_images = models.BooleanField(
+        null=True,
+        blank=True,
+        help_text="Unknown: they are sent, and left out if the provider refuses them.",
+    )
     input_usd_per_million = _price("input price")
     output_usd_per_million = _price("output price")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -151,7 +156,7 @@ class LanguageModel(models.Model):
 
     def endpoint(self) -> Endpoint:
         prices = self.input_usd_per_million, self.output_usd_per_million
-        return Endpoint(self.provider.connection(), self.api_name, *prices)
+        return Endpoint(self.provider.connection(), self.api_name, *prices, self.takes_images)
 
 
 class ModelConfigQuerySet(OwnedQuerySet["ModelConfig"]):

@@ -6,11 +6,13 @@ from dataclasses import replace
 from decimal import Decimal
 
 from providers.calls import Endpoint, Request, Usage
-from providers.messages import ToolCall, ToolResult
+from providers.images import count_images
+from providers.messages import Image, ToolCall, ToolResult
 from providers.wire import WIRES
 
 MILLION = 1_000_000
 BYTES_PER_TOKEN = 4
+TOKENS_PER_IMAGE = 1600  # about what vendors count for a megapixel
 
 
 def priced(endpoint: Endpoint, usage: Usage) -> Usage:
@@ -58,7 +60,7 @@ def estimate_tokens(texts: Iterable[str]) -> int:
 
 
 def estimate_input_tokens(request: Request) -> int:
-    return max(1, estimate_tokens(_texts_in(request)))
+    return max(1, estimate_tokens(_texts_in(request)) + TOKENS_PER_IMAGE * count_images(request))
 
 
 def _texts_in(request: Request) -> Iterator[str]:
@@ -69,5 +71,5 @@ def _texts_in(request: Request) -> Iterator[str]:
         for part in message.parts:
             if isinstance(part, ToolCall):
                 yield from (part.name, part.arguments)
-            else:
+            elif not isinstance(part, Image):
                 yield part.content if isinstance(part, ToolResult) else part.text

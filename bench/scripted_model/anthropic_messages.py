@@ -10,8 +10,10 @@ from bench.scripted_model.script import (
     Prompt,
     Reply,
     Said,
+    blocks_of,
     halves,
     require,
+    require_image,
     require_plain_schema,
     serial,
     signature,
@@ -25,22 +27,15 @@ def read(body: Json) -> Prompt:
     _check(body)
     said: list[Said] = []
     for at, m in enumerate(body["messages"]):
-        for block in _blocks(m, "thinking"):
+        for block in blocks_of(m, "thinking"):
             if block["signature"] != _signed(body, at, block["thinking"]):
                 raise Failure(
                     {"message": f"messages.{at}: Invalid `signature` in `thinking` block"}
                 )
-        said += [Said("tool", text_of(b.get("content"))) for b in _blocks(m, "tool_result")]
-        said.append(Said(m["role"], text_of(m["content"]), bool(_blocks(m, "tool_use"))))
+        said += [Said("tool", text_of(b.get("content"))) for b in blocks_of(m, "tool_result")]
+        said.append(Said(m["role"], text_of(m["content"]), bool(blocks_of(m, "tool_use"))))
     tools = [tool["name"] for tool in body.get("tools", [])]
     return Prompt(body["model"], text_of(body.get("system")), said, tools)
-
-
-def _blocks(message: Json, kind: str) -> list[Json]:
-    content = message["content"]
-    return (
-        [block for block in content if block["type"] == kind] if isinstance(content, list) else []
-    )
 
 
 def _signed(body: Json, at: int, thinking: str) -> str:
@@ -60,15 +55,17 @@ def _check(body: Json) -> None:
     used: set[str] = set()
     for m in body["messages"]:
         require(m["role"] in ("user", "assistant"), f"unexpected role {m['role']!r}")
-        filled = m["content"] and all(block["text"].strip() for block in _blocks(m, "text"))
+        filled = m["content"] and all(block["text"].strip() for block in blocks_of(m, "text"))
         require(filled, "content and text blocks must not be empty")
-        results = _blocks(m, "tool_result")
+        for image in blocks_of(m, "image"):
+            require_image(body, "data:{media_type};{type},{data}".format(**image["source"]))
+        results = blocks_of(m, "tool_result")
         answered = sorted(block["tool_use_id"] for block in results)
         require(answered == sorted(waiting), "the next message must answer each tool_use, only")
         require(not results or m["content"][: len(results)] == results, "results must come first")
         require(all(b["content"] for b in results if b.get("is_error")), "an error needs content")
         waiting = []
-        for call in _blocks(m, "tool_use"):
+        for call in blocks_of(m, "tool_use"):
             require(TOOL_NAME.fullmatch(call["id"]) and call["id"] not in used, "illegal call id")
             require(isinstance(call["input"], dict), "a call's input must be an object")
             used.add(call["id"])

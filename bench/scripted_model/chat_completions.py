@@ -11,9 +11,11 @@ from bench.scripted_model.script import (
     Prompt,
     Reply,
     Said,
+    blocks_of,
     halves,
     refuse_for_reasoners,
     require,
+    require_image,
     require_object,
     require_plain_schema,
     serial,
@@ -54,6 +56,8 @@ def _check(body: Json) -> None:
             continue
         require(not waiting, f"tool calls were left unanswered: {sorted(waiting)}")
         require(m.get("content") or m.get("tool_calls"), "a message must not be empty")
+        for image in blocks_of(m, "image_url"):
+            require_image(body, image["image_url"]["url"])
         for call in m.get("tool_calls") or []:
             require(0 < len(call["id"]) <= 40 and call["id"] not in waiting, "illegal call id")
             require(TOOL_NAME.fullmatch(call["function"]["name"]), "illegal tool name")

@@ -10,9 +10,11 @@ from bench.scripted_model.script import (
     Prompt,
     Reply,
     Said,
+    blocks_of,
     halves,
     refuse_for_reasoners,
     require,
+    require_image,
     require_plain_schema,
     serial,
     signature,
@@ -47,6 +49,10 @@ def _check(body: Json) -> None:
         require("strict" in tool, "a tool must say whether it is strict")
         require_plain_schema(tool["parameters"])
     items = body["input"]
+    for item in items:
+        require(not blocks_of(item, "text"), "a user's text is of the type input_text")
+        for image in blocks_of(item, "input_image"):
+            require_image(body, image["image_url"])
     calls = [item for item in items if item["type"] == "function_call"]
     ids = [call["call_id"] for call in calls]
     answered = [item["call_id"] for item in items if item["type"] == "function_call_output"]

@@ -1,5 +1,6 @@
 """Finds the step that a request asks for, and plans the reply, in no particular format."""
 
+import base64
 import contextlib
 import hashlib
 import itertools
@@ -12,6 +13,8 @@ from typing import Any
 Json = dict[str, Any]
 
 TOOL_NAME = re.compile("[a-zA-Z0-9_-]{1,64}")
+IMAGE_MARKS = {"png": b"\x89PNG", "jpeg": b"\xff\xd8\xff", "gif": b"GIF8", "webp": b"RIFF"}
+MAX_IMAGE_BASE64_BYTES = 5 << 20
 serial = itertools.count(1)
 
 
@@ -85,6 +88,20 @@ def refuse_for_reasoners(body: Json, *names: str) -> None:
             advice = " Use 'max_completion_tokens' instead." * (name == "max_tokens")
             message = f"Unsupported parameter: '{name}' is not supported with this model.{advice}"
             raise Failure({"message": message, "code": "unsupported_parameter"})
+
+
+def require_image(body: Json, data_url: str) -> None:
+    if body["model"].endswith("blind"):
+        raise Failure({"message": "This model reads only text.", "code": "invalid_request_error"})
+    head, _, data = data_url.partition(";base64,")
+    mark = IMAGE_MARKS.get(head.removeprefix("data:image/"))
+    require(mark and base64.b64decode(data).startswith(mark), "an image must be of its media type")
+    require(len(data) <= MAX_IMAGE_BASE64_BYTES, "an image may be 5 MB")
+
+
+def blocks_of(message: Json, kind: str) -> list[Json]:
+    content = message.get("content")
+    return [b for b in content if b["type"] == kind] if isinstance(content, list) else []
 
 
 def signature(*signed: Any) -> str:

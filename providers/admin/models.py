@@ -26,6 +26,7 @@ class Models(RowsAdmin):
     change_form_template = "providers/model.html"
     fieldsets = [
         (None, {"fields": ["provider", "api_name", "label", "kind", "dimensions", "enabled"]}),
+        ("Images", {"fields": ["takes_images"]}),
         ("Prices", {"fields": PRICES}),
     ]
     conditional_fields = {"dimensions": "kind == 'embedding'"}

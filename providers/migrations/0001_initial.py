@@ -66,6 +66,14 @@ class Migration(migrations.Migration):
                 ),
                 ("enabled", models.BooleanField(default=True)),
                 (
+                    "takes_images",
+                    models.BooleanField(
+                        blank=True,
+                        help_text="Unknown: they are sent, and left out if the provider refuses them.",
+                        null=True,
+                    ),
+                ),
+                (
                     "input_usd_per_million",
                     models.DecimalField(
                         blank=True,

@@ -9,9 +9,18 @@ from core.text import storable
 from providers import errors
 from providers.calls import Connection, Note, Request, Usage
 from providers.errors import ProviderError
-from providers.messages import Json, Message, Reasoning, Text, ToolCall, ToolSchema
+from providers.messages import (
+    Image,
+    Json,
+    Message,
+    Reasoning,
+    Text,
+    ToolCall,
+    ToolResult,
+    ToolSchema,
+)
 from providers.wire.base import REASONING_DROPPED, Concession, ListedModel, Wire, without_sampling
-from providers.wire.history import object_schema, paragraphs, tidy
+from providers.wire.history import object_schema, tidy, user_blocks
 from providers.wire.reader import Delta, Draft, Reader, Stop, count
 from providers.wire.sdks import AnthropicSdk
 
@@ -175,7 +184,7 @@ def _messages(history: list[Message]) -> list[Json]:
 
 def _blocks(message: Message) -> Iterator[Json]:
     if message.role == "user":
-        yield {"type": "text", "text": paragraphs(message)}
+        yield from user_blocks(message, "text", _image)
         return
     for part in message.parts:
         if isinstance(part, Text):
@@ -186,9 +195,14 @@ def _blocks(message: Message) -> Iterator[Json]:
         elif isinstance(part, ToolCall):
             arguments = json.loads(part.arguments)
             yield {"type": "tool_use", "id": part.id, "name": part.name, "input": arguments}
-        else:
+        elif isinstance(part, ToolResult):
             result = {"tool_use_id": part.call_id, "content": part.content}
             yield {"type": "tool_result", **result, "is_error": part.is_error}
+
+
+def _image(image: Image) -> Json:
+    source = {"type": "base64", "media_type": image.media_type, "data": image.base64}
+    return {"type": "image", "source": source}
 
 
 def _tool(tool: ToolSchema) -> Json:

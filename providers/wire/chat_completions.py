@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from providers import errors
 from providers.calls import Connection, Request
 from providers.errors import ProviderError
-from providers.messages import Json, Message, Reasoning, ToolCall, ToolSchema
+from providers.messages import Image, Json, Message, Reasoning, ToolCall, ToolSchema
 from providers.wire.base import Concession
-from providers.wire.history import object_schema, paragraphs, results_in, tidy
+from providers.wire.history import object_schema, paragraphs, results_in, tidy, user_content
 from providers.wire.openai_family import OpenAIFamily
 from providers.wire.reader import Delta, Draft, Reader, Stop, openai_usage
 
@@ -130,10 +130,12 @@ class ChatCompletions(OpenAIFamily):
     legal_id = re.compile(r"\S{1,40}")
 
     def encode(self, request: Request) -> Json:
-        messages = [{"role": "system", "content": request.system}] if request.system.strip() else []
+        messages: list[Json] = []
+        if request.system.strip():
+            messages.append({"role": "system", "content": request.system})
         for message in tidy(request.messages, self.legal_id):
             if message.role == "user":
-                messages.append({"role": "user", "content": paragraphs(message)})
+                messages.append({"role": "user", "content": user_content(message, "text", _image)})
             elif message.role == "assistant":
                 messages.append(self.encode_assistant(message))
             else:
@@ -182,6 +184,10 @@ class ChatCompletions(OpenAIFamily):
         if "stream_options" in body and "stream_options" in error.message:
             return Concession({key: body[key] for key in body if key != "stream_options"})
         return super().concede(body, error)
+
+
+def _image(image: Image) -> Json:
+    return {"type": "image_url", "image_url": {"url": image.data_url}}
 
 
 def _tool(tool: ToolSchema) -> Json:

@@ -7,11 +7,22 @@ the provider's prompt cache keeps hitting.
 import hashlib
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 from core.text import storable_json
-from providers.messages import Json, Message, Part, Reasoning, Text, ToolCall, ToolResult
+from providers.messages import (
+    NO_IMAGE,
+    Image,
+    Json,
+    Message,
+    Part,
+    Reasoning,
+    Text,
+    ToolCall,
+    ToolResult,
+)
 
 EMPTY = "(empty)"
 _COMBINATORS = ("allOf", "anyOf", "oneOf")
@@ -36,6 +47,25 @@ def paragraphs(message: Message) -> str:
     return "\n\n".join(part.text for part in message.parts if isinstance(part, Text))
 
 
+def user_blocks(message: Message, text_type: str, image: Callable[[Image], Json]) -> list[Json]:
+    """In order, with the text between two images as one block."""
+    blocks: list[Json] = []
+    for is_text, run in groupby(message.parts, lambda part: isinstance(part, Text)):
+        if is_text:
+            blocks.append({"type": text_type, "text": paragraphs(Message("user", tuple(run)))})
+        else:
+            blocks += [image(part) for part in run if isinstance(part, Image)]
+    return blocks
+
+
+def user_content(
+    message: Message, text_type: str, image: Callable[[Image], Json]
+) -> str | list[Json]:
+    """Plain text where that is all, since some servers take nothing else."""
+    has_images = any(isinstance(part, Image) for part in message.parts)
+    return user_blocks(message, text_type, image) if has_images else paragraphs(message)
+
+
 def results_in(message: Message) -> list[ToolResult]:
     return [part for part in message.parts if isinstance(part, ToolResult)]
 
@@ -55,11 +85,18 @@ def _mended(messages: Sequence[Message], legal_id: re.Pattern[str]) -> Iterator[
     taken: set[str] = set()
     for at, message in enumerate(messages):
         if message.role == "user":
-            texts = [part for part in message.parts if isinstance(part, Text) and part.text.strip()]
-            yield Message("user", tuple(texts) or (Text(EMPTY),))
+            yield Message("user", tuple(_said(message)) or (Text(EMPTY),))
         elif message.role == "assistant":
             answers = results_in(messages[at + 1]) if at + 1 < len(messages) else []
             yield from _exchange(message, answers, legal_id, taken)
+
+
+def _said(message: Message) -> Iterator[Part]:
+    for part in message.parts:
+        if isinstance(part, Image):
+            yield part if part.base64 else NO_IMAGE
+        elif isinstance(part, Text) and part.text.strip():
+            yield part
 
 
 def _exchange(
