@@ -10,6 +10,8 @@ from agents.runs.api import Conversations, Runs
 from core.accounts.api import AuditLog, Organizations, Tokens, Users
 from core.api.errors import no_such_route
 from core.jobs.api import Jobs
+from knowledge.api.documents import Documents
+from knowledge.api.folders import Folders
 from knowledge.search.api import EmbeddingModel, Search
 from providers.api import ModelConfigs, Models, Providers
 from providers.tools.api import Servers
@@ -23,6 +25,7 @@ router.register("providers", Providers)
 router.register("models", Models)
 router.register("model-configs", ModelConfigs)
 router.register("servers", Servers)
+router.register("documents", Documents)
 router.register("prompts", Prompts)
 router.register("agents", Agents)
 router.register("conversations", Conversations)
@@ -31,6 +34,7 @@ router.register("jobs", Jobs)
 
 urlpatterns = [
     *router.urls,
+    path("folders", Folders.as_view()),
     path("search", Search.as_view()),
     path("embedding-model", EmbeddingModel.as_view()),
     path("openapi.json", SpectacularJSONAPIView.as_view(), name="api-schema"),

@@ -7,6 +7,7 @@ pytest_plugins = [
     "tests.support.cast",
     "tests.support.embedding",
     "tests.support.jobs",
+    "tests.support.library",
     "tests.support.mcp_server",
     "tests.support.web",
     "tests.support.product",

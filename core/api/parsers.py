@@ -2,10 +2,11 @@ from collections.abc import Mapping
 from typing import IO, Any
 
 from django.conf import settings
-from rest_framework.parsers import BaseParser
+from rest_framework.parsers import BaseParser, MultiPartParser
 
 from core.errors import TooLarge
 from core.parsing import parse_json, parse_yaml
+from core.text import storable
 
 
 def body_too_large() -> TooLarge:
@@ -41,6 +42,22 @@ class YamlParser(BaseParser):
         parser_context: Mapping[str, Any] | None = None,
     ) -> Any:
         return parse_yaml(_read(stream))
+
+
+class UploadParser(MultiPartParser):
+    """Large files go to disk. A route takes them only if it is among the UPLOAD_ROUTES."""
+
+    def parse(
+        self,
+        stream: IO[bytes],
+        media_type: str | None = None,
+        parser_context: Mapping[str, Any] | None = None,
+    ) -> Any:
+        parsed: Any = super().parse(stream, media_type, parser_context)
+        parsed.data = parsed.data.copy()
+        for key, values in list(parsed.data.lists()):
+            parsed.data.setlist(key, [storable(value) for value in values])
+        return parsed
 
 
 # The media types that YAML went by before it had a registered one.

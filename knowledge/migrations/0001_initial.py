@@ -34,6 +34,10 @@ class Migration(migrations.Migration):
                         blank=True, help_text="Where it is refreshed from.", max_length=2000
                     ),
                 ),
+                (
+                    "url_may_be_private",
+                    models.BooleanField(default=False, help_text="An admin entered it."),
+                ),
                 ("origin", models.CharField(blank=True, max_length=100)),
                 ("doctype", models.CharField(blank=True, max_length=100)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
@@ -147,6 +151,16 @@ class Migration(migrations.Migration):
                 (
                     "chunking",
                     models.JSONField(default=dict, help_text="The keys that this upload set."),
+                ),
+                (
+                    "policy",
+                    models.JSONField(default=dict, help_text="Those keys, over its folders' keys."),
+                ),
+                (
+                    "fetched_name",
+                    models.TextField(
+                        blank=True, help_text="For a URL: a name that tells its type."
+                    ),
                 ),
                 (
                     "status",
@@ -305,6 +319,22 @@ class Migration(migrations.Migration):
                 ),
             ),
         ),
+        migrations.AddIndex(
+            model_name="version",
+            index=models.Index(
+                condition=models.Q(("status__in", ["queued", "indexing", "failed"])),
+                fields=["status"],
+                name="unready_versions",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="version",
+            index=models.Index(
+                condition=models.Q(("retired_at", None), _negated=True),
+                fields=["retired_at"],
+                name="retired_versions",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="version",
             constraint=models.CheckConstraint(
@@ -316,6 +346,22 @@ class Migration(migrations.Migration):
             model_name="version",
             constraint=models.UniqueConstraint(
                 fields=("document", "number"), name="one_version_per_number"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="document",
+            index=models.Index(
+                condition=models.Q(("deleted_at", None)),
+                fields=["created_at"],
+                name="documents_by_age",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="document",
+            index=models.Index(
+                condition=models.Q(("deleted_at", None), _negated=True),
+                fields=["deleted_at"],
+                name="deleted_documents",
             ),
         ),
         migrations.AddConstraint(

@@ -10,9 +10,10 @@ from django.utils import timezone
 from core.accounts.caller import Caller
 from core.fields import one_of
 from knowledge.models.folder import reach_of
+from knowledge.names import MAX_SOURCE_LENGTH
 from knowledge.scopes import MAX_SCOPE_LENGTH
 
-MAX_SOURCE_LENGTH = 255
+MAX_URL_LENGTH = 2000
 
 
 class Status(models.TextChoices):
@@ -41,12 +42,19 @@ class DocumentQuerySet(models.QuerySet["Document"]):
             return self.none()
         return self.filter(reach_of(caller).as_filter(), deleted_at=None)
 
+    def with_status(self) -> Self:
+        """Joins the newest version, without its text."""
+        return self.select_related("newest__original").defer("newest__text")
+
 
 class Document(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     scope = models.CharField("folder", max_length=MAX_SCOPE_LENGTH, db_index=True)
     source = models.CharField("name", max_length=MAX_SOURCE_LENGTH)
-    url = models.CharField(max_length=2000, blank=True, help_text="Where it is refreshed from.")
+    url = models.CharField(
+        max_length=MAX_URL_LENGTH, blank=True, help_text="Where it is refreshed from."
+    )
+    url_may_be_private = models.BooleanField(default=False, help_text="An admin entered it.")
     origin = models.CharField(max_length=100, blank=True)
     doctype = models.CharField(max_length=100, blank=True)
     newest = models.OneToOneField("Version", models.SET_NULL, null=True, related_name="+")
@@ -66,6 +74,16 @@ class Document(models.Model):
 
     class Meta:
         ordering = ["-created_at"]
+        indexes = [
+            models.Index(
+                name="documents_by_age", fields=["created_at"], condition=models.Q(deleted_at=None)
+            ),
+            models.Index(
+                name="deleted_documents",
+                fields=["deleted_at"],
+                condition=~models.Q(deleted_at=None),
+            ),
+        ]
         constraints = [
             models.UniqueConstraint(
                 name="one_document_per_name",
@@ -91,6 +109,8 @@ class Version(models.Model):
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"
     )
     chunking = models.JSONField(default=dict, help_text="The keys that this upload set.")
+    policy = models.JSONField(default=dict, help_text="Those keys, over its folders' keys.")
+    fetched_name = models.TextField(blank=True, help_text="For a URL: a name that tells its type.")
     status = models.CharField(max_length=16, choices=Status, default=Status.QUEUED)
     error = models.JSONField(null=True, blank=True)
     warnings = models.JSONField(default=list, blank=True)
@@ -102,6 +122,16 @@ class Version(models.Model):
 
     class Meta:
         ordering = ["-number"]
+        indexes = [
+            models.Index(
+                name="unready_versions",
+                fields=["status"],
+                condition=models.Q(status__in=["queued", "indexing", "failed"]),
+            ),
+            models.Index(
+                name="retired_versions", fields=["retired_at"], condition=~models.Q(retired_at=None)
+            ),
+        ]
         constraints = [
             one_of("status", Status),
             models.UniqueConstraint(fields=["document", "number"], name="one_version_per_number"),
@@ -109,3 +139,8 @@ class Version(models.Model):
 
     def __str__(self) -> str:
         return f"{self.document} v{self.number}"
+
+    @property
+    def file_name(self) -> str:
+        """What its original is read and downloaded as."""
+        return self.fetched_name or self.document.source

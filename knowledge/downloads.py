@@ -1,0 +1,53 @@
+"""Hands an original back, never as something that a browser would run."""
+
+from collections.abc import AsyncIterator
+from pathlib import PurePosixPath
+
+from asgiref.sync import sync_to_async
+from django.core.files.storage import default_storage
+from django.http import FileResponse
+
+from core.errors import NotFound
+from knowledge.models import Version
+
+# Anything else, HTML and SVG above all, is only ever offered for saving.
+_SHOWN_INLINE = {
+    ".pdf": "application/pdf",
+    ".png": "image/png",
+    ".jpg": "image/jpeg",
+    ".jpeg": "image/jpeg",
+    ".gif": "image/gif",
+    ".webp": "image/webp",
+}
+
+
+class StreamedFile(FileResponse):
+    block_size = 256 << 10
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        """Django's own reads the whole file before it sends any."""
+        blocks = iter(self)
+        while block := await sync_to_async(lambda: next(blocks, b""))():
+            yield block
+
+
+def original_response(version: Version, inline: bool = False) -> FileResponse:
+    """The caller has checked who is asking. Only a PDF or a picture is shown `inline`."""
+    if version.original is None:
+        raise NotFound("No file is kept for this version of the document.")
+    name = PurePosixPath(version.file_name)
+    shown_as = _SHOWN_INLINE.get(name.suffix.lower()) if inline else None
+    try:
+        file = default_storage.open(str(version.original.file))
+    except FileNotFoundError:
+        raise NotFound("The file is missing from storage. Upload it again.") from None
+    headers = {"X-Content-Type-Options": "nosniff", "Cache-Control": "private, no-cache"}
+    if shown_as != "application/pdf":  # browsers' PDF viewers do not start in a sandbox
+        headers["Content-Security-Policy"] = "sandbox; default-src 'none'"
+    return StreamedFile(
+        file,
+        as_attachment=not shown_as,
+        filename=name.name,
+        content_type=shown_as or "application/octet-stream",
+        headers=headers,
+    )

@@ -1,0 +1,1 @@
+"""What happens to a version between its upload and its removal."""

@@ -1,0 +1,85 @@
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from types import EllipsisType
+from typing import Any
+
+from django.db.models import Count
+
+from core.accounts.caller import Caller
+from core.accounts.models import Organization
+from core.errors import Invalid
+from core.parsing import parse_as
+from core.writes import configuring, save_valid
+from knowledge.chunking import ChunkingPolicy
+from knowledge.models import Document, Folder, reach_of
+from knowledge.scopes import ROOT, is_private, lineage
+from knowledge.services.access import open_scope
+
+Keys = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Branch:
+    """A folder as one person sees it. `documents` counts those in its subfolders too."""
+
+    path: str
+    documents: int = 0
+    readers: list[str] | None = None
+    chunking: Keys = field(default_factory=dict)
+
+
+def save_folder(
+    caller: Caller,
+    path: str,
+    *,
+    readers: Iterable[Organization] | EllipsisType | None = ...,
+    chunking: Keys | EllipsisType | None = ...,
+) -> Folder:
+    """What is left out keeps its value, and None lifts it. No readers leaves it to admins."""
+    if readers is not ...:
+        caller.require_admin("say who may read a folder")
+    with configuring(caller):
+        path = open_scope(caller, path, "path")
+        folder = Folder.objects.filter(path=path).first() or Folder(path=path)
+        if chunking is not ...:
+            folder.chunking = chunking or {}
+        if readers is not ...:
+            folder.is_closed = readers is not None
+        save_valid(folder)
+        policy_for(path, {})
+        if readers is not ...:
+            folder.readers.set(readers or [])
+    return folder
+
+
+def folder_tree(caller: Caller) -> list[Branch]:
+    """Every folder that the caller may read, each one ahead of its subfolders."""
+    if not caller.is_staff or ROOT not in reach_of(caller):
+        return []
+    rows = Folder.objects.visible_to(caller).prefetch_related("readers")
+    rules = {folder.path: folder for folder in rows}
+    filled = Document.objects.visible_to(caller).order_by().values_list("scope")
+    counts: Counter[str] = Counter()
+    for scope, count in [*filled.annotate(Count("id")), *((path, 0) for path in (ROOT, *rules))]:
+        counts.update(dict.fromkeys(lineage(scope), count))
+    paths = sorted(counts, key=lambda path: [(part.casefold(), part) for part in path.split("/")])
+    return [_branch(rules.get(path) or Folder(path=path), counts[path]) for path in paths]
+
+
+def policy_for(scope: str, own: Keys) -> Keys:
+    """Each folder's keys from the root down, then `own`. Those at their default are left out."""
+    merged: Keys = {}
+    folders = Folder.objects.filter(path__in=[] if is_private(scope) else lineage(scope))
+    for keys in [*(f.chunking for f in sorted(folders, key=lambda f: len(f.path))), own]:
+        merged |= keys
+    try:
+        return parse_as(ChunkingPolicy, merged).model_dump(mode="json", exclude_defaults=True)
+    except Invalid as error:
+        key = f"chunking.{error.field}" if error.field else "chunking"
+        raise Invalid(error.reason, field=key) from None
+
+
+def _branch(folder: Folder, documents: int) -> Branch:
+    readers = sorted(reader.name for reader in folder.readers.all()) if folder.is_closed else None
+    return Branch(folder.path, documents, readers, folder.chunking)
