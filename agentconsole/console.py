@@ -33,6 +33,7 @@ SIDEBAR = {
     ],
     "Build": [
         _page("Agents", "smart_toy", "/admin/agents/agent/"),
+        _page("Knowledge", "library_books", "/admin/knowledge/document/"),
         _page("Prompts", "edit_note", "/admin/agents/prompt/"),
         _page("Model configs", "tune", "/admin/providers/modelconfig/"),
     ],
@@ -45,6 +46,7 @@ SIDEBAR = {
     "Connect": [
         _page("Providers", "cloud", "/admin/providers/provider/"),
         _page("Models", "neurology", "/admin/providers/languagemodel/"),
+        _page("Embedding model", "scatter_plot", "/admin/search/space/", admins_only=True),
         _page("MCP servers", "handyman", "/admin/tools/server/"),
     ],
     "Access": [

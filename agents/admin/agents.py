@@ -17,6 +17,7 @@ from agents.services import delete_agent, save_agent
 from core.console import RowsAdmin, badge, caller_of
 from core.errors import AppError
 from core.writes import configuring
+from knowledge.services import folder_tree
 from providers.tools.models import Server
 from providers.tools.services import offered_tools
 
@@ -89,19 +90,21 @@ class AgentAdmin(RowsAdmin):
         return redirect(self.url_of(agent if is_visible else None))
 
     def _editor(self, request: HttpRequest, form: AgentForm) -> HttpResponse:
+        folders = [branch.path for branch in folder_tree(caller_of(request)) if branch.documents]
+        shared = {"form": form, "folder_paths": folders}
         if (agent := form.agent) is None:
-            return self.page(request, "agents/edit.html", None, form=form, title="New agent")
+            return self.page(request, "agents/edit.html", None, title="New agent", **shared)
         revisions, changes = revisions_of(agent, request.GET.get("revisions"))
         return self.page(
             request,
             "agents/edit.html",
             agent,
-            form=form,
             agent=agent,
             draft=f"{agent.name}@draft",
             versions=versions_for(caller_of(request), agent),
             revisions=revisions,
             changes=changes,
+            **shared,
         )
 
     def get_urls(self) -> list[URLPattern]:

@@ -8,6 +8,8 @@ from django import forms
 from django.utils.text import normalize_newlines
 
 from agents.models import ToolBinding
+from core.errors import Invalid
+from knowledge.scopes import clean_scope
 from providers.tools.models import Server
 
 
@@ -26,6 +28,22 @@ class PromptField(forms.CharField):
 class TagsField(forms.CharField):
     def to_python(self, value: Any) -> Any:
         return _distinct((super().to_python(value) or "").split(","))
+
+
+class FoldersField(forms.CharField):
+    """One on each line, because a path may hold anything but a line break."""
+
+    widget = forms.Textarea({"rows": 2, "placeholder": "/handbook", "spellcheck": "false"})
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list) else value
+
+    def to_python(self, value: Any) -> Any:
+        lines = _distinct((super().to_python(value) or "").split("\n"))
+        try:
+            return _distinct([clean_scope(line) for line in lines])
+        except Invalid as error:
+            raise forms.ValidationError(error.reason) from error
 
 
 class BindingInput(NamedTuple):

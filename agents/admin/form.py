@@ -9,9 +9,17 @@ from django.http import QueryDict
 
 from agents.admin.edits import EditsForm
 from agents.admin.extra import ExtraField
-from agents.admin.fields import BindingField, BindingInput, Bound, PromptField, TagsField
+from agents.admin.fields import (
+    BindingField,
+    BindingInput,
+    Bound,
+    FoldersField,
+    PromptField,
+    TagsField,
+)
 from agents.document import AgentChanges
 from agents.models import Agent
+from agents.models.agent import RetrievalMode
 from agents.services.agents import DOCUMENT_KEYS
 from core.accounts.caller import Caller
 from core.accounts.models import Organization, User
@@ -25,6 +33,7 @@ from providers.tools.models import Server
 AGENT_COLUMNS = [
     *("name", "summary", "visibility", "audience", "enabled", "is_default", "window_messages"),
     *("limit_steps", "limit_seconds", "limit_tokens", "limit_cost_usd"),
+    *("retrieval_top_k", "retrieval_max_distance"),
 ]
 CONFIG_COLUMNS = ["temperature", "top_p", "max_tokens"]
 FIELDS_BY_KEY = {key: field for field, key in DOCUMENT_KEYS.items()} | {"prompt": "description"}
@@ -33,6 +42,7 @@ PLACEHOLDERS = {
     "top_p": "Default",
     "limit_tokens": "No limit",
     "limit_cost_usd": "No limit",
+    "retrieval_max_distance": "No limit",
 }
 
 
@@ -51,6 +61,16 @@ class AgentForm(EditsForm):
         label="Shared model config",
         required=False,
         help_text="The agent follows it. Changing a setting above gives the agent a copy instead.",
+    )
+    scopes = FoldersField(
+        label="Folders",
+        required=False,
+        help_text="One on each line. It reads all that is below them, and nothing else.",
+    )
+    retrieval_mode = forms.ChoiceField(
+        label="Retrieval",
+        required=False,
+        choices=[("", "Default: before each answer, if it has folders"), *RetrievalMode.choices],
     )
     use_version = forms.IntegerField(required=False, widget=forms.HiddenInput)
 
@@ -138,6 +158,8 @@ class AgentForm(EditsForm):
                 (keys.setdefault(group, {}) if group else keys)[key] = values[name]
         if keys.get("organization") == "":
             keys["organization"] = None
+        if keys.get("retrieval", {}).get("mode") == "":
+            keys["retrieval"]["mode"] = None
         if config_id := keys.pop("config", None):
             keys["config"] = int(config_id)
         if version_id := self.cleaned_data["use_version"]:
@@ -164,6 +186,8 @@ def _values_of(agent: Agent) -> dict[str, Any]:
         "summary": " ".join(agent.summary.split()),
         "tags": " ".join(", ".join(agent.tags).split()),
         "description": agent.prompt.body,
+        "scopes": agent.scopes,
+        "retrieval_mode": agent.retrieval_mode,
         "model": str(agent.config.model),
         "extra": agent.config.extra,
         "config": str(agent.config_id) if agent.config.shared else "",

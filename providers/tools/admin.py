@@ -58,8 +58,9 @@ class Servers(SecretsAdmin):
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         if not caller_of(request).is_admin:
             return ["name", "status", "added"]
+        switches = ["emits_citations", "enabled"]
         removable = ["remove_secret"] if obj and obj.has_secret else []
-        return ["name", "url", "bearer_token", *removable, "organizations", "enabled"]
+        return ["name", "url", "bearer_token", *removable, "organizations", *switches]
 
     @row_view("GET")
     def tools(self, request: HttpRequest, server: Server) -> HttpResponse:

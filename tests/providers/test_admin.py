@@ -106,3 +106,8 @@ def test_a_server_lists_its_tools_to_those_who_may_bind_it(
         assert served.url not in author.browser.get(path).text
     assert author.browser.get(SERVERS, {"url__startswith": "http"}).status_code == 400
     assert [outsider.browser.get(path).status_code for path in (change, tools)] == [404, 404]
+
+
+def test_a_server_is_flagged_as_emitting_citations(admin):
+    submit(admin, f"{SERVERS}add/", name="wiki", url="http://127.0.0.1:9", emits_citations="on")
+    assert Server.objects.get().emits_citations

@@ -19,7 +19,7 @@ class ConversationAdmin(RowsAdmin):
     authors_write = True
     delete_row = services.delete_conversation
     when_empty = "Talk to an agent in the chat. Your conversations are listed here, for you alone."
-    when_deleted = "Its messages and runs go with it."
+    when_deleted = "Its messages, attachments and runs go with it."
 
     list_display = ["title", "agent", "last_message"]
     list_select_related = ["agent"]

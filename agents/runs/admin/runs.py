@@ -15,6 +15,7 @@ from agents.runs.retrieval.reading import Reading
 from agents.runs.turns import cancel_run
 from core.console import ReadOnlyAdmin, badge, caller_of, moment, row_view
 from core.console.cells import Tone
+from knowledge.models import Document
 
 TONES: dict[str, Tone] = {
     RunStatus.RUNNING: "accent",
@@ -78,6 +79,9 @@ class RunAdmin(ReadOnlyAdmin):
         services.note_reading(caller, run)
         reading = Reading(caller, run)
         shown = reading.context if services.may_read_context(caller, run) else None
+        citations = reading.citations
+        cited_ids = [cited.document for cited in citations if cited.document]
+        documents = Document.objects.visible_to(caller).filter(id__in=cited_ids)
         return self.page(
             request,
             "runs/run.html",
@@ -89,7 +93,8 @@ class RunAdmin(ReadOnlyAdmin):
             duration=self.time(run),
             cost=self.cost(run),
             timeline=timeline_of(run, reading.steps),
-            citations=reading.citations,
+            citations=citations,
+            openable=set(documents.values_list("id", flat=True)),
             shown=shown,
             tools=[
                 (tool, json.dumps(tool.input_schema, ensure_ascii=False, indent=2))

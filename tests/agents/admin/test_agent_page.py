@@ -104,6 +104,8 @@ def test_every_key_is_set_from_the_page(world, admin, author, desk, mcp_server):
         "description": "One\nTwo",
         "settings": {"temperature": 0.5, "top_p": 0.9, "max_tokens": 99, "extra": {"seed": 7}},
         "tools": [{"server": "sums", "tools": ["add", "divide"]}],
+        "scopes": [],
+        "retrieval": {"mode": None, "top_k": 6, "max_distance": None},
         "context_policy": {"window_messages": 0},
         "limits": {"steps": 3, "seconds": 4, "tokens": 5, "cost_usd": "0.25"},
         "organization": "meridian",
@@ -241,3 +243,22 @@ def test_lists_say_what_to_do_when_empty_and_make_a_fixed_number_of_queries(worl
     for url, advice in lists.items():
         assert advice in author.browser.get(url).text
     assert queries_with(2) == queries_with(3)
+
+
+def test_folders_and_retrieval_are_set_and_cleared(admin, author, desk, library):
+    for scope in ("/hr/leave", "/pay"):
+        library.upload("a.txt", "Words.", scope)
+    admin.api("PUT", "/folders", {"path": "/pay", "readers": []})
+    tab = Tab(author, desk)
+    assert tab.response.context["folder_paths"] == ["/", "/hr", "/hr/leave"]
+    assert tab.save(scopes="/hr/..").keys() == {"scopes"}
+    assert tab.save(scopes="\n".join(map(str, range(101)))).keys() == {"scopes"}
+    retrieval = {"mode": "both", "top_k": 3, "max_distance": 0.5}
+    fields = {f"retrieval_{key}": value for key, value in retrieval.items()}
+    assert tab.save(scopes="hr/\r\n\r\n/terms, old\r\n/hr", **fields) == {}
+    saved = document(admin)
+    assert (saved["scopes"], saved["retrieval"]) == (["/hr", "/terms, old"], retrieval)
+    assert tab.save() == {} and document(admin) == saved
+    assert tab.save(scopes="", retrieval_mode="", retrieval_max_distance="") == {}
+    agent = Agent.objects.get()
+    assert (agent.scopes, agent.retrieval_mode, agent.retrieval_max_distance) == ([], None, None)

@@ -1,0 +1,44 @@
+// Suggests folders below the list of those that an agent reads, narrowed by what is being typed.
+
+const MOST = 8;
+
+const depth = (path) => path.split("/").filter(Boolean).length;
+
+class FolderPicker extends HTMLElement {
+  connectedCallback() {
+    this.box = this.querySelector("textarea");
+    this.paths = JSON.parse(this.querySelector("script").textContent);
+    this.paths.sort((a, b) => depth(a) - depth(b));
+    this.box.oninput = ({ isTrusted }) => this.suggest(isTrusted);
+    this.suggest(false);
+  }
+
+  suggest(isTyping) {
+    const lines = this.box.value.split("\n");
+    const at = this.box.value.slice(0, this.box.selectionStart).split("\n").length - 1;
+    const typed = isTyping && !this.paths.includes(lines[at]) ? lines[at].trim() : "";
+    if (typed) lines.splice(at, 1);
+    const chosen = lines.map((line) => line.trim()).filter(Boolean);
+    const isRead = (path) => chosen.some((each) => `${path}/`.startsWith(each.replace(/\/?$/, "/")));
+    const offered = this.paths.filter(
+      (path) => !isRead(path) && path.toLowerCase().includes(typed.toLowerCase()),
+    );
+    const buttons = offered.slice(0, MOST).map((path) =>
+      Object.assign(document.createElement("button"), {
+        type: "button",
+        className: "ac-button ac-small clip",
+        textContent: path === "/" ? "+ / (every folder)" : `+ ${path}`,
+        onclick: () => this.choose([...chosen, path]),
+      }),
+    );
+    this.querySelector(".suggested").replaceChildren(...buttons);
+  }
+
+  choose(paths) {
+    this.box.value = `${paths.join("\n")}\n`;
+    this.box.focus();
+    this.box.dispatchEvent(new Event("input", { bubbles: true }));
+  }
+}
+
+customElements.define("folder-picker", FolderPicker);
