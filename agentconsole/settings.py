@@ -1,5 +1,6 @@
 """Every setting comes from the environment, and docs/settings.md lists them."""
 
+import codecs
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -10,6 +11,7 @@ from django.core.exceptions import ImproperlyConfigured
 from agentconsole import console
 from agentconsole.home import Home, cache_folder
 from core.vault.keys import derive_key, parse_master_key
+from knowledge.readers.source import DEFAULT_ENCODINGS
 
 django_stubs_ext.monkeypatch()
 
@@ -91,6 +93,14 @@ CELERY_BEAT_SCHEDULE = {
 }
 
 MODEL_CACHE = Path(env.str("AGENTCONSOLE_MODEL_CACHE", "") or cache_folder() / "models")
+
+# Files
+
+try:
+    _encodings = env.list("AGENTCONSOLE_TEXT_ENCODINGS", default=[]) or DEFAULT_ENCODINGS
+    TEXT_ENCODINGS = [codecs.lookup(name.strip()).name for name in _encodings]
+except LookupError as error:
+    raise ImproperlyConfigured(f"AGENTCONSOLE_TEXT_ENCODINGS names an {error}.") from error
 
 # Django
 

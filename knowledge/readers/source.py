@@ -9,10 +9,7 @@ from core.errors import AppError
 from knowledge.chunking.blocks import Block
 from providers.calls import Note
 
-DEFAULT_ENCODINGS = (
-    *("utf_8", "utf_16", "utf_16_le"),
-    *("cp1252", "cp1251", "cp932", "gb18030", "cp949"),
-)
+DEFAULT_ENCODINGS = ("cp1252", "cp1251", "cp932", "gb18030", "cp949")  # besides Unicode's
 
 Reading = Iterator[Block | Note]
 

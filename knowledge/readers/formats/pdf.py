@@ -23,13 +23,14 @@ MAX_STAMP_CHARS = 80  # a scanner may add a date, a page number or its own name 
 MIN_SCAN_COVER = 0.5
 MIN_OUTLINE_PATHS = 100  # letters that were turned into drawings
 
-_SOFT_HYPHEN = re.compile("(.)[\x02\ufffe](.?)")
+_BROKEN_WORD = re.compile(r"(\w{0,40})[\x02\ufffe](\w{0,40})")  # as PDFium marks it
+_COMPOUND = re.compile(r"\b(?=(\w+-\w+))")
 _GLYPH_FORMS = re.compile("[\u2e80-\u2fdf\ufb00-\ufdff\ufe70-\ufefc]+")  # such as ligatures
 _UNSPACED = "[\u3001-\u30ff\u4e00-\u9fff\uff0c]"
 _WRAP_INSIDE_WORD = re.compile(f"(?<={_UNSPACED}{{8}})\n(?={_UNSPACED})")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class _Line:
     text: str
     size: float
@@ -53,6 +54,7 @@ def read(source: Source) -> Reading:
         )
     if scanned:
         yield _scan_warning(scanned)
+    _rejoin_words(pages)
     levels = _heading_levels(pages)
     for number, lines in enumerate(pages, 1):
         yield Place(page=number)
@@ -92,14 +94,23 @@ def _size(characters: pdfium.PdfTextPage, offset: int) -> float:
 
 
 def _plain(text: str) -> str:
-    text = _GLYPH_FORMS.sub(lambda forms: unicodedata.normalize("NFKC", forms[0]), text)
-    return _SOFT_HYPHEN.sub(_rejoined, text)
+    return _GLYPH_FORMS.sub(lambda forms: unicodedata.normalize("NFKC", forms[0]), text)
 
 
-def _rejoined(broken: re.Match[str]) -> str:
-    """A hyphen at a line's end belongs to a part number, but not to a word."""
-    before, after = broken.groups()
-    return before + after if before.islower() and after.islower() else f"{before}-{after}"
+def _rejoin_words(pages: list[list[_Line]]) -> None:
+    """A hyphen at a line's end stays in a part number, or a word that has it elsewhere too."""
+    lines = [line for page in pages for line in page]
+    compounds = {word.lower() for line in lines for word in _COMPOUND.findall(line.text)}
+
+    def rejoined(broken: re.Match[str]) -> str:
+        before, after = broken.groups()
+        hyphenated = f"{before}-{after}"
+        is_word = before[-1:].islower() and after[:1].islower()
+        return before + after if is_word and hyphenated.lower() not in compounds else hyphenated
+
+    for line in lines:
+        if "\x02" in line.text or "\ufffe" in line.text:
+            line.text = _BROKEN_WORD.sub(rejoined, line.text)
 
 
 def _is_scan(page: pdfium.PdfPage, characters: int) -> bool:

@@ -37,8 +37,9 @@ def read(source: Source) -> Reading:
         return [_root(link.target_part) for link in links]
 
     def margins(kind: str) -> Prose:
-        """Sections often repeat one another's."""
-        return Prose("\n".join(dict.fromkeys(_flat(part, "\n") for part in parts(kind))))
+        """Without repeats, and without those that are only a page number."""
+        texts = dict.fromkeys(_flat(part, "\n") for part in parts(kind))
+        return Prose("\n".join(text for text in texts if not text.isdigit()))
 
     levels = {style: level for part in parts("styles") for style, level in _heading_styles(part)}
     yield margins("header")
