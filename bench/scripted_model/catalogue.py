@@ -33,17 +33,20 @@ async def embeddings(request: web.Request) -> web.Response:
     require(0 < len(texts) <= 2048 and all(texts), "input must hold 1 to 2048 texts, none empty")
     if "status" in (step := step_named(body["model"])):
         raise Failure(step)
+    named = re.fullmatch(r"embed-(\d+)", body["model"])  # embed-768 is that wide
+    width = int(named[1]) if named else DIMENSIONS
     data = [
-        {"object": "embedding", "index": n, "embedding": _embed(t)} for n, t in enumerate(texts)
+        {"object": "embedding", "index": n, "embedding": _embed(text, width)}
+        for n, text in enumerate(texts)
     ]
     usage = dict.fromkeys(("prompt_tokens", "total_tokens"), sum(len(t.split()) for t in texts))
     answer = {"object": "list", "model": body["model"], "data": data, "usage": usage}
     return web.json_response(answer)
 
 
-def _embed(text: str) -> list[float]:
-    counts = [0.0] * DIMENSIONS
+def _embed(text: str, width: int) -> list[float]:
+    counts = [0.0] * width
     for word in re.findall(r"\w+", text.lower()) or [""]:
-        counts[zlib.crc32(word.encode()) % DIMENSIONS] += 1
+        counts[zlib.crc32(word.encode()) % width] += 1
     length = math.hypot(*counts)
     return [count / length for count in counts]

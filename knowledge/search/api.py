@@ -10,6 +10,7 @@ from core.api.access import caller_of
 from core.api.serializers import StrictSerializer
 from knowledge.scopes import ROOT
 from knowledge.search import services
+from knowledge.search.spaces import active_space
 from providers.api import ModelReference
 from providers.models import LanguageModel
 
@@ -95,6 +96,7 @@ class EmbeddingModel(APIView):
         """Changes the model, in the background. Naming the active one calls a change off."""
         caller = caller_of(request)
         caller.require_admin("choose the embedding model")
+        active_space()  # the local model has no row to name until it is first needed
         services.choose_embedding_model(caller, **_parsed(EmbeddingChoiceSerializer, request))
         response = self.get(request)
         if response.data["next"]:

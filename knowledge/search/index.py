@@ -27,6 +27,7 @@ def publish(version: Version) -> None:
 
 
 def withdraw(version: Version) -> None:
+    hold_spaces()  # before any row: a space that takes over deletes vectors too
     Listing.objects.filter(version=version).delete()
     Vector.objects.filter(version_id=version.id).delete()
 

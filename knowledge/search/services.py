@@ -18,7 +18,8 @@ from knowledge.search.embedder import Embedder
 from knowledge.search.finding import search
 from knowledge.search.jobs import re_embed_soon
 from knowledge.search.models import Listing, Role, Space
-from knowledge.search.spaces import active_space, backlog, lock_spaces
+from knowledge.search.spaces import BUILT_IN, active_space, backlog, lock_spaces
+from providers import local
 from providers.budget import RunBudget
 from providers.calls import Note
 from providers.models import LanguageModel, ModelKind
@@ -40,7 +41,7 @@ class Result:
 
 @dataclass(frozen=True, slots=True)
 class Progress:
-    model: LanguageModel
+    model: str
     dimensions: int | None
     embedded: int
     chunks: int
@@ -72,11 +73,11 @@ def search_folders(
 def embedding_progress(caller: Caller) -> dict[str, Progress | None]:
     """Of the `active` model, and of the `next` one if a change is under way."""
     caller.require_admin("see the embedding model")
-    active_space()
     chunks = Listing.objects.aggregate(total=Sum("chunks"))["total"] or 0
-    return dict.fromkeys(Role.values) | {
+    default = Progress(f"{BUILT_IN}:{local.DEFAULT.api_name}", None, 0, chunks, None)
+    return {Role.ACTIVE.value: default, Role.NEXT.value: None} | {
         space.role: Progress(
-            space.model, space.dimensions, chunks - backlog(space).count(), chunks, space.error
+            str(space), space.dimensions, chunks - backlog(space).count(), chunks, space.error
         )
         for space in Space.objects.with_model()
     }
@@ -87,7 +88,7 @@ def choose_embedding_model(caller: Caller, model: LanguageModel) -> None:
     caller.require_admin("choose the embedding model")
     if model.kind != ModelKind.EMBEDDING:
         raise Invalid(f"{model} is not an embedding model.", field="model")
-    if not Space.objects.filter(model=model, role=Role.ACTIVE).exists():
+    if model != active_space().model:
         try:
             async_to_sync(Embedder.of(model).embed)(["ready"], seconds=PROBE_SECONDS)
         except AppError as error:

@@ -34,7 +34,7 @@ def lacking(space: Space) -> QuerySet[Chunk]:
 
 
 def backlog(space: Space) -> QuerySet[Chunk]:
-    return lacking(space).filter(version__listing__isnull=False)
+    return lacking(space).filter(version__listing__isnull=False, version__retired_at=None)
 
 
 def hold_spaces() -> None:

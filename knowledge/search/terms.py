@@ -47,18 +47,19 @@ def _words(text: str, *, indexing: bool) -> Iterator[str]:
         if compound.isalpha():
             yield compound
         elif compound:
-            yield from _parts(compound)
+            yield from _parts(compound, indexing=indexing)
         else:
             yield from (_LITERAL + unspaced[at : at + 2] for at in range(len(unspaced) - 1))
             if indexing or len(unspaced) == 1:
                 yield from (_LITERAL + character for character in unspaced)
 
 
-def _parts(compound: str) -> Iterator[str]:
+def _parts(compound: str, *, indexing: bool) -> Iterator[str]:
     """XR-200b gives xr, 200 and b, and the code xr200b, which any other spelling gives too."""
     for part in _JOINER.split(compound):
         yield from _DIGITS_OR_NOT.findall(part)
-    for spelling in dict.fromkeys([compound, *compound.split("/"), *compound.split(".")]):
+    inner = [*compound.split("/"), *compound.split(".")] if indexing else []  # xr-200b.pdf
+    for spelling in dict.fromkeys([compound, *inner]):
         if _CODE.fullmatch(code := _JOINER.sub("", spelling)):
             yield _LITERAL + code
 

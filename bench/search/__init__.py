@@ -1,0 +1,1 @@
+"""How fast and how completely a large index is searched."""
