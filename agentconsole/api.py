@@ -7,6 +7,7 @@ from rest_framework.routers import SimpleRouter
 from agents.api.agents import Agents
 from agents.api.prompts import Prompts
 from agents.runs.api import Conversations, Runs
+from agents.runs.attachments.api import Attachments
 from core.accounts.api import AuditLog, Organizations, Tokens, Users
 from core.api.errors import no_such_route
 from core.jobs.api import Jobs
@@ -29,6 +30,7 @@ router.register("documents", Documents)
 router.register("prompts", Prompts)
 router.register("agents", Agents)
 router.register("conversations", Conversations)
+router.register(Attachments.prefix, Attachments)
 router.register("runs", Runs)
 router.register("jobs", Jobs)
 

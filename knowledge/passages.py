@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import groupby
 
-from django.db.models import Q
+from django.db.models import F, Q
 
 from knowledge.evidence import Excerpt, Passage
 from knowledge.models import Chunk
@@ -29,6 +30,17 @@ def passages_around(hit_ids: Sequence[int], reach: Reach, max_chars: int) -> lis
         if (matched := [chunk for chunk in stretch if chunk.id in rank])
     ]
     return sorted(passages, key=lambda passage: rank[passage.hit])
+
+
+def first_passages(reach: Reach, max_chars: int) -> list[Passage]:
+    """The beginning of each document, as one passage for each page, sheet or section."""
+    chunks = _chunks(Q(version=F("version__document__serving"), start__lt=max_chars), reach)
+    return [
+        _passage(part[0], part)
+        for stretch in _stretches(chunks.values())
+        for _, same_place in groupby(stretch, lambda chunk: (chunk.page, chunk.heading))
+        if (part := list(same_place))
+    ]
 
 
 def reopen(passages: Iterable[Passage], reach: Reach) -> dict[Passage, Passage]:
@@ -73,6 +85,6 @@ def _stretches(chunks: Iterable[Chunk]) -> list[list[Chunk]]:
 def _passage(hit: Chunk, stretch: Sequence[Chunk]) -> Passage:
     document = hit.version.document
     text = "\n\n".join(chunk.text for chunk in stretch)
-    place = (hit.page, hit.sheet, hit.heading)
-    excerpt = Excerpt(text, document.id, document.source, document.scope, *place)
+    place, is_current = (hit.page, hit.sheet, hit.heading), not hit.version.retired_at
+    excerpt = Excerpt(text, document.id, document.source, document.scope, *place, is_current)
     return Passage(hit.id, tuple(chunk.id for chunk in stretch), excerpt)

@@ -2,6 +2,8 @@ from typing import Any
 
 import django_filters
 from asgiref.sync import async_to_sync
+from django.http.response import HttpResponseBase
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.decorators import action
@@ -9,7 +11,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.runs import services
-from agents.runs.models import CONTEXT_JSON, Conversation, Message, Run
+from agents.runs.models import CONTEXT_JSON, TITLE_LENGTH, UNTITLED, Conversation, Message, Run
+from agents.runs.retrieval.cited import cited_version
 from agents.runs.retrieval.reading import Reading
 from agents.runs.steps import ToolStep
 from agents.runs.turns import cancel_run
@@ -18,6 +21,8 @@ from core.api.schema import ProblemSerializer
 from core.api.serializers import MoneyField, RowSerializer, StrictSerializer
 from core.api.views import ReadOnlyRows
 from core.errors import Forbidden
+from knowledge.api.documents import WhateverIsAccepted
+from knowledge.downloads import original_response
 
 
 class UsageSerializer(StrictSerializer):
@@ -52,6 +57,9 @@ class PassageSerializer(StrictSerializer):
     sheet = serializers.CharField(source="excerpt.sheet")
     heading = serializers.CharField(source="excerpt.heading")
     text = serializers.CharField(source="excerpt.text", help_text="With its neighbours, as shown.")
+    is_current = serializers.BooleanField(
+        source="excerpt.is_current", help_text="False once its file is replaced or deleted."
+    )
 
 
 class CitationSerializer(StrictSerializer):
@@ -140,6 +148,17 @@ class Runs(ReadOnlyRows[Run]):
         shown = Reading(self.caller, run).context
         return Response(CONTEXT_JSON.dump_python(shown, mode="json", exclude={"passages"}))
 
+    @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
+    @action(
+        detail=True,
+        url_path="passages/(?P<chunk>[0-9]{1,18})/file",
+        content_negotiation_class=WhateverIsAccepted,
+    )
+    def file(self, request: Request, id: str, chunk: str) -> HttpResponseBase:
+        """The file that a cited passage came from, if the caller may read its folder now."""
+        version = cited_version(self.caller, self.get_object(), int(chunk))
+        return original_response(version, inline=True)
+
 
 class ConversationSerializer(RowSerializer[Conversation]):
     agent = serializers.CharField(source="agent.name", read_only=True, allow_null=True)
@@ -148,6 +167,12 @@ class ConversationSerializer(RowSerializer[Conversation]):
         model = Conversation
         fields = ["id", "title", "agent", "created_at", "updated_at"]
         read_only_fields = ["created_at", "updated_at"]
+
+
+class BeginSerializer(StrictSerializer):
+    title = serializers.CharField(
+        max_length=TITLE_LENGTH, required=False, help_text="Left out: cut from the first message."
+    )
 
 
 class MessageSerializer(RowSerializer[Message]):
@@ -164,6 +189,12 @@ class Conversations(ReadOnlyRows[Conversation]):
     lookup_field = "id"
     search_fields = ["title"]
 
+    @extend_schema(request=BeginSerializer, responses={201: ConversationSerializer})
+    def create(self, request: Request) -> Response:
+        """Starts an empty one, so that files can be attached before its first turn."""
+        title = self.parsed(BeginSerializer).get("title", UNTITLED)
+        return self.shown(services.begin_conversation(self.caller, title), status.HTTP_201_CREATED)
+
     def update(self, request: Request, id: str) -> Response:
         """Renames it."""
         conversation = self.get_object()
@@ -174,7 +205,7 @@ class Conversations(ReadOnlyRows[Conversation]):
     partial_update = update
 
     def destroy(self, request: Request, id: str) -> Response:
-        """Deletes it, with its messages and runs."""
+        """Deletes it, with its messages, attachments and runs."""
         services.delete_conversation(self.caller, self.get_object())
         return Response(status=status.HTTP_204_NO_CONTENT)
 

@@ -15,6 +15,11 @@ class CallsSent:
 
 
 @dataclass(frozen=True, slots=True)
+class PassagesShown:
+    """The question went to the model with passages, which are stored as the run's citations."""
+
+
+@dataclass(frozen=True, slots=True)
 class Failure:
     code: str
     message: str
@@ -34,4 +39,4 @@ class RunEnded:
 
 # A step is an event too: it is sent when it has finished, or begun to wait.
 LoopEvent = Accepted | TextDelta | ReasoningDelta | Note | ModelStep | CallsSent | ToolStep
-RunEvent = LoopEvent | RunEnded
+RunEvent = LoopEvent | PassagesShown | RunEnded

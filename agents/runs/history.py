@@ -3,7 +3,7 @@
 An answer carries its calls and their results inside it, so a window can never part them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 
 from agents.runs import models
 from agents.runs.steps import Step, ToolStep, messages_of
-from providers.messages import Message, Part, Reasoning, Text, ToolResult
+from providers.messages import Image, Message, Part, Reasoning, Text, ToolResult
 
 REPLAYED_RESULT_CHARS = 4000
 NOT_REPLAYED = "[What this found is not kept. Call again if you need it.]"
@@ -45,14 +45,16 @@ def window(earlier: Sequence[models.Message], size: int) -> Sequence[models.Mess
     return kept[start:]
 
 
-def as_shown(earlier: Sequence[models.Message], *, with_calls: bool) -> list[Message]:
+def as_shown(
+    earlier: Sequence[models.Message], images: Mapping[int, Sequence[Image]], *, with_calls: bool
+) -> list[Message]:
     """Calls are left out when no tool is on offer, since some providers then refuse them."""
     shown: list[Message] = []
     for message in earlier:
         if message.replay and with_calls:
             shown += MESSAGES_JSON.validate_python(message.replay)
         elif message.role == models.Role.USER:
-            shown.append(Message("user", (Text(message.text),)))
+            shown.append(Message("user", (*images.get(message.id, ()), Text(message.text))))
         else:
             has_text = message.text.strip()
             shown.append(Message("assistant", (Text(message.text),)) if has_text else UNANSWERED)

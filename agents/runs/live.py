@@ -3,18 +3,18 @@
 import asyncio
 import contextvars
 import logging
-from contextlib import aclosing
+from contextlib import AsyncExitStack, aclosing
 from dataclasses import replace
 
 from django.db import OperationalError
 
 from agents.runs import store
-from agents.runs.events import CallsSent, Failure, LoopEvent, RunEnded
+from agents.runs.events import CallsSent, Failure, LoopEvent, PassagesShown, RunEnded
 from agents.runs.feed import Feed
 from agents.runs.loop import Loop
 from agents.runs.opening import Turn
-from agents.runs.retrieval.tool import search_tool
-from agents.runs.steps import CallStatus, Context, ModelStep, ToolStep
+from agents.runs.preparing import Preparation
+from agents.runs.steps import CallStatus, ModelStep, ToolStep
 from core.database import database_visit
 from core.errors import AppError
 from providers.budget import RunBudget
@@ -57,28 +57,23 @@ class LiveRun:
         turn, spec = self._turn, self._turn.agent.spec
         for note in turn.notes:
             await self._record(note)
-        shelf = turn.agent.shelf
-        builtins = [search_tool(shelf)] if shelf.is_a_tool and turn.use_tools else []
-        tools = open_toolbox(turn.agent.servers, builtins)
-        async with asyncio.timeout(spec.limits.seconds), tools as box:
-            for note in box.notes:
+        preparation = Preparation(turn, self._budget)
+        async with asyncio.timeout(spec.limits.seconds), AsyncExitStack() as stack:
+            await preparation.gather_attachments()
+            tools = open_toolbox(turn.agent.servers, preparation.builtins)
+            box = await stack.enter_async_context(tools)
+            context = await preparation.context(box.schemas)
+            for note in (*box.notes, *preparation.notes):
                 await self._record(note)
-            context = await self._with_passages(turn.context(box.schemas))
-            if context.tools or context.passages:
+            if context.tools or context.passages or turn.has_attachments:
                 await save_context(self.id, context)
+            if context.passages:
+                self.feed.add(PassagesShown())
             calling = CallContext(turn.caller, (turn.agent.name,), self._budget)
             loop = Loop(context, turn.agent.endpoint, spec.settings, box.tools, calling)
             async with aclosing(loop.run()) as events:
                 async for event in events:
                     await self._record(event)
-
-    async def _with_passages(self, context: Context) -> Context:
-        if not self._turn.agent.shelf.is_searched_first:
-            return context
-        found = await self._turn.agent.shelf.find(self._turn.text, self._budget)
-        for note in found.notes:
-            await self._record(note)
-        return replace(context, passages=found.passages)
 
     async def _record(self, event: LoopEvent) -> None:
         progress = self._progress

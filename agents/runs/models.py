@@ -2,6 +2,7 @@
 
 import uuid
 from functools import cached_property
+from pathlib import PurePath
 from typing import Self
 
 from django.conf import settings
@@ -13,10 +14,13 @@ from agents.models import Agent
 from agents.runs.steps import Context, Step
 from core.accounts.caller import Caller
 from core.fields import one_of
-from knowledge.models import Chunk
+from knowledge.models import Chunk, Document, Status, Version
+from knowledge.models.document import MAX_SOURCE_LENGTH
+from knowledge.scopes import private_scope
 from providers.calls import Usage
 
 TITLE_LENGTH = 80
+UNTITLED = "New conversation"
 STEP_JSON: TypeAdapter[Step] = TypeAdapter(Step)
 CONTEXT_JSON = TypeAdapter(Context)
 
@@ -40,6 +44,9 @@ class Conversation(models.Model):
         help_text="The last one to answer.",
     )
     title = models.CharField(max_length=TITLE_LENGTH)
+    has_attachments = models.BooleanField(
+        default=False, help_text="Or once had. Where it is false, a turn need not look for any."
+    )
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
 
@@ -210,3 +217,60 @@ class Message(models.Model):
 
     def __str__(self) -> str:
         return f"{self.role}: {self.text[:TITLE_LENGTH]}"
+
+
+class AttachmentQuerySet(models.QuerySet["Attachment"]):
+    def visible_to(self, caller: Caller) -> Self:
+        return self.filter(conversation__owner_id=caller.user_id)
+
+    def with_status(self) -> Self:
+        return self.select_related("document__newest").defer("image", "document__newest__text")
+
+
+class Attachment(models.Model):
+    """An image, which is kept here, or a file, which is a document in a scope of its own."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="attachments")
+    message = models.ForeignKey(
+        Message,
+        models.SET_NULL,
+        null=True,
+        related_name="attachments",
+        help_text="The one that it went with. Empty until the next is sent.",
+    )
+    name = models.CharField(max_length=MAX_SOURCE_LENGTH)
+    size_bytes = models.PositiveBigIntegerField()
+    document = models.OneToOneField(Document, models.PROTECT, null=True, related_name="+")
+    image = models.BinaryField(default=b"")
+    media_type = models.CharField(max_length=32, blank=True, help_text="Of the image.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = AttachmentQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["created_at"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def kind(self) -> str:
+        return "file" if self.document_id else "image"
+
+    @property
+    def scope(self) -> str:
+        return private_scope(self.id)
+
+    @property
+    def version(self) -> Version | None:
+        return self.document.newest if self.document else None
+
+    @property
+    def status(self) -> str:
+        return self.version.status if self.version else Status.READY
+
+    @property
+    def image_name(self) -> str:
+        """With the suffix of the format that it is kept in."""
+        return f"{PurePath(self.name).stem}.{self.media_type.removeprefix('image/')}"

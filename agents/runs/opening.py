@@ -1,7 +1,7 @@
 """The one database visit that opens a turn. Every refusal happens here, before any stream."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from uuid import UUID
 
 from django.db import transaction
@@ -9,10 +9,13 @@ from django.utils import timezone
 from django.utils.text import Truncator
 
 from agents.runs import history
+from agents.runs.attachments import services as attachments
+from agents.runs.attachments.uploads import Upload
 from agents.runs.models import (
     CONTEXT_JSON,
     TITLE_LENGTH,
     UNFINISHED,
+    UNTITLED,
     Conversation,
     Message,
     Role,
@@ -25,7 +28,14 @@ from core.accounts.caller import Caller
 from core.errors import Conflict, Invalid, NotFound
 from providers import messages
 from providers.calls import Note
-from providers.messages import ToolSchema
+from providers.messages import Image, ToolSchema
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    role: Role
+    text: str
+    uploads: Sequence[Upload] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,10 +43,11 @@ class TurnRequest:
     agent: str | None  # None is the conversation's agent, else the default one
     text: str
     conversation_id: UUID | None = None
-    earlier: Sequence[tuple[Role, str]] = ()  # the history of a conversation that is new here
+    earlier: Sequence[Said] = ()  # the history of a conversation that is new here
     instructions: str = ""  # from the caller's program, for this turn alone
     use_tools: bool = True
     retry: bool = False  # answer the conversation's last message again, instead of `text`
+    uploads: Sequence[Upload] = ()  # besides those attached since the last message
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,23 +57,25 @@ class Turn:
     caller: Caller
     agent: ServedAgent
     earlier: Sequence[Message]
-    text: str
+    asked: Message
     instructions: str
     notes: Sequence[Note]
     use_tools: bool
+    has_attachments: bool
+    images: Mapping[int, Sequence[Image]] = field(default_factory=dict)  # by message
 
     def context(self, tools: tuple[ToolSchema, ...] = ()) -> Context:
         """Whatever changes each turn rides in the last message, so the front stays cacheable."""
-        shown = history.as_shown(self.earlier, with_calls=bool(tools))
-        question = _question(self.text, self.instructions)
+        shown = history.as_shown(self.earlier, self.images, with_calls=bool(tools))
+        question = _question(self.asked.text, self.instructions, self.images.get(self.asked.id, ()))
         return Context(self.agent.spec.prompt.body, (*shown, question), tools)
 
 
 def open_turn(caller: Caller, request: TurnRequest) -> Turn:
-    if not (request.text.strip() or request.retry):
-        raise Invalid("The message is empty.")
     with transaction.atomic():
         continued = _claim(caller, request.conversation_id) if request.conversation_id else None
+        if not (request.text.strip() or request.retry or request.uploads or _has_unsent(continued)):
+            raise Invalid("The message is empty.")
         usual = (
             continued.agent.name if continued and continued.agent and not request.agent else None
         )
@@ -73,37 +86,51 @@ def open_turn(caller: Caller, request: TurnRequest) -> Turn:
             text = _take_back_last_turn(conversation) if request.retry else request.text
             earlier, new = list(conversation.messages.order_by("-id")[: size + 1])[::-1], []
             conversation.agent_id, conversation.updated_at = agent.id, timezone.now()
-            conversation.save(update_fields=["agent", "updated_at"])
+            if conversation.title == UNTITLED:
+                conversation.title = _title_from(text)
+            conversation.save(update_fields=["agent", "title", "updated_at"])
         elif request.retry:
             raise Invalid("There is no message to answer again.")
         else:
             text = request.text
             conversation = _begin_conversation(caller, agent, request)
             earlier = new = [
-                Message(conversation=conversation, role=role, text=said)
-                for role, said in request.earlier
+                Message(conversation=conversation, role=said.role, text=said.text)
+                for said in request.earlier
             ]
 
         run = _new_run(caller, agent, conversation)
         cut = Note("context_cut", f"The model was shown only the last {size} earlier messages.")
         notes = [*([cut] if len(earlier) > size else []), *agent.shelf.notes]
         shown = history.window(earlier, size)
+        asked = Message(conversation=conversation, run=run, role=Role.USER, text=text)
+        brought = zip(new, request.earlier, strict=False)
+        uploads = [(upload, message) for message, said in brought for upload in said.uploads]
+        uploads += [(upload, asked) for upload in request.uploads]
         turn = Turn(
             run.id,
             conversation.id,
             caller,
             agent,
             shown,
-            text,
+            asked,
             request.instructions,
             notes,
             request.use_tools,
+            conversation.has_attachments or bool(uploads),
         )
         run.context_json = CONTEXT_JSON.dump_json(turn.context()).decode()
         run.save(force_insert=True)
-        asked = Message(conversation=conversation, run=run, role=Role.USER, text=text)
         Message.objects.bulk_create([*new, asked])
+        if conversation.has_attachments:
+            conversation.attachments.filter(message=None).update(message=asked)
+        if uploads:
+            attachments.store(caller, conversation, uploads)
     return turn
+
+
+def _has_unsent(conversation: Conversation | None) -> bool:
+    return conversation is not None and conversation.attachments.filter(message=None).exists()
 
 
 def _claim(caller: Caller, conversation_id: UUID) -> Conversation:
@@ -128,7 +155,7 @@ def _take_back_last_turn(conversation: Conversation) -> str:
 
 
 def _begin_conversation(caller: Caller, agent: ServedAgent, request: TurnRequest) -> Conversation:
-    first = next((said for role, said in request.earlier if role == Role.USER), request.text)
+    first = next((said.text for said in request.earlier if said.role == Role.USER), request.text)
     return Conversation.objects.create(
         owner_id=caller.user_id, agent_id=agent.id, title=_title_from(first)
     )
@@ -136,7 +163,7 @@ def _begin_conversation(caller: Caller, agent: ServedAgent, request: TurnRequest
 
 def _title_from(text: str) -> str:
     opening = " ".join(text.lstrip()[: 4 * TITLE_LENGTH].split())
-    return Truncator(opening).chars(TITLE_LENGTH)[:TITLE_LENGTH]
+    return Truncator(opening).chars(TITLE_LENGTH)[:TITLE_LENGTH] or UNTITLED
 
 
 def _new_run(caller: Caller, agent: ServedAgent, conversation: Conversation) -> Run:
@@ -153,7 +180,7 @@ def _new_run(caller: Caller, agent: ServedAgent, conversation: Conversation) -> 
     )
 
 
-def _question(text: str, instructions: str) -> messages.Message:
+def _question(text: str, instructions: str, images: Sequence[Image]) -> messages.Message:
     # A caller's own system messages carry the caller's authority, not the agent's.
     asides = [f"Instructions from the caller:\n{instructions}"] if instructions.strip() else []
-    return messages.Message("user", tuple(messages.Text(part) for part in [*asides, text]))
+    return messages.Message("user", (*map(messages.Text, asides), *images, messages.Text(text)))

@@ -1,4 +1,4 @@
-"""What people do with finished work: read a run, and rename or delete a conversation."""
+"""What people do between turns: read a run, and begin, rename or delete a conversation."""
 
 from django.db import transaction
 
@@ -21,24 +21,33 @@ def may_read_context(caller: Caller, run: Run) -> bool:
     return caller.is_admin or Agent.objects.editable_by(caller).filter(runs=run).exists()
 
 
+def begin_conversation(caller: Caller, title: str) -> Conversation:
+    """A turn begins one by itself. This is for attaching files before the first."""
+    return Conversation.objects.create(owner_id=caller.user_id, title=title)
+
+
 def rename_conversation(caller: Caller, conversation: Conversation, title: str) -> None:
     with transaction.atomic():
-        stored = _locked(caller, conversation)
+        stored = locked(caller, conversation)
         stored.title = title
         save_valid(stored)
 
 
 def delete_conversation(caller: Caller, conversation: Conversation) -> None:
-    """Its messages and runs go with it."""
+    """Its messages, attachments and runs go with it."""
     with transaction.atomic():
-        stored = _locked(caller, conversation)
-        if stored.runs.filter(status__in=UNFINISHED).exists():
-            message = "The conversation is still on a turn. Cancel that first."
-            raise Conflict(message, code="turn_in_progress")
+        stored = locked(caller, conversation)
+        require_between_turns(stored)
         stored.delete()
 
 
-def _locked(caller: Caller, conversation: Conversation) -> Conversation:
+def require_between_turns(conversation: Conversation) -> None:
+    if conversation.runs.filter(status__in=UNFINISHED).exists():
+        message = "The conversation is still on a turn. Cancel that first."
+        raise Conflict(message, code="turn_in_progress")
+
+
+def locked(caller: Caller, conversation: Conversation) -> Conversation:
     owned = Conversation.objects.visible_to(caller).select_for_update()
     if stored := owned.filter(id=conversation.id).first():
         return stored

@@ -6,7 +6,10 @@ from itertools import count
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.product import free_port
+from tests.knowledge.readers.test_pdf import pdf
+from tests.knowledge.readers.test_pdf import words as line
+from tests.support.attachments import picture
+from tests.support.product import free_port, until
 from tests.support.scripted import call, script
 
 SLOW = script({"words": 2000, "delay_ms": 50})
@@ -316,3 +319,58 @@ def test_what_a_model_writes_neither_runs_nor_fetches_even_in_the_console(
     expect(opened.value.locator("body")).to_contain_text("chat-tools@")
     chat.button("Start over").click()
     expect(chat.answers).to_have_count(0)
+
+
+GIVE_FILE = """(target, [kind, name, bytes]) => {
+  const data = new DataTransfer();
+  data.items.add(new File([new Uint8Array(bytes)], name));
+  const options = { bubbles: true, cancelable: true, clipboardData: data, dataTransfer: data };
+  target.dispatchEvent(new (kind === "paste" ? ClipboardEvent : DragEvent)(kind, options));
+}"""
+
+
+def test_attachments_and_citations(new_chat, product, scripted):
+    handbook = pdf([line("Welcome aboard.")], [line("Staff get twenty-eight days of leave.")])
+    upload = {"files": {"file": ("handbook.pdf", handbook)}, "data": {"scope": "/chat-hr"}}
+    route = f"/documents/{product.api('POST', '/documents', **upload)['id']}"
+    keys = {"description": "Be brief.", "model": "chatting:plain", "visibility": "public"}
+    keys |= {"scopes": ["/chat-hr"], "retrieval": {"mode": "tool"}}
+    product.api("PUT", "/agents/chat-reader/document", keys)
+    chat = new_chat()
+    page, panel, tray = chat.page, chat.page.locator(".panel"), chat.page.locator(".tray .chip")
+    page.get_by_label("Agent").select_option("chat-reader")
+
+    with page.expect_file_chooser() as choosing:
+        chat.button("Attach files or images").click()
+    memo = {"name": "<b>memo.md", "mimeType": "text/plain", "buffer": b"The auditor is Quillon."}
+    choosing.value.set_files(memo)
+    chat.field.evaluate(GIVE_FILE, ["paste", "teal.png", list(picture(size=(300, 200)))])
+    chat.field.evaluate(GIVE_FILE, ["drop", "broken.pdf", list(b"%PDF-1.7")])
+    chat.field.evaluate(GIVE_FILE, ["drop", "photo.heic", [1, 2, 3]])
+    expect(page.get_by_role("alert")).to_contain_text("“photo.heic” is not a PNG")
+    expect(tray).to_have_text(["<b>memo.md", "teal.png", "broken.pdf"])
+    chat.button("Attachments").click()
+    until(lambda: product.api("GET", route)["status"] == "ready", 120)
+    expect(panel.locator("li")).to_contain_text(["Ready", "Ready", "Failed"])
+    panel.get_by_role("button", name="Remove broken.pdf").click()
+    expect(tray).to_have_count(2)
+
+    answer = chat.ask(script(call("search", query="days of leave"), {"text": "Twenty-eight."}))
+    assert all(part in str(shown_to_model(scripted)) for part in ("Quillon", "data:image/png"))
+    expect(tray).to_have_count(0)
+    for _ in ("live", "reloaded"):
+        expect(answer.locator(".citations .chip")).to_have_text(["<b>memo.md", "handbook.pdf"])
+        expect(chat.questions.get_by_alt_text("teal.png")).to_have_js_property("naturalWidth", 300)
+        answer.locator(".call summary").click()
+        expect(answer.locator(".call .passages")).to_contain_text("twenty-eight days")
+        chat.button("handbook.pdf").click()
+        expect(panel).to_contain_text("twenty-eight days")
+        link = panel.get_by_role("link", name="Open at page 2").get_attribute("href")
+        assert link.endswith("#page=2") and page.request.get(product.url + link).body() == handbook
+        page.reload()
+
+    expect(chat.button("handbook.pdf")).to_be_visible()
+    product.api("PUT", "/folders", {"path": "/chat-hr", "readers": []})
+    chat.button("handbook.pdf").click()
+    expect(panel).to_contain_text("You may no longer read this")
+    assert page.request.get(product.url + link).status == 404

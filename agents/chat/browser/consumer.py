@@ -15,9 +15,10 @@ from django.core.handlers.asgi import ASGIRequest
 from django.db import DatabaseError
 
 from agents.chat.browser import actions
-from agents.chat.browser.frames import Frame, frames_of
+from agents.chat.browser.frames import Frame, cites, frames_of
 from agents.chat.browser.tabs import Tab
-from agents.chat.browser.transcript import read_transcript
+from agents.chat.browser.transcript import read_citations, read_transcript
+from agents.runs.events import RunEnded
 from agents.runs.opening import TurnRequest
 from agents.runs.turns import cancel_run, start_turn, watch_run
 from core.accounts.authentication import caller_with_session
@@ -31,6 +32,7 @@ MAX_ACTION_BYTES = 512 * 1024
 SIGNED_OUT = 4401  # a close code: a page cannot read the status of a refused handshake
 
 _caller_with_session = database_visit(caller_with_session)
+_read_citations = database_visit(read_citations)
 _read_transcript = database_visit(read_transcript)
 
 
@@ -104,25 +106,28 @@ class ChatConsumer(AsyncWebsocketConsumer):
         if action.conversation is None:
             return await self._reply(action, entries=[])
         page = await _read_transcript(caller, action.conversation)
-        await self._reply(
-            action, agent=page.agent, title=page.title, entries=page.entries, earlier=page.earlier
-        )
+        about = {"agent": page.agent, "title": page.title, "has_attachments": page.has_attachments}
+        await self._reply(action, **about, entries=page.entries, earlier=page.earlier)
         if page.running:
-            _spawn(self._watching, self._watch(action.conversation, page.running))
+            _spawn(self._watching, self._watch(caller, action.conversation, page.running))
 
     async def _start(self, caller: Caller, action: actions.Action, request: TurnRequest) -> None:
         run = await start_turn(caller, request)
         await self._reply(
             action, conversation=run.conversation_id, run=run.id, agent=run.agent_name
         )
-        _spawn(self._watching, self._watch(run.conversation_id, run.id))
+        _spawn(self._watching, self._watch(caller, run.conversation_id, run.id))
         _spawn(self._chores, self._tab.announce(run.conversation_id))
 
-    async def _watch(self, conversation_id: UUID, run_id: UUID) -> None:
+    async def _watch(self, caller: Caller, conversation_id: UUID, run_id: UUID) -> None:
+        has_cited = False
         try:
             async with aclosing(watch_run(conversation_id, run_id)) as events:
                 async for event in events:
-                    for frame in frames_of(event):
+                    frames, has_cited = frames_of(event), has_cited or cites(event)
+                    if has_cited and isinstance(event, RunEnded):
+                        frames[:0] = await _read_citations(caller, conversation_id, run_id)
+                    for frame in frames:
                         await self._tell({**frame, "run": run_id})
         except DatabaseError:
             await self.close()  # the page connects again, rather than wait for ever

@@ -1,10 +1,12 @@
 """A run as the page is told it. A stored run is told in the same frames as a live one."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from agents.runs.events import CallsSent, RunEnded, RunEvent
+from agents.runs.events import CallsSent, PassagesShown, RunEnded, RunEvent
 from agents.runs.models import Run
+from agents.runs.retrieval.reading import Cited, named_sources
 from agents.runs.steps import ModelStep, ToolStep
 from agents.runs.store import PARAGRAPH
 from providers.calls import Note, ReasoningDelta, TextDelta
@@ -31,7 +33,22 @@ def frames_of(event: RunEvent) -> list[Frame]:
     return []
 
 
-def stored_frames(run: Run) -> list[Frame]:
+def cites(event: RunEvent) -> bool:
+    if isinstance(event, ToolStep):
+        return bool(event.passages or event.sources)
+    return isinstance(event, PassagesShown)
+
+
+def citation_frames(run: Run, documents: Sequence[Cited]) -> list[Frame]:
+    """Names only. The page asks for a passage when it is opened, and rights are checked then."""
+    cited = [
+        {"source": each.source, "document": each.document, "server": each.server, "url": each.url}
+        for each in (*documents, *named_sources(run.steps))
+    ]
+    return [{"type": "citations", "cited": cited}] if cited else []
+
+
+def stored_frames(run: Run, documents: Sequence[Cited]) -> list[Frame]:
     events: list[RunEvent] = []
     said = ""
     for step in run.steps:
@@ -48,7 +65,7 @@ def stored_frames(run: Run) -> list[Frame]:
     events += [Note(**note) for note in run.notes]
     problem = run.error and {"code": run.error["code"], "message": run.error["message"]}
     told = [frame for event in events for frame in frames_of(event)]
-    return [*told, ended(run.status, run.text, problem)]
+    return [*told, *citation_frames(run, documents), ended(run.status, run.text, problem)]
 
 
 def ended(status: str, text: str, error: Frame | None = None) -> Frame:
@@ -65,5 +82,6 @@ def _call(step: ToolStep) -> Frame:
         "arguments": step.call.arguments,
         "status": step.status,
         "result": step.result,
+        "passages": [passage.hit for passage in step.passages],
         "seconds": None if took is None else took.total_seconds(),
     }

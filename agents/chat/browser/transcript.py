@@ -1,12 +1,15 @@
 """A stored conversation, a page at a time from its end."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
 from django.db.models import Prefetch, Q
 
-from agents.chat.browser.frames import Frame, ended, frames_of, stored_frames
-from agents.runs.models import Conversation, Message, Role, Run, RunStatus
+from agents.chat.browser.frames import Frame, citation_frames, ended, frames_of, stored_frames
+from agents.runs.models import Attachment, Conversation, Message, Role, Run, RunStatus
+from agents.runs.retrieval.cited import documents_by_run
+from agents.runs.retrieval.reading import Cited
 from core.accounts.caller import Caller
 from core.errors import NotFound
 from providers.calls import TextDelta
@@ -18,6 +21,7 @@ TURNS_PER_PAGE = 30
 class Transcript:
     agent: str | None
     title: str
+    has_attachments: bool
     entries: list[Frame]
     earlier: int | None  # what to ask for the page before this one
     running: UUID | None  # its entry has no frames yet: they come from watching it
@@ -34,25 +38,35 @@ def read_transcript(caller: Caller, conversation_id: UUID, before: int | None = 
         messages = messages.filter(id__lt=before)
     runs = Run.objects.defer("context_json").prefetch_related("stored_steps")
     newest = messages.prefetch_related(Prefetch("run", runs)).order_by("-id")
-    found = list(newest[: TURNS_PER_PAGE + 1])
+    attached = Prefetch("attachments", Attachment.objects.defer("image"))
+    found = list(newest.prefetch_related(attached)[: TURNS_PER_PAGE + 1])
     page = found[:TURNS_PER_PAGE][::-1]
     last_run = page[-1].run if page else None
+    cited = documents_by_run(caller, conversation.id, [m.run_id for m in page if m.run_id])
     return Transcript(
         agent=conversation.agent.name if conversation.agent else None,
         title=conversation.title,
-        entries=[entry for message in page for entry in _entries(message)],
+        has_attachments=conversation.has_attachments,
+        entries=[entry for message in page for entry in _entries(message, cited)],
         earlier=page[0].id if len(found) > len(page) else None,
         running=last_run.id if last_run and last_run.status == RunStatus.RUNNING else None,
     )
 
 
-def _entries(message: Message) -> list[Frame]:
+def read_citations(caller: Caller, conversation_id: UUID, run_id: UUID) -> list[Frame]:
+    run = Run.objects.defer("context_json").filter(id=run_id).first()
+    documents = documents_by_run(caller, conversation_id, [run_id]).get(run_id, ())
+    return citation_frames(run, documents) if run else []
+
+
+def _entries(message: Message, cited: Mapping[UUID, Sequence[Cited]]) -> list[Frame]:
     if message.role == Role.ASSISTANT:
         frames = [*frames_of(TextDelta(message.text)), ended(RunStatus.SUCCEEDED, message.text)]
         return [{"role": Role.ASSISTANT, "run": None, "agent": None, "frames": frames}]
-    question = {"role": Role.USER, "text": message.text}
+    files = [{"id": a.id, "name": a.name, "kind": a.kind} for a in message.attachments.all()]
+    question = {"role": Role.USER, "text": message.text, "attachments": files}
     if (run := message.run) is None:
         return [question]
-    frames = [] if run.status == RunStatus.RUNNING else stored_frames(run)
+    frames = [] if run.status == RunStatus.RUNNING else stored_frames(run, cited.get(run.id, ()))
     answer = {"role": Role.ASSISTANT, "run": run.id, "agent": run.agent_name, "frames": frames}
     return [question, answer]

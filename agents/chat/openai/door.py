@@ -62,7 +62,11 @@ def _models(caller: Caller, name: str | None = None) -> list[Json]:
 
 async def _complete(exchange: Exchange, caller: Caller) -> None:
     request = parse_as(ChatRequest, parse_json(await exchange.body()))
-    turn = request.as_turn(exchange.request.headers.get("X-Conversation-Id"))
+    named = exchange.request.headers.get("X-Conversation-Id")
+    if request.has_files:  # scaling an image would hold up every other stream
+        turn = await asyncio.to_thread(request.as_turn, named)
+    else:
+        turn = request.as_turn(named)
     run = await start_turn(caller, turn)
     exchange.headers |= {"X-Conversation-Id": str(run.conversation_id), "X-Run-Id": str(run.id)}
     completion = Completion(run.id, request.model or run.agent_name)

@@ -1,12 +1,14 @@
 """Reads an OpenAI chat request as a turn."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
+from agents.chat.openai.parts import ContentPart, FilePart, ImagePart, RefusalPart, TextPart
+from agents.runs.attachments.uploads import checked, require_room
 from agents.runs.models import Role
-from agents.runs.opening import TurnRequest
+from agents.runs.opening import Said, TurnRequest
 from core.errors import Invalid, NotFound
 
 MAX_MESSAGES = 2000
@@ -28,21 +30,33 @@ class ChatMessage(BaseModel):
     """Other keys pass, because clients send back whole the messages that they were given."""
 
     role: Literal["system", "developer", "user", "assistant", "tool", "function"]
-    content: str = Field("", description="Text, or a list of text parts.")
+    content: list[ContentPart] = Field([], description="Text, or a list of parts.")
 
-    @field_validator("content", mode="before")
+    @field_validator(
+        "content", mode="before", json_schema_input_type=str | list[ContentPart] | None
+    )
     @classmethod
-    def join_parts(cls, content: Any) -> Any:
-        if not isinstance(content, list):
-            return "" if content is None else content
-        return "\n\n".join(map(_text_of, content))
+    def as_parts(cls, content: Any) -> Any:
+        if isinstance(content, str):
+            return [{"type": "text", "text": content}]
+        return [] if content is None else content
 
+    @property
+    def text(self) -> str:
+        return "\n\n".join(p.text for p in self.content if isinstance(p, TextPart | RefusalPart))
 
-def _text_of(part: Any) -> str:
-    match part:
-        case {"type": "text", "text": str(text)} | {"type": "refusal", "refusal": str(text)}:
-            return text
-    raise ValueError('Only parts like {"type": "text", "text": "…"} are supported')
+    @property
+    def files(self) -> list[ImagePart | FilePart]:
+        return [part for part in self.content if isinstance(part, ImagePart | FilePart)]
+
+    @model_validator(mode="after")
+    def keep_files_to_the_user(self) -> Self:
+        if self.files and self.role != "user":
+            raise ValueError("Only a user's message may hold images and files")
+        return self
+
+    def as_said(self) -> Said:
+        return Said(Role(self.role), self.text, [checked(part.as_file()) for part in self.files])
 
 
 class StreamOptions(BaseModel):
@@ -69,22 +83,30 @@ class ChatRequest(BaseModel):
     def wants_usage(self) -> bool:
         return bool(self.stream_options and self.stream_options.include_usage)
 
+    @property
+    def has_files(self) -> bool:
+        return any(message.files for message in self.messages)
+
     def as_turn(self, conversation_header: str | None) -> TurnRequest:
-        instructions = [m.content for m in self.messages if m.role in ("system", "developer")]
+        instructions = [m.text for m in self.messages if m.role in ("system", "developer")]
         spoken = [m for m in self.messages if m.role not in ("system", "developer")]
         if not spoken or spoken[-1].role != "user":
             raise Invalid("The last message must be the user's.", field="messages")
         *earlier, last = spoken
-        if not last.content.strip():
+        if conversation_header:  # its history comes from the store
+            earlier = []
+        elif not (last.text.strip() or last.files):
             raise Invalid("The last message is empty.", field="messages")
+        require_room([file for message in (*earlier, last) for file in message.files])
         return TurnRequest(
             agent=self.model or None,
-            text=last.content,
+            text=last.text,
+            uploads=last.as_said().uploads,
             conversation_id=_conversation_id(conversation_header),
             earlier=[
-                (Role(m.role), m.content)
+                m.as_said()
                 for m in earlier
-                if m.role in Role.values and m.content.strip()
+                if m.role in Role.values and (m.text.strip() or m.files)
             ],
             instructions="\n\n".join(instructions),
             use_tools=self.tool_choice != "none",

@@ -5,12 +5,20 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from uuid import UUID
 
-from agents.runs.models import Run
+from agents.runs.models import Attachment, Run
 from agents.runs.steps import Context, Step, ToolStep, messages_of
 from core.accounts.caller import Caller
 from knowledge.evidence import Passage
 from knowledge.models import reach_of
 from knowledge.passages import reopen
+from knowledge.reach import Reach
+from knowledge.scopes import ROOT, private_scope
+
+
+def reach_in(reader: Caller, conversation_id: UUID) -> Reach:
+    """The folders that they may read now, and the conversation's files if it is their own."""
+    own = Attachment.objects.visible_to(reader).filter(conversation=conversation_id)
+    return reach_of(reader, scopes=[ROOT, *map(private_scope, own.values_list("id", flat=True))])
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +31,16 @@ class Cited:
     url: str | None = None
     server: str | None = None
     passages: list[Passage] = field(default_factory=list)
+
+
+def named_sources(steps: Iterable[Step]) -> list[Cited]:
+    named = {
+        (step.server, source): Cited(source.title, url=source.url, server=step.server)
+        for step in steps
+        if isinstance(step, ToolStep)
+        for source in step.sources or ()
+    }
+    return list(named.values())
 
 
 class Reading:
@@ -55,12 +73,7 @@ class Reading:
             if found := passage.excerpt:
                 cited = Cited(found.source, found.document, found.scope)
                 documents.setdefault(found.document, cited).passages.append(passage)
-        named = {
-            (step.server, source): Cited(source.title, url=source.url, server=step.server)
-            for step in self._calls
-            for source in step.sources or ()
-        }
-        return [*documents.values(), *named.values()]
+        return [*documents.values(), *named_sources(self._calls)]
 
     @property
     def _calls(self) -> list[ToolStep]:
@@ -70,7 +83,7 @@ class Reading:
     def _passages(self) -> dict[Passage, Passage]:
         searched = [passage for step in self._calls for passage in step.passages]
         stored = [*self.run.context.passages, *searched]
-        return reopen(stored, reach_of(self.reader)) if stored else {}
+        return reopen(stored, reach_in(self.reader, self.run.conversation_id)) if stored else {}
 
     def _opened(self, passages: Iterable[Passage]) -> tuple[Passage, ...]:
         return tuple(self._passages[passage] for passage in passages)

@@ -1,22 +1,32 @@
 // <agent-chat agent="desk">: one conversation. templates/chat/embed.html holds its markup.
 //
-// Events: "opened" and "started" when it shows a conversation or starts a turn in one, and
+// Events: "opened" and "started" when it shows a conversation, or starts one or a turn in one, and
 // "changed" when the person's conversations may have changed elsewhere.
 
+import { api } from "./api.js";
+import { Attachments } from "./attachments/attachments.js";
+import { onFiles } from "./attachments/picking.js";
 import { Composer } from "./composer.js";
+import { Panel } from "./panel.js";
 import { ChatSocket, Refusal } from "./socket.js";
 import { Thread } from "./thread.js";
 
 class AgentChat extends HTMLElement {
   conversation = null;
+  panel = new Panel(this.#part("panel"));
   #socket = new ChatSocket();
   #thread = new Thread(this);
   #composer = new Composer(this.#part("composer"), {
     send: (text) => this.send(text),
     stop: () => this.stop(),
   });
+  #attachments = new Attachments(this, {
+    changed: () => this.#showState(),
+    complain: (error) => this.#complain(error),
+  });
   #queue = Promise.resolve();
   #earlier = null;
+  #isLoading = false;
 
   constructor() {
     super();
@@ -27,6 +37,7 @@ class AgentChat extends HTMLElement {
       this.#refresh();
       this.#emit("changed");
     });
+    onFiles(this.shadowRoot, (files) => this.#attach(files));
     this.#part("earlier").onclick = () => this.#showEarlier();
     this.#part("restart").onclick = () => this.open(null).then(() => this.focus());
     // The page around sees no text field in here, and would take letters for its shortcuts.
@@ -48,6 +59,8 @@ class AgentChat extends HTMLElement {
     return this.#inOrder(async () => {
       this.#complain(null);
       this.conversation = conversation;
+      this.#isLoading = Boolean(conversation);
+      this.panel.close();
       this.#show({ entries: [] });
       this.#thread.follow();
       await this.#load();
@@ -56,8 +69,12 @@ class AgentChat extends HTMLElement {
 
   send(text) {
     const giveBack = () => this.#composer.restore(text);
-    const question = { role: "user", text };
-    return this.#inOrder(() => this.#startTurn("send", { text }, [question], giveBack));
+    return this.#inOrder(async () => {
+      if (!(await this.#attachments.settle())) return giveBack();
+      const attachments = this.#attachments.unsent;
+      await this.#startTurn("send", { text }, [{ role: "user", text, attachments }], giveBack);
+      if (attachments.length) await this.#attachments.refresh();
+    });
   }
 
   retry() {
@@ -68,6 +85,7 @@ class AgentChat extends HTMLElement {
       old?.classList.add("replaced");
       await this.#startTurn("retry", {}, [], () => old?.classList.remove("replaced"));
       old?.remove();
+      if (this.#attachments.unsent.length) this.#refresh(); // they went with the message
     });
   }
 
@@ -76,6 +94,22 @@ class AgentChat extends HTMLElement {
     return this.#inOrder(async () => {
       const run = this.#thread.lastAnswer?.run;
       if (run) await this.#socket.request("stop", { run });
+    });
+  }
+
+  #attach(files) {
+    this.focus();
+    this.#inOrder(async () => {
+      this.#complain(null);
+      if (!this.conversation) {
+        const begun = await api("POST", "/api/v1/conversations", {}).catch((error) => {
+          throw new Refusal(error);
+        });
+        this.conversation = begun.id;
+        this.#emit("started");
+      }
+      this.#attachments.show(this.conversation);
+      this.#attachments.upload(files);
     });
   }
 
@@ -112,6 +146,7 @@ class AgentChat extends HTMLElement {
   async #load() {
     try {
       const reply = await this.#socket.request("open", { conversation: this.conversation });
+      this.#isLoading = false;
       this.#show(reply);
       this.#emit("opened", { agent: reply.agent, title: reply.title });
     } catch (error) {
@@ -150,8 +185,9 @@ class AgentChat extends HTMLElement {
     if (answer.text !== frame.text) this.#refresh(); // frames were lost, but the run is stored
   }
 
-  #show({ entries, earlier }) {
+  #show({ entries, earlier, has_attachments }) {
     this.#thread.replace(entries);
+    this.#attachments.show(this.conversation, has_attachments);
     this.#earlier = earlier;
     this.#part("earlier").hidden = !earlier;
     this.#showState();
@@ -160,7 +196,8 @@ class AgentChat extends HTMLElement {
   #showState() {
     const last = this.#thread.lastAnswer;
     this.#composer.busy = ["running", "waiting"].includes(last?.status);
-    this.#part("chat").classList.toggle("blank", !last && !this.conversation);
+    this.#composer.hasFiles = this.#attachments.unsent.length > 0;
+    this.#part("chat").classList.toggle("blank", !last && !this.#isLoading);
   }
 
   #complain(problem) {

@@ -7,13 +7,14 @@ export class Composer {
   #field;
   #button;
   #isBusy = false;
+  #hasFiles = false;
 
   constructor(form, { send, stop }) {
     this.#field = form.querySelector("textarea");
     this.#button = form.querySelector(".submit");
     const submit = () => {
       const text = this.#field.value;
-      if (this.#isBusy || !text.trim()) return;
+      if (this.#isBusy || this.#isEmpty) return;
       this.#write("");
       send(text);
     };
@@ -38,6 +39,15 @@ export class Composer {
     this.#draw();
   }
 
+  set hasFiles(hasFiles) {
+    this.#hasFiles = hasFiles;
+    this.#draw();
+  }
+
+  get #isEmpty() {
+    return !this.#hasFiles && !this.#field.value.trim();
+  }
+
   /** Gives back a message that was not taken, ahead of anything written since. */
   restore(text) {
     this.#write([text, this.#field.value].filter(Boolean).join("\n\n"));
@@ -56,7 +66,7 @@ export class Composer {
     const [button, field] = [this.#button, this.#field];
     button.title = button.ariaLabel = this.#isBusy ? "Stop" : "Send";
     button.firstElementChild.className = `icon ${this.#isBusy ? "stop" : "send"}`;
-    button.disabled = !this.#isBusy && !field.value.trim();
+    button.disabled = !this.#isBusy && this.#isEmpty;
     field.style.height = "";
     if (field.value) field.style.height = `${field.scrollHeight}px`;
   }

@@ -1,6 +1,7 @@
 // The scrolling list of messages. It follows a growing answer until the reader scrolls away.
 
 import { Answer } from "./answer.js";
+import { sent } from "./attachments/views.js";
 import { element } from "./elements.js";
 
 const NEAR_END_PX = 24;
@@ -70,7 +71,9 @@ export class Thread {
   #draw(entry) {
     if (entry.role === "user") {
       const properties = { className: "question", ariaLabel: "You", dir: "auto" };
-      return element("article", properties, entry.text);
+      const files = entry.attachments.map((row) => sent(this.#chat.conversation, row));
+      const text = entry.text && element("span", {}, entry.text);
+      return element("article", properties, element("div", { className: "sent" }, ...files), text);
     }
     const answer = new Answer(this.#chat);
     answer.identify(entry);

@@ -1,7 +1,7 @@
 // The list of a person's conversations: search, rename and delete.
 
+import { api } from "../api.js";
 import { element, iconButton } from "../elements.js";
-import { api } from "./api.js";
 import { confirmWith } from "./dialogs.js";
 
 const ROUTE = "/api/v1/conversations";

@@ -1,7 +1,8 @@
-// Tool calls, each a line that unfolds into its arguments and its result.
+// Tool calls, each a line that unfolds into its arguments and its result or passages.
 
 import { codeBlock } from "../code.js";
 import { element, icon } from "../elements.js";
+import { passagesOf } from "../passages.js";
 
 const STATES = {
   sent: ["spinner", "Running"],
@@ -15,7 +16,7 @@ export function calls(answer) {
   const shown = new Map();
   return {
     call(frame) {
-      if (!shown.has(frame.number)) shown.set(frame.number, new Call(answer.body));
+      if (!shown.has(frame.number)) shown.set(frame.number, new Call(answer));
       shown.get(frame.number).show(frame);
     },
     ended() {
@@ -27,13 +28,15 @@ export function calls(answer) {
 }
 
 class Call {
+  #answer;
   #summary = element("summary");
   #inside = element("div");
   #fold = element("details", { className: "call" }, this.#summary, this.#inside);
 
-  constructor(parent) {
+  constructor(answer) {
+    this.#answer = answer;
     this.#fold.ontoggle = () => this.#fill();
-    parent.append(this.#fold);
+    answer.body.append(this.#fold);
   }
 
   show(frame) {
@@ -52,8 +55,10 @@ class Call {
 
   #fill() {
     if (!this.#fold.open) return;
-    const { arguments: given, result } = this.frame;
-    this.#inside.replaceChildren(value("Arguments", given), result && value("Result", result));
+    const { arguments: given, result, passages: hits } = this.frame;
+    const found = (passages) => hits.flatMap((hit) => passages.find((p) => p.chunk === hit) ?? []);
+    const outcome = hits.length ? passagesOf(this.#answer.run, found) : result && value("Result", result);
+    this.#inside.replaceChildren(value("Arguments", given), outcome);
   }
 }
 

@@ -2,8 +2,9 @@
 
 import { actions } from "./actions.js";
 import { calls } from "./calls.js";
+import { citations } from "./citations.js";
 import { notes } from "./notes.js";
 import { reasoning } from "./reasoning.js";
 import { text } from "./text.js";
 
-export const PARTS = [text, reasoning, calls, notes, actions];
+export const PARTS = [text, reasoning, calls, citations, notes, actions];

@@ -1,0 +1,1 @@
+"""The files and images that a person gives to one conversation."""

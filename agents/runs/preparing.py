@@ -1,0 +1,52 @@
+"""What a turn gathers before its model is asked: attachments, passages and built-in tools."""
+
+from dataclasses import dataclass, field, replace
+
+from agents.runs.attachments.images import images_by_message
+from agents.runs.opening import Turn
+from agents.runs.retrieval import attached
+from agents.runs.retrieval.tool import search_tool
+from agents.runs.steps import Context
+from core.database import database_visit
+from providers.budget import RunBudget
+from providers.calls import Note
+from providers.messages import Text, ToolSchema
+from providers.tools.tool import Tool
+
+
+@dataclass
+class Preparation:
+    turn: Turn
+    budget: RunBudget
+    files: list[attached.AttachedFile] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+
+    async def gather_attachments(self) -> None:
+        turn = self.turn
+        if not turn.has_attachments:
+            return
+        message_ids = [message.id for message in (*turn.earlier, turn.asked)]
+        images, self.notes = await database_visit(images_by_message)(message_ids)
+        self.turn = replace(turn, images=images)
+        self.files = await attached.ready_files(
+            turn.conversation_id, turn.asked.id, turn.agent.spec
+        )
+
+    @property
+    def builtins(self) -> list[Tool]:
+        shelf = self.turn.agent.shelf
+        is_offered = shelf.is_a_tool and self.turn.use_tools
+        return [search_tool(attached.with_files(shelf, self.files))] if is_offered else []
+
+    async def context(self, tools: tuple[ToolSchema, ...]) -> Context:
+        agent, query = self.turn.agent, self.turn.asked.text
+        findings = [await attached.read_files(self.files, query, agent.spec, self.budget)]
+        if agent.shelf.is_searched_first and query.strip():
+            findings.append(await agent.shelf.find(query, self.budget))
+        self.notes += [note for found in findings for note in found.notes]
+        passages = tuple(passage for found in findings for passage in found.passages)
+        context = self.turn.context(tools)
+        *earlier, question = context.messages
+        told = [Text(marker) for note, marker in attached.MARKERS.items() if note in self.notes]
+        question = replace(question, parts=(*told, *question.parts))
+        return replace(context, messages=(*earlier, question), passages=passages)

@@ -1,0 +1,36 @@
+"""What runs cited, as far as one person may read it now."""
+
+from collections.abc import Collection
+from uuid import UUID
+
+from django.db.models import Min
+
+from agents.runs.models import Citation, Run
+from agents.runs.retrieval.reading import Cited, reach_in
+from core.accounts.caller import Caller
+from core.errors import NotFound
+from knowledge.models import Version
+
+
+def documents_by_run(
+    reader: Caller, conversation_id: UUID, run_ids: Collection[UUID]
+) -> dict[UUID, list[Cited]]:
+    """Best first and without their passages, in the same few queries for any number of runs."""
+    within = reach_in(reader, conversation_id).as_filter("chunk__version__document__scope")
+    rows = Citation.objects.filter(within, run__in=run_ids).values_list(
+        "run", "chunk__version__document__source", "chunk__version__document"
+    )
+    cited: dict[UUID, list[Cited]] = {}
+    for run_id, source, document, _ in rows.annotate(first=Min("id")).order_by("first"):
+        cited.setdefault(run_id, []).append(Cited(source, document))
+    return cited
+
+
+def cited_version(reader: Caller, run: Run, chunk_id: int) -> Version:
+    """A citation is what lets a member, who can list no document, open one."""
+    within = reach_in(reader, run.conversation_id).as_filter("document__scope")
+    cited = Citation.objects.filter(run=run, chunk=chunk_id).values("chunk__version")
+    kept = Version.objects.filter(within, id__in=cited, retired_at=None).exclude(original=None)
+    if version := kept.select_related("document", "original").defer("text").first():
+        return version
+    raise NotFound("That file has been replaced or deleted, or you may not read it.")
