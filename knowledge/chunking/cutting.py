@@ -10,6 +10,7 @@ from knowledge.chunking.policy import ChunkingPolicy
 from knowledge.chunking.window import Window
 
 MAX_CHARS_PER_TOKEN = 8  # some tokenizers make one unknown token of any long word
+MAX_INDENTATION = 40
 
 _PARAGRAPH = re.compile(r"\n[ \t]*\n")
 _LINE = re.compile(r"\n")
@@ -93,8 +94,11 @@ class _Cutter:
         return self.window.clip(lines.header, self.max_tokens // 2).rstrip() + "\n"
 
     def _with_indentation(self, earliest: int, start: int) -> int:
-        line_end = self.layout.text.rfind("\n", max(earliest, start - 40), start)
-        return line_end + 1 if line_end >= 0 and self._lines_at(start) else start
+        lines = self._lines_at(start)
+        if not lines:
+            return start
+        line_start = max(self.layout.text.rfind("\n", earliest, start) + 1, lines.start)
+        return line_start if max(earliest, start - MAX_INDENTATION) <= line_start else start
 
     def _reach(self, lead: str, start: int, end: int) -> int:
         """How far a chunk can go that is embedded after `lead`."""

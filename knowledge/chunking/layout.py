@@ -15,7 +15,10 @@ MAX_COLUMN_NAME_CHARS = 120  # a first row with more in one cell is no header
 MAX_HEADER_CHARS = 300  # a longer one would crowd the rows out of a chunk
 
 _LINE_END = re.compile("\r\n?|[\v\f\x85\u2028\u2029]")
-_INVISIBLE = re.compile("[\0-\x08\x0e-\x1f\x7f\xad\ud800-\udfff\ufeff\ufffe\uffff]")
+_INVISIBLE = re.compile(
+    r"\x1b\[[\d;]*m"  # a terminal's colours
+    "|[\0-\x08\x0e-\x1f\x7f\xad\ud800-\udfff\ufeff\ufffe\uffff]"
+)
 
 
 @dataclass

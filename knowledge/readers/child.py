@@ -4,6 +4,7 @@ import fcntl
 import os
 import pickle
 import resource
+import select
 import signal
 import sys
 import traceback
@@ -28,6 +29,10 @@ def _die_when_closed(lifeline: int) -> None:
     """The pipe's closing raises SIGIO, which ends a process on Linux."""
     fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
     fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+    watch = select.poll()
+    watch.register(lifeline)
+    if watch.poll(0):
+        sys.exit()  # it closed while this process was starting
 
 
 def _outcome(

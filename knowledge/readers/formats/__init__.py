@@ -24,7 +24,7 @@ _CODE = """
 FORMATS = [
     Format("pdf", "PDF", "pdf"),
     Format("word", "Word document", "docx docm dotx dotm"),
-    Format("slides", "PowerPoint presentation", "pptx pptm"),
+    Format("slides", "PowerPoint presentation", "pptx pptm ppsx potx"),
     Format("sheets", "spreadsheet", "xlsx xlsm xltx xlsb xls ods csv tsv tab"),
     Format("html", "web page", "html htm xhtml"),
     Format("markdown", "Markdown", "md markdown mdx"),
@@ -36,7 +36,7 @@ FORMATS = [
 _BY_SUFFIX = {suffix: known for known in FORMATS for suffix in known.suffixes.split()}
 _ADVICE = {
     "doc dot rtf odt pages": "Save it as .docx or PDF, and upload that.",
-    "ppt pps ppsx potx odp key": "Save it as .pptx or PDF, and upload that.",
+    "ppt pps odp key": "Save it as .pptx or PDF, and upload that.",
     "numbers": "Export it as .xlsx, and upload that.",
     "msg mbox pst": "Save each message as .eml, and upload those.",
     "zip 7z rar tar gz tgz": "Unpack it, and upload the files inside.",

@@ -41,8 +41,9 @@ def read(source: Source) -> Reading:
     with closing(_open(source)) as document:
         if len(document) > MAX_PAGES:
             raise too_large(f"The PDF has more than {MAX_PAGES:,} pages")
-        for number, page in enumerate(document, 1):
-            with closing(page):
+        document.init_forms()
+        for number in range(1, len(document) + 1):
+            with closing(_page(document, number - 1)) as page:
                 pages.append(lines := list(_lines(page)))
                 if _is_scan(page, sum(len(line.text) for line in lines)):
                     scanned.append(number)
@@ -68,6 +69,13 @@ def _open(source: Source) -> pdfium.PdfDocument:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
             raise locked() from None
         raise
+
+
+def _page(document: pdfium.PdfDocument, index: int) -> pdfium.PdfPage:
+    if document.formenv:  # what was typed into a form is no text of the page until then
+        with closing(document[index]) as page:
+            raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY)
+    return document[index]
 
 
 def _lines(page: pdfium.PdfPage) -> Iterator[_Line]:

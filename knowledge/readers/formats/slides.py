@@ -2,9 +2,9 @@ from collections.abc import Iterable, Iterator
 from io import BytesIO
 from typing import Any
 
-from pptx import Presentation
 from pptx.oxml import parse_xml
 from pptx.oxml.ns import qn
+from pptx.package import Package
 from pptx.shapes.group import GroupShape
 
 from knowledge.chunking.blocks import Block, Grid, Heading, Place, Prose
@@ -13,7 +13,8 @@ from knowledge.readers.source import Reading, Source, too_large
 
 
 def read(source: Source) -> Reading:
-    slides = Presentation(BytesIO(source.data)).slides
+    # `pptx.Presentation` would refuse a slide show or a template.
+    slides = Package.open(BytesIO(source.data)).presentation_part.presentation.slides
     if len(slides) > MAX_PAGES:
         raise too_large(f"The presentation has more than {MAX_PAGES:,} slides")
     for number, slide in enumerate(slides, 1):

@@ -53,6 +53,8 @@ def _separator_of(sample: str, usual: str) -> str:
 def _evenness(sample: str, separator: str) -> float:
     reader = csv.reader(StringIO(sample, newline=None), delimiter=separator, skipinitialspace=True)
     widths = [len(row) for row in islice(filter(any, reader), 200)]
+    if not widths:
+        return 1  # nothing but this mark
     below_title = list(dropwhile(lambda width: width == 1, widths))
     if not below_title:
         return 0
