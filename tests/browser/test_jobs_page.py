@@ -20,13 +20,15 @@ def test_progress_and_errors_arrive_live_and_the_buttons_work(page, product):
     listing = f"{product.url}/admin/jobs/job/?q=watched"
     row = page.get_by_role("row").filter(has_text="watched.pdf")
     with psycopg.connect(**server, dbname=DATABASE_NAME) as database:
-        page.goto(listing)
         database.execute(RUNNING_JOB)
+        page.goto(listing)
         expect(row).to_contain_text("Reading · 2 of 10")
-        row.get_by_role("button", name="Cancel").focus()
+        cancel = row.get_by_role("button", name="Cancel")
+        cancel.focus()
         database.execute("UPDATE jobs_job SET done = 7 WHERE kind = 'watched'")
         expect(row.get_by_role("progressbar")).to_have_attribute("value", "7")
 
+    expect(cancel).to_be_focused()
     page.keyboard.press("Enter")
     expect(row).to_contain_text("Cancelled by admin.")
     expect(page).to_have_url(listing)

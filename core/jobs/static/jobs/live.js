@@ -1,6 +1,7 @@
 // Keeps the list of jobs, or one job, current by asking for the same page again.
 
-const LIVE = "#changelist-form, #job";
+// The innermost that both pages have. Rebuilding the table's scroller would lose its place.
+const LIVE = ["#job", "#result_list", "#changelist-form"];
 const BUSY_MS = 1000;
 const QUIET_MS = 4000;
 
@@ -12,7 +13,8 @@ async function refresh() {
   const response = await fetch(location.href, { redirect: "error" });
   if (!response.ok) return;
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  const [shown, fresh] = [document, page].map((root) => root.querySelector(LIVE));
+  const pairs = LIVE.map((part) => [document.querySelector(part), page.querySelector(part)]);
+  const [shown, fresh] = pairs.find((pair) => pair.every(Boolean)) ?? [];
   // Replacing would swallow a click, or drop an error that is being copied.
   if (!fresh || isPressing || !getSelection().isCollapsed) return;
   const focused = document.activeElement;
