@@ -11,6 +11,7 @@ FROM python:3.11-slim
 RUN useradd --system agentconsole && install -d -m 700 -o agentconsole /data
 COPY --from=build /opt/agentconsole /opt/agentconsole
 ENV PATH=/opt/agentconsole/bin:$PATH AGENTCONSOLE_HOME=/data PYTHONUNBUFFERED=1
+ENV AGENTCONSOLE_MODEL_CACHE=/data/models HF_HOME=/data/huggingface
 USER agentconsole
 EXPOSE 8000
 CMD ["agentconsole", "serve", "--host", "0.0.0.0"]

@@ -44,6 +44,14 @@ def runs_in_process(connection: Connection) -> bool:
     return connection.kind == "local" and not connection.base_url
 
 
+def is_on_disk(api_name: str) -> bool:
+    from huggingface_hub import try_to_load_from_cache
+
+    if api_name not in MODELS:
+        return False
+    return isinstance(try_to_load_from_cache(api_name, _WEIGHTS, settings.MODEL_CACHE), str)
+
+
 class InProcess:
     """Stands where a Wire does, for listing and embedding."""
 

@@ -65,12 +65,12 @@ def _load_documents(corpus: Corpus) -> list[Document]:
     version = Subquery(Version.objects.filter(document=OuterRef("pk")).values("id"))
     Document.objects.update(newest=version, serving=version)
     columns = 'id, version_id, position, text, heading, sheet, start, "end"'
-    with connection.cursor() as cursor:
-        with cursor.copy(f"COPY knowledge_chunk ({columns}) FROM STDIN") as copy:
-            for n, row in enumerate(corpus.words):
-                text = " ".join([corpus.vocabulary[word] for word in row.tolist()])
-                document, position = divmod(n, CHUNKS_PER_DOCUMENT)
-                copy.write_row((n + 1, document + 1, position, text, "", "", 0, len(text)))
+    statement = f"COPY knowledge_chunk ({columns}) FROM STDIN"
+    with connection.cursor() as cursor, cursor.copy(statement) as copy:
+        for n, row in enumerate(corpus.words):
+            text = " ".join([corpus.vocabulary[word] for word in row.tolist()])
+            document, position = divmod(n, CHUNKS_PER_DOCUMENT)
+            copy.write_row((n + 1, document + 1, position, text, "", "", 0, len(text)))
     return documents
 
 

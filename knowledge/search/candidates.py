@@ -11,12 +11,13 @@ from django.db.models import Sum
 from pgvector import HalfVector
 
 from knowledge.reach import Reach
+from knowledge.scopes import prefix_below
 from knowledge.search.models import Listing, Space
 from knowledge.search.spaces import MAX_INDEXED_DIMENSIONS
 
 K1, B = 1.2, 0.75  # BM25's customary constants
 # Rare terms nominate chunks, up to this many postings. Commoner ones only add to their scores.
-MAX_NOMINATING_POSTINGS = 20_000
+MAX_NOMINATING_POSTINGS = 10_000
 NOMINEES_PER_PLACE = 4
 # Below this many numbers, comparing them all is about as quick as HNSW, and misses nothing.
 MAX_NUMBERS_COMPARED = 4_000_000
@@ -26,16 +27,13 @@ MAX_NUMBERS_COMPARED = 4_000_000
 class Collection:
     """What one search may find. BM25 takes its statistics from this alone."""
 
-    reach: Reach
+    scopes: tuple[str, ...]  # each folder that holds any of it
     chunks: int
     length: int
 
     def query(self, sql: str, **parameters: Any) -> list[Any]:
-        """Runs `sql`, in which `{versions}` selects the ids of the versions within reach."""
-        listed = Listing.objects.filter(self.reach.as_filter()).values("version_id")
-        versions = connection.ops.compose_sql(*listed.query.sql_with_params())  # type: ignore[attr-defined]
         with connection.cursor() as cursor:
-            cursor.execute(sql.replace("{versions}", versions.replace("%", "%%")), parameters)
+            cursor.execute(sql, {"scopes": list(self.scopes), **parameters})
             return cursor.fetchall()
 
 
@@ -46,8 +44,13 @@ class WordMatch:
 
 
 def collection_within(reach: Reach) -> Collection:
-    sums = Listing.objects.filter(reach.as_filter()).aggregate(Sum("chunks"), Sum("length"))
-    return Collection(reach, sums["chunks__sum"] or 0, sums["length__sum"] or 0)
+    # Closed folders are taken out here, once: as SQL, a hundred cost more than the search.
+    closed = tuple(map(prefix_below, reach.closed))
+    asked = Listing.objects.filter(Reach(reach.scopes).as_filter())
+    folders = asked.values_list("scope").annotate(Sum("chunks"), Sum("length"))
+    readable = [folder for folder in folders if not prefix_below(folder[0]).startswith(closed)]
+    scopes, chunks, lengths = zip(*readable, strict=True) if readable else ((), (), ())
+    return Collection(scopes, sum(chunks), sum(lengths))
 
 
 @contextmanager
@@ -64,8 +67,9 @@ def searching() -> Iterator[None]:
         yield
 
 
+_VERSIONS = "SELECT version_id FROM search_listing WHERE scope = ANY(%(scopes)s::text[])"
 # IS TRUE keeps the subquery from becoming a join: it is hashed once, and filters an index scan.
-_WITHIN_REACH = "(version_id IN ({versions})) IS TRUE"
+_WITHIN_REACH = f"(version_id IN ({_VERSIONS})) IS TRUE"
 
 _FREQUENCIES = f"""
     SELECT asked, (SELECT count(*) FROM search_posting WHERE term = asked AND {_WITHIN_REACH})
@@ -137,8 +141,8 @@ def by_meaning(within: Collection, space: Space, vector: list[float], limit: int
         # The walk gives up when all that is near the query is out of reach.
         if len(rows := within.query(walk, **parameters)) == limit:
             return [chunk_id for (chunk_id,) in rows]
-    scan = """
-        SELECT chunk_id FROM ({versions}) listed, LATERAL (
+    scan = f"""
+        SELECT chunk_id FROM ({_VERSIONS}) listed, LATERAL (
             SELECT chunk_id, space_id, embedding FROM search_vector
             WHERE version_id = listed.version_id OFFSET 0
         ) stored

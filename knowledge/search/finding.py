@@ -15,13 +15,13 @@ from knowledge.search.spaces import active_space
 from knowledge.search.terms import query_terms
 from providers.budget import RunBudget
 from providers.calls import Note
-from providers.local import runs_in_process
+from providers.local import is_on_disk, runs_in_process
 
 CANDIDATES = 100  # of each kind
 MAX_QUERY_CHARACTERS = 2000
 MAX_QUERY_TERMS = 64
-HOSTED_SECONDS = 4
-LOCAL_SECONDS = 60  # a process's first search loads the model
+NETWORK_SECONDS = 4
+LOADING_SECONDS = 60  # a process's first search reads the local model from disk
 
 QUERY_CUT = Note("query_cut", "The query was very long, so only its start and end were searched.")
 
@@ -91,7 +91,9 @@ def _active_embedder() -> tuple[Space, Embedder]:
 
 async def _embedded(query: str, embedder: Embedder, budget: RunBudget) -> list[float]:
     embedder.require_no_recent_outage()
-    seconds = LOCAL_SECONDS if runs_in_process(embedder.endpoint.connection) else HOSTED_SECONDS
+    endpoint = embedder.endpoint
+    is_at_hand = runs_in_process(endpoint.connection) and is_on_disk(endpoint.api_name)
+    seconds = LOADING_SECONDS if is_at_hand else NETWORK_SECONDS
     (vector,) = await embedder.embed([query], seconds=seconds, budget=budget)
     return vector
 

@@ -49,23 +49,23 @@ class Progress:
 
 
 def search_folders(
-    caller: Caller, query: str, scopes: Iterable[str], limit: int
+    caller: Caller, query: str, scopes: Iterable[str], limit: int, max_distance: float | None = None
 ) -> tuple[list[Result], tuple[Note, ...]]:
     """Never call it inside a transaction."""
     caller.require_staff("search documents")
     reach = reach_of(caller, scopes=[clean_scope(scope, "scopes") for scope in scopes])
     connection.close()  # or a burst of requests would hold the whole pool that the search needs
-    found = async_to_sync(search)(reach, query, limit, budget=RunBudget(steps=1))
-    chunks = Chunk.objects.filter(
-        reach.as_filter("version__document__scope"), id__in=[hit.chunk_id for hit in found.hits]
-    ).values(
+    found = async_to_sync(search)(
+        reach, query, limit, max_distance=max_distance, budget=RunBudget(steps=1)
+    )
+    chunks = Chunk.objects.filter(id__in=[hit.chunk_id for hit in found.hits]).values(
         *("text", "heading", "page", "sheet"),
         chunk=F("id"),
         document=F("version__document_id"),
         source=F("version__document__source"),
         scope=F("version__document__scope"),
     )
-    rows = {row["chunk"]: row for row in chunks}
+    rows = {row["chunk"]: row for row in chunks if row["scope"] in reach}
     hits = [hit for hit in found.hits if hit.chunk_id in rows]
     return [Result(distance=hit.distance, **rows[hit.chunk_id]) for hit in hits], found.notes
 

@@ -7,7 +7,7 @@ from knowledge.models import Version
 from knowledge.search import embedder, tasks
 from knowledge.search.embedding import active_window, embed_version
 from knowledge.search.models import Space, Vector
-from providers import gateway
+from providers import gateway, local
 from providers.calls import Connection
 from providers.models import LanguageModel, Provider
 from tests.support.console import words
@@ -134,3 +134,16 @@ def test_a_model_in_use_cannot_become_another_or_go(admin, embedding_model):
     admin.refused(409, "DELETE", path)
     admin.refused(409, "DELETE", "/providers/embedder")
     assert admin.api("PATCH", path, {"label": "Ours"})["label"] == "Ours"
+
+
+def test_a_local_model_that_cannot_be_fetched_leaves_words(
+    library, search, settings, tmp_path, monkeypatch
+):
+    Space.objects.all().delete()
+    settings.MODEL_CACHE = tmp_path / "empty"
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    local._fetched.cache_clear()
+    (warning,) = library.add("leave.txt", LEAVE, "/")["warnings"]
+    assert "could not fetch" in warning["message"]
+    answer = search("leave")
+    assert len(answer["results"]) == 1 and codes(answer["notes"]) == ["words_only"]

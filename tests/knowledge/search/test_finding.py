@@ -23,8 +23,8 @@ def test_a_result_says_where_it_is_from(library, search):
 
 
 def test_only_folders_within_reach_are_searched(library, admin, author, outsider, search, sources):
-    library.add("leave.txt", LEAVE, "/h%r/it's {versions}")
-    assert sources("leave", ["/h%r/it's {versions}"]) == sources("leave") == ["leave.txt"]
+    library.add("leave.txt", LEAVE, "/h%r/it's {a,b}")
+    assert sources("leave", ["/h%r/it's {a,b}"]) == sources("leave") == ["leave.txt"]
     assert sources("leave", []) == sources("leave", ["/h%"]) == sources("leave", ["/h_r"]) == []
     admin.api("PUT", "/folders", {"path": "/h%r", "readers": ["meridian"]})
     assert sources("leave", by=author) == ["leave.txt"]
