@@ -1,29 +1,36 @@
 """Daphne, with bounds on what a client may send."""
 
 import json
+import re
 import resource
 import socket
 from collections.abc import Awaitable, Callable
 from typing import Any
 
 from daphne import http_protocol
-from daphne.server import Server, twisted_loop
+from daphne.server import twisted_loop
+from django.conf import settings
 
+from agentconsole.spooling import SpoolingRequest, SpoolingServer
 from agents.chat.openai.responses import error_body
 from agents.runs.events import Failure
 from core.errors import TooLarge
+from knowledge.originals import file_too_large
+from knowledge.readers import MAX_FILE_BYTES
 
 MAX_WEBSOCKET_MESSAGE_BYTES = 1024 * 1024
 _OPEN_FILES = 10_240  # the most that macOS allows
 _DRAIN_SECONDS = 10
+_FORM_BYTES = 1 << 20  # for the fields that come with a file
 
 
-class BoundedRequest(http_protocol.WebRequest):
+class BoundedRequest(SpoolingRequest):
     """Refuses a large body as it arrives. Daphne stores all of it before the application runs."""
 
     max_body_bytes: int
     _received_bytes = 0
     _refused = False
+    _is_upload = False
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         # Twisted would parse each form, uploads included, in memory and on the event loop.
@@ -31,6 +38,8 @@ class BoundedRequest(http_protocol.WebRequest):
 
     def gotLength(self, length: int | None) -> None:
         super().gotLength(length)
+        if self._announces_upload():
+            self._is_upload, self.max_body_bytes = True, MAX_FILE_BYTES + _FORM_BYTES
         if length is not None and length > self.max_body_bytes:
             self.requestHeaders.removeHeader(b"Expect")  # or Twisted would invite the body
             self._refuse()
@@ -54,10 +63,18 @@ class BoundedRequest(http_protocol.WebRequest):
             self.requestHeaders.setRawHeaders(b"Content-Length", [b"%d" % self._received_bytes])
         super().requestReceived(command, path, version)
 
+    def _announces_upload(self) -> bool:
+        path = self.channel._path.partition(b"?")[0].decode("latin-1")
+        return (
+            self.channel._command == b"POST"
+            and (self.getHeader(b"Content-Type") or b"").lower().startswith(b"multipart/form-data")
+            and any(re.fullmatch(route, path) for route in settings.UPLOAD_ROUTES)
+        )
+
     def _refuse(self) -> None:
         self._refused = True
         error = TooLarge(f"The request body is over the limit of {self.max_body_bytes:,} bytes.")
-        answer = {"error": error.as_json()}
+        answer = {"error": (file_too_large() if self._is_upload else error).as_json()}
         if self.channel._path.startswith(
             b"/v1/"
         ):  # a request learns its path only once it is whole
@@ -82,7 +99,7 @@ def serve(
     # Connections inherit this. Without it a small event waits for the last one's acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     listener.setblocking(False)
-    Server(
+    SpoolingServer(
         application,
         endpoints=[f"fd:fileno={listener.detach()}"],
         websocket_max_message_size=MAX_WEBSOCKET_MESSAGE_BYTES,

@@ -17,9 +17,13 @@ from knowledge.models import Original
 from knowledge.readers import MAX_FILE_BYTES
 
 
+def file_too_large() -> TooLarge:
+    return TooLarge(f"A file may be at most {MAX_FILE_BYTES >> 20} MiB. Split it into parts.")
+
+
 def require_fitting(size_bytes: int) -> None:
     if size_bytes > MAX_FILE_BYTES:
-        raise TooLarge(f"A file may be at most {MAX_FILE_BYTES >> 20} MiB. Split it into parts.")
+        raise file_too_large()
 
 
 def checksum_of(file: File[Any]) -> str:
@@ -41,6 +45,11 @@ def keep(file: File[Any], checksum: str) -> Original:
     original = Original(checksum=checksum, file=name, size_bytes=size_bytes)
     original.save()
     return original
+
+
+def drop_after_commit(checksum: str) -> None:
+    """If the storage fails, that is logged, and the sweep tries again."""
+    transaction.on_commit(lambda: drop_if_unused(checksum), robust=True)
 
 
 def drop_if_unused(checksum: str) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 
+from django.conf import settings
 from django.core.files import File
 
 from core.errors import AppError, NotFound
@@ -67,10 +68,10 @@ class Indexing:
 
     def _read(self, version: Version, original: Original) -> None:
         self.job.report(0, 1, "Reading")
-        policy = ChunkingPolicy.model_validate(version.policy)
+        policy, window = ChunkingPolicy.model_validate(version.policy), active_window()
         try:
             with originals.local_copy(original) as path:
-                prepared = prepare(path, version.file_name, policy, active_window())
+                prepared = prepare(path, version.file_name, policy, window, settings.TEXT_ENCODINGS)
         except FileNotFoundError as error:
             if original.file.storage.exists(str(original.file)):
                 raise

@@ -1,8 +1,5 @@
 """Which version of a document serves. Call these in a transaction that has locked the document."""
 
-from functools import partial
-
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -47,9 +44,8 @@ def keep_serving(unchanged: Version, serving: Version) -> None:
 def retire(versions: QuerySet[Version]) -> None:
     """Takes their text and originals. Their chunks are left to the sweep, as runs may cite them."""
     for version in versions.filter(retired_at=None).defer("text"):
-        if version.status == Status.READY:
-            index.withdraw(version)
-        if checksum := version.original_id:
-            transaction.on_commit(partial(originals.drop_if_unused, checksum))
+        index.withdraw(version)
+        if version.original_id:
+            originals.drop_after_commit(version.original_id)
         version.retired_at, version.text, version.original = timezone.now(), "", None
         version.save(update_fields=["retired_at", "text", "original"])

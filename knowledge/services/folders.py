@@ -73,8 +73,14 @@ def policy_for(scope: str, own: Keys) -> Keys:
     folders = Folder.objects.filter(path__in=[] if is_private(scope) else lineage(scope))
     for keys in [*(f.chunking for f in sorted(folders, key=lambda f: len(f.path))), own]:
         merged |= keys
+    return parse_policy(merged).model_dump(mode="json", exclude_defaults=True)
+
+
+def parse_policy(keys: Any) -> ChunkingPolicy:
+    if not isinstance(keys, dict):
+        raise Invalid("This must be an object of keys and values.", field="chunking")
     try:
-        return parse_as(ChunkingPolicy, merged).model_dump(mode="json", exclude_defaults=True)
+        return parse_as(ChunkingPolicy, keys)
     except Invalid as error:
         key = f"chunking.{error.field}" if error.field else "chunking"
         raise Invalid(error.reason, field=key) from None

@@ -21,7 +21,9 @@ def stored_files(settings):
 
 
 def test_a_file_is_accepted_and_then_becomes_ready(library, admin):
-    response = admin.send("POST", "/documents", **form("leave.txt", LEAVE, "hr\\uk/", origin="wiki"))
+    response = admin.send(
+        "POST", "/documents", **form("leave.txt", LEAVE, "hr\\uk/", origin="wiki")
+    )
     queued = response.json()
     assert (response.status_code, queued["status"], queued["scope"]) == (202, "queued", "/hr/uk")
     path = f"/documents/{queued['id']}"
