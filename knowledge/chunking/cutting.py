@@ -97,7 +97,7 @@ class _Cutter:
         lines = self._lines_at(start)
         if not lines:
             return start
-        line_start = max(self.layout.text.rfind("\n", earliest, start) + 1, lines.start)
+        line_start = max(self.layout.text.rfind("\n", max(earliest - 1, 0), start) + 1, lines.start)
         return line_start if max(earliest, start - MAX_INDENTATION) <= line_start else start
 
     def _reach(self, lead: str, start: int, end: int) -> int:

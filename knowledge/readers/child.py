@@ -20,7 +20,7 @@ def serve(lifeline: int) -> None:
     # What a library prints must not land among the answers.
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         pickle.dump(_outcome(*pickle.load(sys.stdin.buffer)), answers)
         answers.flush()
 

@@ -50,7 +50,7 @@ def _walk(root: LexborNode, keeps_structure: bool) -> Iterator[str | LexborNode 
 
     It does not recurse, since old pages leave thousands of tags open.
     """
-    waiting: list[LexborNode | None] = [*root.iter(include_text=True)][::-1]
+    waiting: list[LexborNode | None] = [*reversed([*root.iter(include_text=True)])]
     while waiting:
         node = waiting.pop()
         if node is None:

@@ -2,17 +2,16 @@
 
 import math
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
 from itertools import groupby
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from knowledge.chunking.blocks import Heading, Place, Prose
+from knowledge.readers.formats.pdf_lines import Line, lines_of, rejoin_words
 from knowledge.readers.limits import MAX_PAGES
 from knowledge.readers.source import Reading, Source, Unreadable, locked, too_large
 from providers.calls import Note
@@ -23,17 +22,8 @@ MAX_STAMP_CHARS = 80  # a scanner may add a date, a page number or its own name 
 MIN_SCAN_COVER = 0.5
 MIN_OUTLINE_PATHS = 100  # letters that were turned into drawings
 
-_BROKEN_WORD = re.compile(r"(\w{0,40})[\x02\ufffe](\w{0,40})")  # as PDFium marks it
-_COMPOUND = re.compile(r"\b(?=(\w+-\w+))")
-_GLYPH_FORMS = re.compile("[\u2e80-\u2fdf\ufb00-\ufdff\ufe70-\ufefc]+")  # such as ligatures
 _UNSPACED = "[\u3001-\u30ff\u4e00-\u9fff\uff0c]"
 _WRAP_INSIDE_WORD = re.compile(f"(?<={_UNSPACED}{{8}})\n(?={_UNSPACED})")
-
-
-@dataclass(slots=True)
-class _Line:
-    text: str
-    size: float
 
 
 def read(source: Source) -> Reading:
@@ -44,7 +34,7 @@ def read(source: Source) -> Reading:
         document.init_forms()
         for number in range(1, len(document) + 1):
             with closing(_page(document, number - 1)) as page:
-                pages.append(lines := list(_lines(page)))
+                pages.append(lines := list(lines_of(page)))
                 if _is_scan(page, sum(len(line.text) for line in lines)):
                     scanned.append(number)
     if scanned and _holds_only_stamps(pages, scanned):
@@ -55,7 +45,7 @@ def read(source: Source) -> Reading:
         )
     if scanned:
         yield _scan_warning(scanned)
-    _rejoin_words(pages)
+    rejoin_words(pages)
     levels = _heading_levels(pages)
     for number, lines in enumerate(pages, 1):
         yield Place(page=number)
@@ -78,49 +68,6 @@ def _page(document: pdfium.PdfDocument, index: int) -> pdfium.PdfPage:
     return document[index]
 
 
-def _lines(page: pdfium.PdfPage) -> Iterator[_Line]:
-    characters = page.get_textpage()
-    offset = 0  # PDFium counts in UTF-16
-    for line in characters.get_text_range(errors="replace").split("\n"):
-        if text := line.strip():
-            first = offset + len(line) - len(line.lstrip())
-            last = first + _utf16_length(text) - 1
-            # The smaller, so that a large initial makes no heading.
-            yield _Line(_plain(text), min(_size(characters, first), _size(characters, last)))
-        offset += _utf16_length(line) + 1
-
-
-def _utf16_length(text: str) -> int:
-    return len(text.encode("utf-16-le")) // 2
-
-
-def _size(characters: pdfium.PdfTextPage, offset: int) -> float:
-    index = raw.FPDFText_GetCharIndexFromTextIndex(characters, offset)
-    matrix = raw.FS_MATRIX()
-    raw.FPDFText_GetMatrix(characters, index, matrix)
-    return round(raw.FPDFText_GetFontSize(characters, index) * math.hypot(matrix.c, matrix.d), 1)
-
-
-def _plain(text: str) -> str:
-    return _GLYPH_FORMS.sub(lambda forms: unicodedata.normalize("NFKC", forms[0]), text)
-
-
-def _rejoin_words(pages: list[list[_Line]]) -> None:
-    """A hyphen at a line's end stays in a part number, or a word that has it elsewhere too."""
-    lines = [line for page in pages for line in page]
-    compounds = {word.lower() for line in lines for word in _COMPOUND.findall(line.text)}
-
-    def rejoined(broken: re.Match[str]) -> str:
-        before, after = broken.groups()
-        hyphenated = f"{before}-{after}"
-        is_word = before[-1:].islower() and after[:1].islower()
-        return before + after if is_word and hyphenated.lower() not in compounds else hyphenated
-
-    for line in lines:
-        if "\x02" in line.text or "\ufffe" in line.text:
-            line.text = _BROKEN_WORD.sub(rejoined, line.text)
-
-
 def _is_scan(page: pdfium.PdfPage, characters: int) -> bool:
     if characters > MAX_STAMP_CHARS:
         return False
@@ -132,7 +79,7 @@ def _is_scan(page: pdfium.PdfPage, characters: int) -> bool:
     return covered >= MIN_SCAN_COVER * math.prod(page.get_size())
 
 
-def _holds_only_stamps(pages: list[list[_Line]], scanned: list[int]) -> bool:
+def _holds_only_stamps(pages: list[list[Line]], scanned: list[int]) -> bool:
     """Slides with pictures behind them hold few words too, but other ones on each page."""
     pages_with_text = {number for number, lines in enumerate(pages, 1) if lines}
     if not pages_with_text <= set(scanned):
@@ -156,7 +103,7 @@ def _scan_warning(numbers: list[int]) -> Note:
     )
 
 
-def _heading_levels(pages: list[list[_Line]]) -> dict[float, int]:
+def _heading_levels(pages: list[list[Line]]) -> dict[float, int]:
     characters: Counter[float] = Counter()
     for lines in pages:
         for line in lines:
@@ -166,7 +113,7 @@ def _heading_levels(pages: list[list[_Line]]) -> dict[float, int]:
     return {size: level for level, size in enumerate(large, 1)}
 
 
-def _blocks(lines: list[_Line], levels: dict[float, int]) -> Iterator[Heading | Prose]:
+def _blocks(lines: list[Line], levels: dict[float, int]) -> Iterator[Heading | Prose]:
     for level, run in groupby(lines, key=lambda line: levels.get(line.size)):
         text = _WRAP_INSIDE_WORD.sub("", "\n".join(line.text for line in run))
         is_title = len(text) <= MAX_HEADING_CHARS and re.search(r"[^\W\d]{2}", text)

@@ -2,9 +2,15 @@ from collections.abc import Iterator
 from datetime import datetime, time, timedelta
 from io import BytesIO
 
-from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    PasswordError,
+    SheetTypeEnum,
+)
 
-from knowledge.readers.source import Source, locked
+from knowledge.readers.source import Source, Unreadable, locked
 from knowledge.readers.tables.table import NumberedRow
 
 
@@ -15,9 +21,22 @@ def sheets(source: Source) -> Iterator[tuple[str, Iterator[NumberedRow]]]:
         raise locked() from None
     for sheet in workbook.sheets_metadata:
         if sheet.typ == SheetTypeEnum.WorkSheet:
-            cells = workbook.get_sheet_by_name(sheet.name)
+            cells = _cells(workbook, sheet.name)
             if cells.start is not None:
                 yield sheet.name, enumerate(([*map(_as_text, row)] for row in cells.iter_rows()), 1)
+
+
+def _cells(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return workbook.get_sheet_by_name(name)
+    except CalamineError as error:
+        if "Cell limit" not in str(error):
+            raise
+        raise Unreadable(
+            f"The sheet {name} spans too many cells. "
+            "Delete any stray cell far below or beside the table, or split the sheet.",
+            code="too_large",
+        ) from None
 
 
 def _as_text(value: object) -> str:

@@ -57,6 +57,18 @@ def test_a_japanese_word_is_not_broken_at_a_lines_end(read):
     assert "年次有給休暇" in read("a.pdf", pdf(page)).text
 
 
+def test_an_arabic_word_whose_glyphs_carry_their_text_reads_forwards(read):
+    word = "جميع"
+
+    def glyphs(canvas):
+        for position, letter in enumerate(reversed(word)):
+            canvas.addLiteral(f"/Span <</ActualText <FEFF{ord(letter):04X}>>> BDC")
+            canvas.drawString(50 + position * 6, 700, "abcd"[position])
+            canvas.addLiteral("EMC")
+
+    assert read("a.pdf", pdf([glyphs])).text == word
+
+
 def test_what_was_typed_into_a_form_is_read(read):
     def field(canvas):
         canvas.acroForm.textfield(name="part", value="XK-200", x=120, y=695, height=20)

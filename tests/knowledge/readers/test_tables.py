@@ -70,6 +70,13 @@ def test_an_unclosed_quote_is_refused_by_its_line():
         table_of('a,b\n1,2\n3,"four\n5,6\n')
 
 
+def test_a_stray_cell_in_the_far_corner_is_refused_by_its_sheet(refusal):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1048576"] = "x"
+    book.save(file := BytesIO())
+    assert "sheet Sheet spans too many cells" in refusal("a.xlsx", file.getvalue()).message
+
+
 def test_cells_read_as_people_see_them():
     moments = [date(2024, 3, 1), datetime(2024, 3, 1, 9, 30), time(9, 30), timedelta(hours=26)]
     cells = [0, False, 0.1 + 0.2, 4006381333931, "007", *moments]
