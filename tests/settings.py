@@ -25,3 +25,4 @@ from agentconsole.settings import *  # noqa: E402, F403
 PASSWORD_HASHERS = [
     "django.contrib.auth.hashers.MD5PasswordHasher"
 ]  # the real one is slow by design
+WHITENOISE_AUTOREFRESH = True  # or each test client would first read every static file's headers

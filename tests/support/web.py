@@ -1,7 +1,6 @@
 """The web application on a loopback port, in this process and on the test database."""
 
 import httpx2
-import openai
 import pytest
 
 from tests.support.mcp_server import serve
@@ -12,6 +11,8 @@ class Door:
         self.url = url
 
     def client(self, person):
+        import openai  # slow to load, and few tests need it
+
         return openai.OpenAI(base_url=f"{self.url}/v1", api_key=person.token, max_retries=0)
 
     def post(self, person, body, *, conversation=None, headers=None, stream=False):

@@ -112,7 +112,8 @@ def test_a_run_keeps_what_it_cited_when_the_document_goes(world, door, admin, le
     agent = world.agent(scopes=["/hr"])
     run = door.run(admin, agent, QUESTION)
     admin.api("DELETE", f"/documents/{leave['id']}")
-    assert admin.api("GET", f"/runs/{run['id']}")["citations"] == run["citations"] != []
+    (passage,) = admin.api("GET", f"/runs/{run['id']}")["citations"][0]["passages"]
+    assert (passage["text"], passage["is_current"]) == (LEAVE, False)
     assert door.run(admin, agent, QUESTION)["citations"] == []
 
 
