@@ -115,11 +115,7 @@ class _Writer:
         start = self.length + len(gap) if self.parts else 0
         self.parts += [gap, text] if self.parts else [text]
         self.length = start + len(text)
-        if self.length > MAX_TEXT_CHARS:
-            raise TooLarge(
-                f"The file holds more than {MAX_TEXT_CHARS:,} characters of text. "
-                "Split it into smaller files."
-            )
+        _refuse_if_too_long(self.length)
         if self.section is None:
             self.section = Section(start, start, start, tuple(self.headings.values()), self.place)
             self.sections.append(self.section)
@@ -136,7 +132,16 @@ def _labelled(names: Sequence[str], row: Sequence[str]) -> list[str]:
     return [f"{name}: {value}" if name else value for name, value in pairs if value]
 
 
+def _refuse_if_too_long(length: int) -> None:
+    if length > MAX_TEXT_CHARS:
+        raise TooLarge(
+            f"The file holds more than {MAX_TEXT_CHARS:,} characters of text. "
+            "Split it into smaller files."
+        )
+
+
 def _clean(text: str) -> str:
+    _refuse_if_too_long(len(text))
     return _INVISIBLE.sub("", _LINE_END.sub("\n", text))
 
 

@@ -1,9 +1,11 @@
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 MAX_TITLE_ROWS = 20
 _SAMPLE_ROWS = 100
+_NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*")
 
 NumberedRow = tuple[int, list[str]]
 
@@ -44,13 +46,19 @@ def _trimmed(cells: list[str]) -> list[str]:
 
 
 def _header_position(rows: list[list[str]], numbers: list[int]) -> int:
-    """A title stops short of the table's width, and is sparse or has an empty row below it."""
+    """A title stops short of the table's width, and is sparse or lies above column names."""
     widths = Counter(len(row) for row in rows)
     shared = [width for width, count in widths.items() if count > 1 and width > 1]
     width = max(shared or ([1] if len(rows[-1]) == 1 else widths))
-    for at, row in enumerate(rows[: MAX_TITLE_ROWS + 1]):
-        is_sparse = sum(map(bool, row)) <= width / 2
-        is_set_apart = at + 1 < len(rows) and numbers[at + 1] > numbers[at] + 1
-        if len(row) >= width or not (is_sparse or is_set_apart):
-            return at
-    return 0
+    full = next(at for at, row in enumerate(rows) if len(row) >= width)
+    if not 0 < full <= MAX_TITLE_ROWS:
+        return 0
+    is_set_apart = numbers[full] > numbers[full - 1] + 1
+    has_numbers_below = any(map(_has_number, rows[full + 1 : full + 2]))
+    if not _has_number(rows[full]) and (is_set_apart or has_numbers_below):
+        return full
+    return next((at for at in range(full) if sum(map(bool, rows[at])) > width / 2), full)
+
+
+def _has_number(row: list[str]) -> bool:
+    return any(_NUMBER.fullmatch(cell) for cell in row)

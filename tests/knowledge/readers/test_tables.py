@@ -40,10 +40,11 @@ def workbook(**sheets):
         SEMICOLONS.replace("\n", ";;\n;;;;\n\n"),
         "sep=;\n" + SEMICOLONS,
         "Prices, by part, in euros\n\n" + SEMICOLONS,
+        "Printed;May\nBy;Sales\n" + SEMICOLONS,
         "Prices;;\nPrinted;May\n;;\n" + SEMICOLONS,
         workbook(Parts=[["Prices"], [], *([None, *row] for row in [HEADER, *ROWS])]),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_table_is_the_same_however_it_was_saved(content):
     table = table_of(content)
@@ -54,6 +55,10 @@ def test_rows_keep_the_numbers_that_an_editor_shows():
     table = table_of('Title\n\na,b\n"two\nlines",1\n\nx,2\n')
     assert (table.title, table.row_numbers) == (["Title"], [4, 7])
     assert table_of(workbook(S=[[], [], ["a", "b"], [], [1, 2]])).row_numbers == [5]
+
+
+def test_a_header_that_names_too_few_columns_is_still_the_header():
+    assert table_of("q,a\n\nx,y,1\nz,w,2\n").header == ["q", "a"]
 
 
 def test_commas_in_a_single_column_are_punctuation():
