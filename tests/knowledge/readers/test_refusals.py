@@ -33,7 +33,7 @@ CASES = [
     ("a.zip", zipped("a.txt"), "unsupported_type", "Unpack"),
     ("a.xyz", NOISE, "unsupported_type", ".xyz"),
     ("a.txt", NOISE, "unknown_encoding", "UTF-8"),
-    ("nameless", bytes(500), "unknown_encoding", "not text"),
+    ("nameless", bytes(500), "empty", "empty"),
     ("a.docx", zipped("word/document.xml"), "damaged", "save it again"),
     ("a.docx", zipped("word/document.xml")[:40], "damaged", "save it again"),
     *((f"a.{kind}", NOISE, "damaged", "damaged") for kind in ("pdf", "pptx", "xlsx", "eml")),

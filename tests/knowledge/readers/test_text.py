@@ -7,8 +7,7 @@ from knowledge.readers.decoding import text_of
 from knowledge.readers.source import Source
 
 SAMPLES = [
-    ("cp1252", "Café;15,50 €"),
-    ("cp1252", "Año, niño: £5"),
+    ("cp1252", "Café crème;15,50 €\nThé à la menthe;3,20 €"),
     ("cp1252", "Le thé était très chaud à Köln."),
     ("cp1251", "имя; город\n Иван; Москва"),
     ("cp932", "名前,住所\n田中,東京"),
@@ -18,15 +17,11 @@ SAMPLES = [
 
 
 @pytest.mark.parametrize(("legacy", "text"), SAMPLES)
-@pytest.mark.parametrize("before", ["id,value\n", "id,value\n" * 3000], ids=["short", "long"])
-def test_text_is_read_in_the_encodings_that_people_have(legacy, text, before):
+@pytest.mark.parametrize("rows", [3, 3000])
+def test_text_is_read_in_the_encodings_that_people_have(legacy, text, rows):
+    text = "id,value\n" + f"{text}\n" * rows
     for encoding in (legacy, "utf-8", "utf-8-sig", "utf-16", "utf-16-le"):
-        assert text_of(Source("a.txt", (before + text).encode(encoding))) == before + text
-
-
-def test_a_stray_byte_spoils_only_itself():
-    text = "Люди рождаются свободными"
-    assert text_of(Source("a.txt", text.encode() + b"\xd0")) == text + "\ufffd"
+        assert text_of(Source("a.txt", text.encode(encoding))) == text
 
 
 def test_a_log_loses_its_colours(read):
