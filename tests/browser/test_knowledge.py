@@ -3,10 +3,11 @@
 from playwright.sync_api import expect
 
 FILES = {
-    "leave.md": "# Holidays\n\nStaff get twenty-eight days of annual leave.",
-    "it, old/printer.txt": "The printer is on the second floor.",
-    "blank.txt": " ",
-    ".git/config": "Not a document.",
+    "handbook/leave.md": "# Holidays\n\nStaff get twenty-eight days of annual leave.",
+    "handbook/it, old/printer.txt": "The printer is on the second floor.",
+    "handbook/blank.txt": " ",
+    "handbook/.git/config": "Not a document.",
+    "notes/note.txt": "A note.",
 }
 
 
@@ -20,7 +21,7 @@ def drop(page, *paths):
 
 def test_a_dropped_folder_is_indexed_searched_moved_and_deleted(product, page, tmp_path):
     for name, text in FILES.items():
-        path = tmp_path / "handbook" / name
+        path = tmp_path / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
     rows, dialog = page.locator(".file"), page.get_by_role("dialog")
@@ -41,14 +42,15 @@ def test_a_dropped_folder_is_indexed_searched_moved_and_deleted(product, page, t
     page.get_by_label("Choose printer.txt").check()
     page.route("**/api/v1/documents", lambda route: route.abort(), times=1)
     with page.expect_file_chooser() as chooser:
-        press("Add files")
-    chooser.value.set_files({"name": "note.txt", "mimeType": "text/plain", "buffer": b"A note."})
+        press("Upload a folder")
+    chooser.value.set_files(tmp_path / "notes")
     expect(page.get_by_text("The server cannot be reached.")).to_be_visible()
     press("Try again")
-    expect(page.get_by_role("link", name="3 ready")).to_be_visible(timeout=120_000)
+    expect(page.get_by_role("link", name="3 ready")).to_be_visible(timeout=90_000)
     expect(rows.first).to_contain_text("blank.txt")
     expect(rows.first.get_by_role("button", name="Retry")).to_be_visible()
     expect(page.get_by_title("/dropped/handbook")).to_contain_text("3")
+    expect(rows.filter(has_text="note.txt")).to_contain_text("/dropped/notes")
 
     # The tick has outlived the updates.
     press("Move")
@@ -64,7 +66,7 @@ def test_a_dropped_folder_is_indexed_searched_moved_and_deleted(product, page, t
     expect(page.locator(".chunks [aria-current]")).to_contain_text("twenty-eight days")
     with page.expect_download() as download:
         press("Download")
-    assert download.value.path().read_text() == FILES["leave.md"]
+    assert download.value.path().read_text() == FILES["handbook/leave.md"]
 
     page.goto(f"{product.url}/admin/agents/agent/add/")
     page.get_by_label("Folders", exact=True).press_sequentially("devi")

@@ -98,7 +98,9 @@ byId("uploads-close").onclick = () => {
 };
 
 for (const button of document.querySelectorAll("[data-picks]")) {
-  const input = byId(button.dataset.picks);
+  // Kept out of the page, where Unfold would take it for one of its own widgets.
+  const input = Object.assign(document.createElement("input"), { type: "file", multiple: true });
+  input.webkitdirectory = button.dataset.picks === "folder";
   button.onclick = () => input.click();
   input.onchange = () => {
     add(picked([...input.files], library.dataset.folder));

@@ -22,7 +22,7 @@ def test_chunks_and_text_are_paged_and_a_chunk_has_an_address(admin, library, mo
     assert f'id="chunk-{last.id}" aria-current' in page.text and "<i>valve" not in page.text
 
     def text(number):
-        return admin.browser.get(page_of(document), {"show": "text", "page": number}).context
+        return admin.browser.get(page_of(document), {"show": "text", "page": number}).context_data
 
     pages = text(1)["page"].paginator.page_range
     assert len(pages) > 1 and "".join(text(n)["text"] for n in pages) == library.text(document)

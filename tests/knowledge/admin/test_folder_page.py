@@ -169,8 +169,9 @@ def tester(library):
 
 def test_the_tester_shows_rank_distance_and_place_within_reach(admin, outsider, tester):
     page = tester(outsider)
-    (chunk, distance), (_, further) = page.context["trial"].results
-    assert distance < further and f"?chunk={chunk.id}" in page.text
+    best, second = page.context["trial"].results
+    distance, further = best.distance, second.distance
+    assert distance < further and f"?chunk={best.chunk}" in page.text
     assert f"1 leave.md /hr Holidays distance {distance:.3f}" in words(page)
     assert "printer" not in words(tester(outsider, max_distance=(distance + further) / 2))
     assert "twenty-eight" not in tester(outsider, folder="/it").text
