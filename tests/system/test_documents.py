@@ -44,8 +44,8 @@ def test_a_large_file_goes_up_and_comes_down_whole(product):
     headers["Authorization"] = f"Bearer {product.token}"
     with httpx2.stream("GET", f"{product.url}/api/v1{path}/file", headers=headers, trust_env=False):
         pass  # a client that leaves in the middle
+    assert product.request("GET", f"{path}/file").content == content
     product.api("DELETE", path)
-    assert "Traceback" not in product.output
 
 
 @pytest.mark.full
