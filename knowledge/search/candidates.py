@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from django.db import connection, transaction
@@ -18,7 +19,8 @@ from knowledge.search.spaces import MAX_INDEXED_DIMENSIONS
 K1, B = 1.2, 0.75  # BM25's customary constants
 # Rare terms nominate chunks, up to this many postings. Commoner ones only add to their scores.
 MAX_NOMINATING_POSTINGS = 10_000
-NOMINEES_PER_PLACE = 4
+NOMINEES_PER_PLACE = 3
+COMMON_SHARE, COMMON_COUNT = 0.02, 100  # a term is common in a collection if it passes both
 # Below this many numbers, comparing them all is about as quick as HNSW, and misses nothing.
 MAX_NUMBERS_COMPARED = 4_000_000
 
@@ -48,7 +50,9 @@ def collection_within(reach: Reach) -> Collection:
     closed = tuple(map(prefix_below, reach.closed))
     asked = Listing.objects.filter(Reach(reach.scopes).as_filter())
     folders = asked.values_list("scope").annotate(Sum("chunks"), Sum("length"))
-    readable = [folder for folder in folders if not prefix_below(folder[0]).startswith(closed)]
+    readable = [
+        folder for folder in sorted(folders) if not prefix_below(folder[0]).startswith(closed)
+    ]
     scopes, chunks, lengths = zip(*readable, strict=True) if readable else ((), (), ())
     return Collection(scopes, sum(chunks), sum(lengths))
 
@@ -104,8 +108,7 @@ _BM25 = f"""
 
 def by_words(within: Collection, terms: Mapping[int, bool], limit: int) -> dict[int, WordMatch]:
     """The best chunks by BM25, best first."""
-    counted = within.query(_FREQUENCIES, terms=list(terms))
-    holders = {term: count for term, count in sorted(counted, key=lambda row: row[1]) if count}
+    holders = _holders(within, list(terms))
     if not holders or not within.length:
         return {}
     weights = {term: _rarity(count, within.chunks) for term, count in holders.items()}
@@ -171,6 +174,23 @@ def _distances(space: Space, ids: Sequence[int], point: str, values: list[Any]) 
             [space.id, *values, list(ids)],
         )
         return {id: far for id, far in cursor.fetchall() if far is not None and not math.isnan(far)}
+
+
+def _holders(within: Collection, terms: Sequence[int]) -> dict[int, int]:
+    """How many chunks hold each term that any does, rarest first."""
+    common = _common_terms(within)
+    counts = {term: common[term] for term in terms if term in common}
+    for term, count in within.query(_FREQUENCIES, terms=[t for t in terms if t not in counts]):
+        counts[term] = count
+        if count > max(COMMON_COUNT, COMMON_SHARE * within.chunks):
+            common[term] = count
+    return {term: counts[term] for term in sorted(terms, key=counts.__getitem__) if counts[term]}
+
+
+@lru_cache(maxsize=64)
+def _common_terms(within: Collection) -> dict[int, int]:
+    """They are few, slow to count and often asked for: kept until the collection's size changes."""
+    return {}
 
 
 def _rarity(holders: int, chunks: int) -> float:
