@@ -63,7 +63,7 @@ def searching() -> Iterator[None]:
     settings = """
         SET LOCAL work_mem = '64MB'; SET LOCAL max_parallel_workers_per_gather = 0;
         SET LOCAL jit = off; SET LOCAL enable_bitmapscan = off; SET LOCAL enable_seqscan = off;
-        SET LOCAL hnsw.ef_search = 200; SET LOCAL hnsw.iterative_scan = relaxed_order;
+        SET LOCAL hnsw.ef_search = 400; SET LOCAL hnsw.iterative_scan = relaxed_order;
     """
     with transaction.atomic():
         with connection.cursor() as cursor:
