@@ -30,12 +30,15 @@ router.register("documents", Documents)
 router.register("prompts", Prompts)
 router.register("agents", Agents)
 router.register("conversations", Conversations)
-router.register(Attachments.prefix, Attachments)
 router.register("runs", Runs)
 router.register("jobs", Jobs)
 
+nested = SimpleRouter(trailing_slash=False)
+nested.register("conversations/(?P<conversation_id>[^/]+)/attachments", Attachments)
+
 urlpatterns = [
     *router.urls,
+    *nested.urls,
     path("folders", Folders.as_view()),
     path("search", Search.as_view()),
     path("embedding-model", EmbeddingModel.as_view()),

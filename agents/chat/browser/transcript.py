@@ -38,7 +38,8 @@ def read_transcript(caller: Caller, conversation_id: UUID, before: int | None = 
         messages = messages.filter(id__lt=before)
     runs = Run.objects.defer("context_json").prefetch_related("stored_steps")
     newest = messages.prefetch_related(Prefetch("run", runs)).order_by("-id")
-    attached = Prefetch("attachments", Attachment.objects.defer("image"))
+    kept = Attachment.objects.defer("image")
+    attached = Prefetch("attachments", kept if conversation.has_attachments else kept.none())
     found = list(newest.prefetch_related(attached)[: TURNS_PER_PAGE + 1])
     page = found[:TURNS_PER_PAGE][::-1]
     last_run = page[-1].run if page else None

@@ -44,7 +44,6 @@ class AttachSerializer(StrictSerializer):
 class Attachments(ReadOnlyRows[Attachment]):
     """The files and images of one of the caller's own conversations, oldest first."""
 
-    prefix = "conversations/(?P<conversation_id>[^/]+)/attachments"
     queryset = Attachment.objects.with_status()
     serializer_class = AttachmentSerializer
     parser_classes = [UploadParser]

@@ -10,19 +10,21 @@ from agents.runs.retrieval.reading import Cited, reach_in
 from core.accounts.caller import Caller
 from core.errors import NotFound
 from knowledge.models import Version
+from knowledge.reach import Reach
 
 
 def documents_by_run(
     reader: Caller, conversation_id: UUID, run_ids: Collection[UUID]
 ) -> dict[UUID, list[Cited]]:
     """Best first and without their passages, in the same few queries for any number of runs."""
-    within = reach_in(reader, conversation_id).as_filter("chunk__version__document__scope")
-    rows = Citation.objects.filter(within, run__in=run_ids).values_list(
-        "run", "chunk__version__document__source", "chunk__version__document"
-    )
+    columns = [f"chunk__version__document__{name}" for name in ("source", "id", "scope")]
+    rows = Citation.objects.filter(run__in=run_ids).values_list("run", *columns)
+    rows = rows.annotate(first=Min("id")).order_by("first")
+    reach = reach_in(reader, conversation_id) if rows else Reach()
     cited: dict[UUID, list[Cited]] = {}
-    for run_id, source, document, _ in rows.annotate(first=Min("id")).order_by("first"):
-        cited.setdefault(run_id, []).append(Cited(source, document))
+    for run_id, source, document, scope, _ in rows:
+        if scope in reach:
+            cited.setdefault(run_id, []).append(Cited(source, document, scope))
     return cited
 
 
