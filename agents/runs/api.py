@@ -66,7 +66,7 @@ class CitationSerializer(StrictSerializer):
     """A document that the model was shown, or a source that a server named."""
 
     document = serializers.UUIDField(allow_null=True)
-    source = serializers.CharField()
+    source = serializers.CharField()  # type: ignore[assignment]
     scope = serializers.CharField(allow_null=True)
     passages = PassageSerializer(many=True)
     server = serializers.CharField(allow_null=True)
@@ -192,7 +192,9 @@ class Conversations(ReadOnlyRows[Conversation]):
     @extend_schema(request=BeginSerializer, responses={201: ConversationSerializer})
     def create(self, request: Request) -> Response:
         """Starts an empty one, so that files can be attached before its first turn."""
-        title = self.parsed(BeginSerializer).get("title", UNTITLED)
+        asked = BeginSerializer(data=self.body)
+        asked.is_valid(raise_exception=True)
+        title = asked.validated_data.get("title", UNTITLED)
         return self.shown(services.begin_conversation(self.caller, title), status.HTTP_201_CREATED)
 
     def update(self, request: Request, id: str) -> Response:
