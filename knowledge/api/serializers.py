@@ -10,11 +10,9 @@ from knowledge.models import Chunk, Document, Status
 class ChunkingField(serializers.JSONField):
     """In a form, the object is written as JSON."""
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(self) -> None:
         help_text = 'Keys of the chunking policy, such as {"max_tokens": 120}.'
-        super().__init__(
-            **{"required": False, "allow_null": True, "help_text": help_text} | options
-        )
+        super().__init__(required=False, allow_null=True, help_text=help_text)
 
     def to_internal_value(self, data: Any) -> Any:
         keys = super().to_internal_value(data)
