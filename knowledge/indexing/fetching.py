@@ -13,6 +13,7 @@ from knowledge.names import fitted_name
 from knowledge.readers import MAX_FILE_BYTES
 
 FETCH_SECONDS = 300
+MAX_REDIRECTS = 5
 
 # Servers say these of any file that they do not know, so its name tells more.
 _VAGUE_TYPES = ("text/plain", "application/octet-stream", "application/zip")
@@ -35,24 +36,34 @@ class NotFetched(AppError):
 
 async def fetch(url: str, into: IO[bytes], *, allow_private: bool) -> str:
     """Returns a file name whose suffix tells the type."""
+    entered = outbound.origin_of(url)
     try:
-        async with (
-            outbound.client(
-                allow_private=allow_private, max_bytes=MAX_FILE_BYTES, timeout=FETCH_SECONDS
-            ) as client,
-            client.stream("GET", url) as response,
-        ):
-            if not response.is_success:
-                status = response.status_code
-                passing = status in (408, 429) or response.is_server_error
-                raise NotFetched(f"The server answered {status}.", retryable=passing)
-            async for block in response.aiter_bytes():
-                into.write(block)
-            return _file_name(response)
-    except (outbound.Refused, httpx2.TooManyRedirects, httpx2.InvalidURL) as error:
+        # Each hop is a request of its own, since no credential is sent and origins may change.
+        for _ in range(MAX_REDIRECTS + 1):
+            is_trusted = allow_private and outbound.origin_of(url) == entered
+            async with (
+                outbound.client(
+                    allow_private=is_trusted, max_bytes=MAX_FILE_BYTES, timeout=FETCH_SECONDS
+                ) as client,
+                client.stream("GET", url, follow_redirects=False) as response,
+            ):
+                if response.next_request is None:
+                    return await _save(response, into)
+                url = str(response.next_request.url)
+    except (outbound.Refused, httpx2.InvalidURL, ValueError) as error:
         raise NotFetched(str(error), retryable=False) from error
     except httpx2.HTTPError as error:
         raise NotFetched(str(error), retryable=True) from error
+    raise NotFetched(f"It redirects more than {MAX_REDIRECTS} times.", retryable=False)
+
+
+async def _save(response: httpx2.Response, into: IO[bytes]) -> str:
+    if not response.is_success:
+        passing = response.status_code in (408, 429) or response.is_server_error
+        raise NotFetched(f"The server answered {response.status_code}.", retryable=passing)
+    async for block in response.aiter_bytes():
+        into.write(block)
+    return _file_name(response)
 
 
 def _file_name(response: httpx2.Response) -> str:

@@ -109,3 +109,14 @@ def test_different_pages_get_different_names_that_hold_no_query():
     names = {name_for_url(f"https://example.org/{tail}") for tail in tails}
     assert len(names) == len(tails) and "example.org/a/index.html" in names
     assert all(len(name) <= 255 and "key" not in name for name in names)
+
+
+def test_a_redirect_is_followed_but_an_admins_trust_stays_with_the_first_origin(
+    library, admin, site
+):
+    site.answer = 302, {"Location": f"http://localhost:{site.server_port}/"}, ""
+    elsewhere = library.settled(add(admin, f"{site.url}/a"))
+    assert "only an admin" in elsewhere["error"]["message"] and site.visits == 1
+    site.answer = 302, {"Location": "/again"}, ""
+    looping = library.settled(add(admin, f"{site.url}/b"))
+    assert "more than 5" in looping["error"]["message"] and site.visits == 7
