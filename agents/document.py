@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from agents.models import Agent
+from agents.models import Agent, Category
 from core.money import money
 
 Json = dict[str, Any]
@@ -32,6 +32,32 @@ class SettingsKeys(Keys):
 class BindingKeys(Keys):
     server: str
     tools: list[str] | None = Field(None, description="Left out: all of them. Empty: none.")
+
+
+class SkillKeys(Keys):
+    name: str
+    load: Literal["always", "match", "on_request"] = "always"
+
+
+class ActionKeys(Keys):
+    kind: Literal["tool", "handler", "pg_function"]
+    target: str = Field(min_length=1, description="For a tool, `server.tool`.")
+
+
+class ExtractsKeys(Keys):
+    origin: str = Field(min_length=1)
+    doctype: str = Field(min_length=1)
+
+
+class ContractKeys(Keys):
+    """The keys of JSON Schema that make the output contract. With no properties, there is none."""
+
+    type: Literal["object"] = "object"
+    title: str | None = None
+    properties: Json | None = None
+    required: list[str] | None = None
+    additional_properties: bool | Json | None = Field(None, alias="additionalProperties")
+    defs: Json | None = Field(None, alias="$defs")
 
 
 class RetrievalKeys(Keys):
@@ -57,6 +83,8 @@ class AgentKeys(Keys):
     name: str = ""
     summary: str = ""
     tools: list[BindingKeys] = []
+    sub_agents: list[str] = []
+    skills: list[SkillKeys] = []
     scopes: list[str] = Field([], description="The folders that it may read. Empty: none.")
     retrieval: RetrievalKeys = RetrievalKeys()
     context_policy: ContextPolicyKeys = ContextPolicyKeys()
@@ -64,11 +92,13 @@ class AgentKeys(Keys):
     visibility: Literal["private", "org", "public"] = "private"
     organization: str | None = None
     audience: Literal["user", "system"] = "user"
+    category: Annotated[Category, Field(strict=False)] = Category.ASSISTANT
     tags: list[str] = []
+    extracts: ExtractsKeys | None = None
+    chained_action: ActionKeys | None = None
 
 
-class AgentDocument(AgentKeys):
-    type: Literal["object"] = "object"
+class AgentDocument(AgentKeys, ContractKeys):
     description: str = Field("", description="The prompt. A change becomes its next version.")
     model: str = Field("", description="provider:api_name")
     settings: SettingsKeys = SettingsKeys()
@@ -77,6 +107,10 @@ class AgentDocument(AgentKeys):
 class AgentChanges(AgentDocument):
     """Everything that `save_agent` can change."""
 
+    model_config = ConfigDict(validate_by_name=True)
+
+    output_schema: ContractKeys | None = Field(None, description="Replaces the contract whole.")
+    archived: bool = False
     prompt: int = Field(0, description="The id of a prompt version to use.")
     config: int = Field(0, description="The id of a model config to use.")
     enabled: bool = True
@@ -93,6 +127,10 @@ def shared_keys_of(agent: Agent) -> Json:
             | ({} if binding.tools is None else {"tools": binding.tools})
             for binding in agent.tool_bindings.all()
         ],
+        "sub_agents": [link.sub_agent.name for link in agent.sub_agent_links.all()],
+        "skills": [
+            {"name": link.skill.name, "load": link.load} for link in agent.skill_links.all()
+        ],
         "scopes": agent.scopes,
         "retrieval": {
             key: getattr(agent, f"retrieval_{key}") for key in RetrievalKeys.model_fields
@@ -107,8 +145,22 @@ def shared_keys_of(agent: Agent) -> Json:
         "visibility": agent.visibility,
         "organization": agent.organization.name if agent.organization else None,
         "audience": agent.audience,
+        "category": agent.category,
         "tags": agent.tags,
+        "extracts": _extracts_of(agent),
+        "chained_action": _action_of(agent),
     }
+
+
+def _extracts_of(agent: Agent) -> Json | None:
+    keys = {"origin": agent.extracts_origin, "doctype": agent.extracts_doctype}
+    return keys if agent.extracts_origin else None
+
+
+def _action_of(agent: Agent) -> Json | None:
+    server = f"{agent.action_server.name}." if agent.action_server else ""
+    keys = {"kind": agent.action_kind, "target": server + agent.action_target}
+    return keys if agent.action_kind else None
 
 
 def document_of(agent: Agent) -> Json:
@@ -120,4 +172,5 @@ def document_of(agent: Agent) -> Json:
         "model": str(agent.config.model),
         "settings": {key: getattr(agent.config, key) for key in SettingsKeys.model_fields},
         **shared_keys_of(agent),
+        **({"properties": {}, "required": []} | (agent.output_schema or {})),
     }

@@ -6,7 +6,7 @@ Stored revisions are never rewritten, so a key may be added with a default but n
 from decimal import Decimal
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Json
 
 from providers.calls import DEFAULT_MAX_TOKENS
 
@@ -42,6 +42,31 @@ class BindingSpec(Frozen):
     tools: tuple[str, ...] | None = None
 
 
+class SkillSpec(Frozen):
+    id: int
+    name: str
+    load: Literal["always", "match", "on_request"]
+    description: str
+    content: str
+
+
+class SubAgentSpec(Frozen):
+    id: int
+    name: str
+
+
+class ActionSpec(Frozen):
+    kind: Literal["tool", "handler", "pg_function"]
+    target: str
+    server_id: int | None = None
+    server: str | None = None
+
+
+class Extracts(Frozen):
+    origin: str
+    doctype: str
+
+
 class Retrieval(Frozen):
     mode: Literal["auto", "tool", "both", "off"] | None = None  # None is auto, if there are scopes
     top_k: int = 6
@@ -66,6 +91,14 @@ class AgentSpec(Frozen):
     model: ModelSpec
     settings: Settings
     tools: tuple[BindingSpec, ...] = ()
+    skills: tuple[SkillSpec, ...] = ()
+    sub_agents: tuple[SubAgentSpec, ...] = ()
+    output_schema: Json[dict[str, Any]] | None = None
+    chained_action: ActionSpec | None = None
+    audience: str = "user"
+    category: str = "assistant"
+    tags: tuple[str, ...] = ()
+    extracts: Extracts | None = None
     scopes: tuple[str, ...] = ()
     retrieval: Retrieval = Retrieval()
     context_policy: ContextPolicy

@@ -42,3 +42,8 @@ def unique_unless_archived(*fields: str, message: str) -> models.UniqueConstrain
         violation_error_code="unique",
         violation_error_message=message,
     )
+
+
+class IsJsonObject(models.Func):
+    template = "jsonb_typeof(nullif(%(expressions)s, '')::jsonb) = 'object'"
+    output_field = models.BooleanField()

@@ -12,6 +12,9 @@ from django.utils import timezone
 
 from core.accounts.caller import Caller
 from core.errors import AppError, Conflict, Invalid
+from core.text import storable
+
+MAX_REASON_LENGTH = 1000
 
 # One lock for all definitions. Locking per agent leaves a revision stale when a shared row is
 # edited while another transaction attaches it.
@@ -19,7 +22,7 @@ CONFIGURATION_LOCK = "pg_advisory_xact_lock(hashtext('agentconsole.configuration
 
 
 @contextmanager
-def configuring(caller: Caller | None) -> Iterator[None]:
+def configuring(caller: Caller | None, reason: str = "") -> Iterator[None]:
     """One transaction, which the audit log and any revision credit to `caller`.
 
     Enter it before reading the rows that you will change. None is the installation itself.
@@ -30,6 +33,8 @@ def configuring(caller: Caller | None) -> Iterator[None]:
                 f"SELECT {CONFIGURATION_LOCK}, set_config('agentconsole.actor', %s, true)",
                 [caller.username if caller else ""],
             )
+            if reason := storable(reason).strip()[:MAX_REASON_LENGTH]:
+                cursor.execute("SELECT set_config('agentconsole.reason', %s, true)", [reason])
         yield
 
 

@@ -25,7 +25,7 @@ class RevisionSerializer(RowSerializer[Revision]):
 
     class Meta:
         model = Revision
-        fields = ["number", "created_at", "author", "spec"]
+        fields = ["number", "created_at", "author", "reason", "through", "spec"]
 
     def get_author(self, revision: Revision) -> str | None:
         return revision.author or None
@@ -36,7 +36,7 @@ class AgentFilter(django_filters.FilterSet):
 
     class Meta:
         model = Agent
-        fields = ["enabled", "visibility", "audience"]
+        fields = ["enabled", "visibility", "audience", "category"]
 
     def having_tag(self, agents: Any, name: str, tag: str) -> Any:
         return agents.filter(tags__contains=[tag])
@@ -52,8 +52,10 @@ class Agents(Rows[Agent]):
     queryset = (
         Agent.objects.with_revision()
         .select_related("owner", "organization", "prompt__author", "config__model__provider")
-        .select_related("config__owner", "config__organization")
-        .prefetch_related("tool_bindings__server")
+        .select_related("config__owner", "config__organization", "action_server")
+        .prefetch_related(
+            "tool_bindings__server", "skill_links__skill", "sub_agent_links__sub_agent"
+        )
     )
     serializer_class = AgentSerializer
     lookup_field = "name"

@@ -7,7 +7,15 @@ from pydantic import Field
 from rest_framework import serializers
 
 from agents.api.prompts import PromptSerializer
-from agents.document import AgentChanges, AgentKeys, Json, Keys, SettingsKeys, shared_keys_of
+from agents.document import (
+    AgentChanges,
+    AgentKeys,
+    ContractKeys,
+    Json,
+    Keys,
+    SettingsKeys,
+    shared_keys_of,
+)
 from agents.models import Agent
 from core.accounts.caller import Caller
 from core.errors import Invalid
@@ -16,7 +24,7 @@ from providers.api import ModelConfigSerializer
 from providers.models import LanguageModel
 
 READ_ONLY: Any = {"json_schema_extra": {"readOnly": True}}
-SHOWN_TO_CALLERS = ["summary", "visibility", "organization", "audience", "tags"]
+SHOWN_TO_CALLERS = ["summary", "visibility", "organization", "audience", "category", "tags"]
 ROW_KEYS = {"description": "prompt.body", "model": "config.model", "settings": "config"}
 
 
@@ -44,11 +52,14 @@ class AgentRow(AgentKeys):
 
     prompt: PromptKeys = Field(PromptKeys(), description="When written, an id will do.")
     config: ConfigKeys = Field(ConfigKeys(), description="When written, an id will do.")
+    output_schema: ContractKeys | None = None
     enabled: bool = True
+    archived: bool = False
     is_default: bool = False
     owner: str = ""
     id: int = Field(0, **READ_ONLY)
     revision: int = Field(0, **READ_ONLY)
+    published: int | None = Field(None, **READ_ONLY)
     editable: bool = Field(False, **READ_ONLY)
     created_at: datetime | None = Field(None, strict=False, **READ_ONLY)
 
@@ -100,10 +111,13 @@ class AgentSerializer(serializers.BaseSerializer[Agent]):
             "id": agent.id,
             "name": agent.name,
             **(keys if editable else {key: keys[key] for key in SHOWN_TO_CALLERS}),
+            "output_schema": agent.output_schema,
             "enabled": agent.enabled,
+            "archived": bool(agent.archived_at),
             "is_default": agent.is_default,
             "owner": agent.owner.username,
             "revision": agent.revision,
+            "published": agent.published,
             "editable": editable,
             "created_at": agent.created_at,
         }

@@ -9,6 +9,8 @@ import pgtrigger.migrations
 from django.conf import settings
 from django.db import migrations, models
 
+import core.fields
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -73,6 +75,18 @@ class Migration(migrations.Migration):
                     "id",
                     models.BigAutoField(
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "visibility",
+                    models.CharField(
+                        choices=[
+                            ("private", "Private: only its editors"),
+                            ("org", "Its organization"),
+                            ("public", "Anyone who is signed in"),
+                        ],
+                        default="private",
+                        max_length=16,
                     ),
                 ),
                 (
@@ -203,27 +217,21 @@ class Migration(migrations.Migration):
                         verbose_name="cost limit",
                     ),
                 ),
-                ("enabled", models.BooleanField(default=True)),
+                ("output_schema_json", models.TextField(blank=True, db_default="", default="")),
                 (
-                    "is_default",
-                    models.BooleanField(
-                        default=False,
-                        help_text="It answers requests that name no agent.",
-                        verbose_name="default",
-                    ),
-                ),
-                (
-                    "visibility",
+                    "action_kind",
                     models.CharField(
+                        blank=True,
                         choices=[
-                            ("private", "Private: only its editors"),
-                            ("org", "Its organization"),
-                            ("public", "Anyone who is signed in"),
+                            ("tool", "A tool"),
+                            ("handler", "A Python handler"),
+                            ("pg_function", "A PostgreSQL function"),
                         ],
-                        default="private",
                         max_length=16,
+                        verbose_name="chained action",
                     ),
                 ),
+                ("action_target", models.CharField(blank=True, max_length=200)),
                 (
                     "audience",
                     models.CharField(
@@ -236,6 +244,22 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "category",
+                    models.CharField(
+                        choices=[
+                            ("assistant", "Assistant"),
+                            ("tool_user", "Tool user"),
+                            ("router", "Router"),
+                            ("classifier", "Classifier"),
+                            ("extractor", "Extractor"),
+                            ("summarizer", "Summarizer"),
+                            ("judge", "Judge"),
+                        ],
+                        default="assistant",
+                        max_length=16,
+                    ),
+                ),
+                (
                     "tags",
                     django.contrib.postgres.fields.ArrayField(
                         base_field=models.CharField(max_length=64),
@@ -244,7 +268,43 @@ class Migration(migrations.Migration):
                         size=50,
                     ),
                 ),
+                (
+                    "extracts_origin",
+                    models.CharField(blank=True, max_length=100, verbose_name="origin"),
+                ),
+                (
+                    "extracts_doctype",
+                    models.CharField(blank=True, max_length=100, verbose_name="doctype"),
+                ),
+                ("enabled", models.BooleanField(default=True)),
+                (
+                    "is_default",
+                    models.BooleanField(
+                        default=False,
+                        help_text="It answers requests that name no agent.",
+                        verbose_name="default",
+                    ),
+                ),
+                (
+                    "published",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="The revision that callers get. Empty: the newest.",
+                        null=True,
+                    ),
+                ),
+                ("archived_at", models.DateTimeField(blank=True, null=True)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "action_server",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="chained_from",
+                        to="tools.server",
+                    ),
+                ),
                 (
                     "config",
                     models.ForeignKey(
@@ -286,6 +346,35 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Publication",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "revision",
+                    models.PositiveIntegerField(help_text="Empty: back to the newest.", null=True),
+                ),
+                ("author", models.TextField(blank=True)),
+                ("reason", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField()),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="publications",
+                        to="agents.agent",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-id"],
+            },
+        ),
+        migrations.CreateModel(
             name="Revision",
             fields=[
                 (
@@ -300,6 +389,13 @@ class Migration(migrations.Migration):
                     "author",
                     models.TextField(
                         blank=True, help_text="Empty for an edit made with plain SQL."
+                    ),
+                ),
+                ("reason", models.TextField(blank=True, help_text="Why, in the author's words.")),
+                (
+                    "through",
+                    models.TextField(
+                        blank=True, help_text="The shared row that was edited, if one was."
                     ),
                 ),
                 ("created_at", models.DateTimeField()),
@@ -323,6 +419,150 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["-number"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Skill",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "visibility",
+                    models.CharField(
+                        choices=[
+                            ("private", "Private: only its editors"),
+                            ("org", "Its organization"),
+                            ("public", "Anyone who is signed in"),
+                        ],
+                        default="private",
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "name",
+                    models.CharField(
+                        max_length=64,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^[A-Za-z0-9][A-Za-z0-9._-]*\\Z",
+                                "Use letters, digits, dots, hyphens and underscores, starting with a letter or a digit.",
+                            )
+                        ],
+                    ),
+                ),
+                (
+                    "description",
+                    models.CharField(
+                        blank=True,
+                        help_text="When it is of use. Matching and the model go by it.",
+                        max_length=1024,
+                    ),
+                ),
+                ("content", models.TextField()),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("archived_at", models.DateTimeField(blank=True, editable=False, null=True)),
+                (
+                    "organization",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="Its authors may edit this too.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.organization",
+                    ),
+                ),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
+            name="SkillLink",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "load",
+                    models.CharField(
+                        choices=[
+                            ("always", "Always"),
+                            ("match", "When the message matches it"),
+                            ("on_request", "When the model asks for it"),
+                        ],
+                        db_default="always",
+                        max_length=16,
+                    ),
+                ),
+                ("position", models.PositiveIntegerField(db_default=0)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="skill_links",
+                        to="agents.agent",
+                    ),
+                ),
+                (
+                    "skill",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="links",
+                        to="agents.skill",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "agent's skill",
+                "ordering": ["position", "id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="SubAgentLink",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("position", models.PositiveIntegerField(db_default=0)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="sub_agent_links",
+                        to="agents.agent",
+                    ),
+                ),
+                (
+                    "sub_agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="parent_links",
+                        to="agents.agent",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "parent agent",
+                "ordering": ["position", "id"],
             },
         ),
         migrations.CreateModel(
@@ -441,6 +681,33 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="agent",
             constraint=models.CheckConstraint(
+                condition=models.Q(("organization", None), ("visibility", "org"), _negated=True),
+                name="agents_agent_shared_with_an_organization",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="agent",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    (
+                        "category__in",
+                        [
+                            "assistant",
+                            "tool_user",
+                            "router",
+                            "classifier",
+                            "extractor",
+                            "summarizer",
+                            "judge",
+                        ],
+                    )
+                ),
+                name="agents_agent_known_category",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="agent",
+            constraint=models.CheckConstraint(
                 condition=models.Q(("audience__in", ["user", "system"])),
                 name="agents_agent_known_audience",
             ),
@@ -463,8 +730,68 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="agent",
             constraint=models.CheckConstraint(
-                condition=models.Q(("organization", None), ("visibility", "org"), _negated=True),
-                name="shared_with_an_organization",
+                condition=models.Q(
+                    ("category", "extractor"), ("output_schema_json", ""), _negated=True
+                ),
+                name="extractor_has_a_contract",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="agent",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("extracts_doctype", ""), ("extracts_origin", "")),
+                    models.Q(
+                        ("category", "extractor"),
+                        ("extracts_doctype__gt", ""),
+                        ("extracts_origin__gt", ""),
+                    ),
+                    _connector="OR",
+                ),
+                name="only_an_extractor_extracts",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="agent",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("archived_at", None), ("extracts_origin__gt", "")),
+                fields=("extracts_origin", "extracts_doctype"),
+                name="one_extractor_per_doctype",
+                violation_error_code="unique",
+                violation_error_message="Another agent already extracts this origin and doctype.",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="agent",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("action_kind", ""), ("action_server", None), ("action_target", "")),
+                    models.Q(
+                        ("action_target__gt", ""),
+                        ("output_schema_json__gt", ""),
+                        models.Q(
+                            models.Q(("action_kind", "tool"), ("action_server__isnull", False)),
+                            models.Q(
+                                ("action_kind__in", ["handler", "pg_function"]),
+                                ("action_server", None),
+                            ),
+                            _connector="OR",
+                        ),
+                    ),
+                    _connector="OR",
+                ),
+                name="action_is_whole_and_has_a_contract",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="agent",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("output_schema_json", ""),
+                    core.fields.IsJsonObject("output_schema_json"),
+                    _connector="OR",
+                ),
+                name="contract_is_an_object",
             ),
         ),
         pgtrigger.migrations.AddTrigger(
@@ -477,6 +804,21 @@ class Migration(migrations.Migration):
                     hash="f1f95b7091b6f6a6a5726be14369034e52e10467",
                     operation="INSERT OR UPDATE OR DELETE",
                     pgid="pgtrigger_audit_2c6cc",
+                    table="agents_agent",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="agent",
+            trigger=pgtrigger.compiler.Trigger(
+                name="record_publication",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    condition='WHEN (OLD."published" IS DISTINCT FROM (NEW."published"))',
+                    func="\n                    INSERT INTO agents_publication (agent_id, revision, author, reason, created_at)\n                    VALUES (NEW.id, NEW.published, coalesce(current_setting('agentconsole.actor', true), ''), coalesce(current_setting('agentconsole.reason', true), ''), clock_timestamp());\n                    RETURN NULL;\n                ",
+                    hash="a57f07295d937cca9c07650d43b07717734aacd5",
+                    operation="UPDATE",
+                    pgid="pgtrigger_record_publication_ff8cf",
                     table="agents_agent",
                     when="AFTER",
                 ),
@@ -499,6 +841,94 @@ class Migration(migrations.Migration):
                     pgid="pgtrigger_immutable_09f66",
                     table="agents_revision",
                     when="BEFORE",
+                ),
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="skill",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("visibility__in", ["private", "org", "public"])),
+                name="agents_skill_known_visibility",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="skill",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("organization", None), ("visibility", "org"), _negated=True),
+                name="agents_skill_shared_with_an_organization",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="skill",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("archived_at", None)),
+                fields=("name",),
+                name="agents_skill_unique_name",
+                violation_error_code="unique",
+                violation_error_message="A skill with this name already exists.",
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="skill",
+            trigger=pgtrigger.compiler.Trigger(
+                name="audit",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE changed record; changes jsonb;",
+                    func="\n            changed := coalesce(NEW, OLD);\n            SELECT jsonb_object_agg(key, CASE\n                WHEN key = ANY('{}') THEN '[\"hidden\", \"hidden\"]'\n                ELSE jsonb_build_array(was.value, became.value) END)\n            INTO changes\n            FROM jsonb_each(to_jsonb(OLD)) was\n            FULL JOIN jsonb_each(to_jsonb(NEW)) became USING (key)\n            WHERE coalesce(was.value, 'null') <> coalesce(became.value, 'null')\n                AND key <> ALL('{id,created_at}');\n            IF changes IS NOT NULL THEN\n                INSERT INTO accounts_auditentry (actor, action, kind, subject_id, subject, changes)\n                VALUES (\n                    coalesce(current_setting('agentconsole.actor', true), ''),\n                    CASE WHEN TG_OP = 'INSERT' THEN 'create'\n                        WHEN changes #>> '{archived_at,1}' IS NOT NULL THEN 'delete'\n                        ELSE lower(TG_OP) END,\n                    'skill', changed.id, coalesce(changed.name, ''), changes);\n            END IF;\n            RETURN NULL;\n        ",
+                    hash="d884654af8054964451c063183247d5bc661f289",
+                    operation="INSERT OR UPDATE OR DELETE",
+                    pgid="pgtrigger_audit_66222",
+                    table="agents_skill",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="skilllink",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("load__in", ["always", "match", "on_request"])),
+                name="agents_skilllink_known_load",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="skilllink",
+            constraint=models.UniqueConstraint(
+                fields=("agent", "skill"), name="one_link_per_skill"
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="skilllink",
+            trigger=pgtrigger.compiler.Trigger(
+                name="audit",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE changed record; changes jsonb;",
+                    func="\n            changed := coalesce(NEW, OLD);\n            SELECT jsonb_object_agg(key, CASE\n                WHEN key = ANY('{}') THEN '[\"hidden\", \"hidden\"]'\n                ELSE jsonb_build_array(was.value, became.value) END)\n            INTO changes\n            FROM jsonb_each(to_jsonb(OLD)) was\n            FULL JOIN jsonb_each(to_jsonb(NEW)) became USING (key)\n            WHERE coalesce(was.value, 'null') <> coalesce(became.value, 'null')\n                AND key <> ALL('{id,created_at}');\n            IF changes IS NOT NULL THEN\n                INSERT INTO accounts_auditentry (actor, action, kind, subject_id, subject, changes)\n                VALUES (\n                    coalesce(current_setting('agentconsole.actor', true), ''),\n                    CASE WHEN TG_OP = 'INSERT' THEN 'create'\n                        WHEN changes #>> '{archived_at,1}' IS NOT NULL THEN 'delete'\n                        ELSE lower(TG_OP) END,\n                    'skill link', changed.id, coalesce(concat_ws(' to ',\n                    (SELECT name FROM agents_skill WHERE id = changed.skill_id),\n                    (SELECT name FROM agents_agent WHERE id = changed.agent_id)), ''), changes);\n            END IF;\n            RETURN NULL;\n        ",
+                    hash="e769dce1d3fcc4a3c3278528cbe50665011a65a5",
+                    operation="INSERT OR UPDATE OR DELETE",
+                    pgid="pgtrigger_audit_a3aa1",
+                    table="agents_skilllink",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="subagentlink",
+            constraint=models.UniqueConstraint(
+                fields=("agent", "sub_agent"), name="one_link_per_sub_agent"
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="subagentlink",
+            trigger=pgtrigger.compiler.Trigger(
+                name="audit",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE changed record; changes jsonb;",
+                    func="\n            changed := coalesce(NEW, OLD);\n            SELECT jsonb_object_agg(key, CASE\n                WHEN key = ANY('{}') THEN '[\"hidden\", \"hidden\"]'\n                ELSE jsonb_build_array(was.value, became.value) END)\n            INTO changes\n            FROM jsonb_each(to_jsonb(OLD)) was\n            FULL JOIN jsonb_each(to_jsonb(NEW)) became USING (key)\n            WHERE coalesce(was.value, 'null') <> coalesce(became.value, 'null')\n                AND key <> ALL('{id,created_at}');\n            IF changes IS NOT NULL THEN\n                INSERT INTO accounts_auditentry (actor, action, kind, subject_id, subject, changes)\n                VALUES (\n                    coalesce(current_setting('agentconsole.actor', true), ''),\n                    CASE WHEN TG_OP = 'INSERT' THEN 'create'\n                        WHEN changes #>> '{archived_at,1}' IS NOT NULL THEN 'delete'\n                        ELSE lower(TG_OP) END,\n                    'sub-agent link', changed.id, coalesce(concat_ws(' to ',\n                    (SELECT name FROM agents_agent WHERE id = changed.sub_agent_id),\n                    (SELECT name FROM agents_agent WHERE id = changed.agent_id)), ''), changes);\n            END IF;\n            RETURN NULL;\n        ",
+                    hash="ff6286cd6b3a868b4dd5ff29197cd64fdcf9a048",
+                    operation="INSERT OR UPDATE OR DELETE",
+                    pgid="pgtrigger_audit_199ff",
+                    table="agents_subagentlink",
+                    when="AFTER",
                 ),
             ),
         ),

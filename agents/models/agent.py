@@ -1,25 +1,23 @@
+import json
 from decimal import Decimal
-from typing import Self
+from typing import Any, Self
 
+import pgtrigger
 from django.contrib.postgres.fields import ArrayField
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from agents.models.prompt import Prompt
+from agents.models.sharing import Shared, SharedQuerySet
 from agents.spec import ContextPolicy, Limits, Retrieval
 from core.accounts.caller import Caller
-from core.accounts.models import Owned, OwnedQuerySet, audited
-from core.fields import NAME_LENGTH, one_of, validate_name
+from core.accounts.models import audited
+from core.accounts.models.audit import ACTOR, REASON
+from core.fields import NAME_LENGTH, IsJsonObject, one_of, validate_name
 from knowledge.scopes import MAX_SCOPE_LENGTH
 from providers.models import ModelConfig
 from providers.tools.models import Server
-
-
-class Visibility(models.TextChoices):
-    PRIVATE = "private", "Private: only its editors"
-    ORG = "org", "Its organization"
-    PUBLIC = "public", "Anyone who is signed in"
 
 
 class Audience(models.TextChoices):
@@ -34,18 +32,33 @@ class RetrievalMode(models.TextChoices):
     OFF = "off", "Off"
 
 
-class AgentQuerySet(OwnedQuerySet["Agent"]):
+class Category(models.TextChoices):
+    ASSISTANT = "assistant"
+    TOOL_USER = "tool_user", "Tool user"
+    ROUTER = "router"
+    CLASSIFIER = "classifier"
+    EXTRACTOR = "extractor"
+    SUMMARIZER = "summarizer"
+    JUDGE = "judge"
+
+
+class ActionKind(models.TextChoices):
+    TOOL = "tool", "A tool"
+    HANDLER = "handler", "A Python handler"
+    PG_FUNCTION = "pg_function", "A PostgreSQL function"
+
+
+class AgentQuerySet(SharedQuerySet["Agent"]):
     def visible_to(self, caller: Caller) -> Self:
+        """An archived agent is gone for all but its editors."""
         if caller.is_admin:
             return self
-        return self.filter(
-            models.Q(visibility=Visibility.PUBLIC)
-            | models.Q(visibility=Visibility.ORG, organization_id__in=caller.organization_ids)
-            | self.editors_include(caller)
-        )
+        present = models.Q(archived_at=None) | self.editors_include(caller)
+        return self.shared_with(caller).filter(present)
 
     def pickable_by(self, caller: Caller) -> Self:
-        return self.visible_to(caller).filter(enabled=True, audience=Audience.USER)
+        pickable = self.filter(enabled=True, audience=Audience.USER, archived_at=None)
+        return pickable.shared_with(caller)
 
     def with_revision(self) -> Self:
         """Adds `revision`, the number of the newest."""
@@ -58,7 +71,7 @@ def _between(low: int, high: int) -> list[MinValueValidator | MaxValueValidator]
     return [MinValueValidator(low), MaxValueValidator(high)]
 
 
-class Agent(Owned):
+class Agent(Shared):
     """The editable rows. A run reads the switches here, and all else from a revision."""
 
     name = models.CharField(max_length=NAME_LENGTH, unique=True, validators=[validate_name])
@@ -123,14 +136,29 @@ class Agent(Owned):
         help_text="US dollars for one run.",
     )
 
-    # Switches and rights: read live, and never part of a revision.
+    # Text, because jsonb would reorder its keys, and their order matters to a model.
+    output_schema_json = models.TextField(blank=True, db_default="", default="")
+    action_kind = models.CharField("chained action", max_length=16, choices=ActionKind, blank=True)
+    action_server = models.ForeignKey(
+        Server, models.PROTECT, null=True, blank=True, related_name="chained_from"
+    )
+    action_target = models.CharField(max_length=200, blank=True)
+
+    audience = models.CharField(max_length=16, choices=Audience, default=Audience.USER)
+    category = models.CharField(max_length=16, choices=Category, default=Category.ASSISTANT)
+    tags = ArrayField(models.CharField(max_length=64), default=list, blank=True, size=50)
+    extracts_origin = models.CharField("origin", max_length=100, blank=True)
+    extracts_doctype = models.CharField("doctype", max_length=100, blank=True)
+
+    # Switches and rights, like its visibility: read live, and never part of a revision.
     enabled = models.BooleanField(default=True)
     is_default = models.BooleanField(
         "default", default=False, help_text="It answers requests that name no agent."
     )
-    visibility = models.CharField(max_length=16, choices=Visibility, default=Visibility.PRIVATE)
-    audience = models.CharField(max_length=16, choices=Audience, default=Audience.USER)
-    tags = ArrayField(models.CharField(max_length=64), default=list, blank=True, size=50)
+    published = models.PositiveIntegerField(
+        null=True, blank=True, help_text="The revision that callers get. Empty: the newest."
+    )
+    archived_at = models.DateTimeField(null=True, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = AgentQuerySet.as_manager()
@@ -138,52 +166,74 @@ class Agent(Owned):
     class Meta:
         ordering = ["name"]
         constraints = [
-            one_of("visibility", Visibility),
+            *Shared.Meta.constraints,
+            one_of("category", Category),
             one_of("audience", Audience),
             one_of("retrieval_mode", RetrievalMode),
             models.UniqueConstraint(
                 name="one_default_agent", fields=["is_default"], condition=models.Q(is_default=True)
             ),
             models.CheckConstraint(
-                name="shared_with_an_organization",
-                condition=~models.Q(visibility=Visibility.ORG, organization=None),
+                name="extractor_has_a_contract",
+                condition=~models.Q(category=Category.EXTRACTOR, output_schema_json=""),
+            ),
+            models.CheckConstraint(
+                name="only_an_extractor_extracts",
+                condition=models.Q(extracts_origin="", extracts_doctype="")
+                | models.Q(
+                    category=Category.EXTRACTOR, extracts_origin__gt="", extracts_doctype__gt=""
+                ),
+            ),
+            models.UniqueConstraint(
+                name="one_extractor_per_doctype",
+                fields=["extracts_origin", "extracts_doctype"],
+                condition=models.Q(extracts_origin__gt="", archived_at=None),
+                violation_error_code="unique",
+                violation_error_message="Another agent already extracts this origin and doctype.",
+            ),
+            models.CheckConstraint(
+                name="action_is_whole_and_has_a_contract",
+                condition=models.Q(action_kind="", action_target="", action_server=None)
+                | models.Q(action_target__gt="", output_schema_json__gt="")
+                & (
+                    models.Q(action_kind=ActionKind.TOOL, action_server__isnull=False)
+                    | models.Q(action_kind__in=["handler", "pg_function"], action_server=None)
+                ),
+            ),
+            models.CheckConstraint(
+                name="contract_is_an_object",
+                condition=models.Q(output_schema_json="")
+                | models.Q(IsJsonObject("output_schema_json")),
             ),
         ]
-        triggers = [audited("agent")]
+        triggers = [
+            audited("agent"),
+            pgtrigger.Trigger(
+                name="record_publication",
+                when=pgtrigger.After,
+                operation=pgtrigger.Update,
+                condition=pgtrigger.AnyChange("published"),
+                func=f"""
+                    INSERT INTO agents_publication (agent_id, revision, author, reason, created_at)
+                    VALUES (NEW.id, NEW.published, {ACTOR}, {REASON}, clock_timestamp());
+                    RETURN NULL;
+                """,
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def output_schema(self) -> dict[str, Any] | None:
+        return json.loads(self.output_schema_json) if self.output_schema_json else None
+
     def clean(self) -> None:
-        if self.visibility == Visibility.ORG and self.organization_id is None:
-            raise ValidationError({"organization": "Name the organization to share it with."})
-
-
-class ToolBinding(models.Model):
-    agent = models.ForeignKey(Agent, models.CASCADE, related_name="tool_bindings")
-    server = models.ForeignKey(Server, models.PROTECT, related_name="bindings")
-    tools = ArrayField(
-        models.CharField(max_length=200),
-        null=True,
-        blank=True,
-        help_text="The tools that the agent may call. NULL is all of them, and empty is none.",
-    )
-    position = models.PositiveIntegerField(db_default=0)
-
-    class Meta:
-        ordering = ["position", "id"]
-        verbose_name = "agent's tool binding"
-        constraints = [
-            models.UniqueConstraint(fields=["agent", "server"], name="one_binding_per_server")
-        ]
-        triggers = [
-            audited(
-                "tool binding",
-                subject="""concat_ws(' to ',
-                    (SELECT name FROM tools_server WHERE id = changed.server_id),
-                    (SELECT name FROM agents_agent WHERE id = changed.agent_id))""",
-            )
-        ]
-
-    def __str__(self) -> str:
-        return f"{self.server} to {self.agent}"
+        super().clean()
+        is_extractor = self.category == Category.EXTRACTOR
+        if is_extractor and not self.output_schema_json:
+            raise ValidationError({"category": "An extractor needs `properties`, its contract."})
+        if self.extracts_origin and not is_extractor:
+            raise ValidationError({"extracts": "Only an agent of category extractor has this."})
+        if self.action_kind and not self.output_schema_json:
+            raise ValidationError({"chained_action": "This needs `properties`, a contract."})

@@ -25,6 +25,8 @@ class Revision(models.Model):
     spec = models.JSONField()
     prompt = models.ForeignKey(Prompt, models.DO_NOTHING, related_name="revisions")
     author = models.TextField(blank=True, help_text="Empty for an edit made with plain SQL.")
+    reason = models.TextField(blank=True, help_text="Why, in the author's words.")
+    through = models.TextField(blank=True, help_text="The shared row that was edited, if one was.")
     created_at = models.DateTimeField()
 
     objects = RevisionQuerySet.as_manager()
@@ -50,3 +52,19 @@ class Revision(models.Model):
 
     def __str__(self) -> str:
         return f"{self.agent}@{self.number}"
+
+
+class Publication(models.Model):
+    """A change of `Agent.published`, which a trigger records."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="publications")
+    revision = models.PositiveIntegerField(null=True, help_text="Empty: back to the newest.")
+    author = models.TextField(blank=True)
+    reason = models.TextField(blank=True)
+    created_at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"publication of {self.agent}@{self.revision}"

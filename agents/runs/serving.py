@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from django.db.models import OuterRef, Subquery
+from django.db.models.functions import Coalesce
 
 from agents.models import Agent, Revision
 from agents.runs.retrieval.shelf import Shelf, shelf_for
@@ -16,6 +17,7 @@ from providers.tools.models import Server
 from providers.tools.toolbox import ServerBinding
 
 DRAFT = "draft"
+NEWEST = 2**31 - 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +47,9 @@ def _find_revision(caller: Caller, reference: str | None) -> tuple[int, str, int
     if pinned and pin != DRAFT:
         is_number = pin.isascii() and pin.isdigit() and len(pin) < 10
         revisions = revisions.filter(number=int(pin) if is_number else 0)
-    found = agents.values_list(
+    elif not pinned:
+        revisions = revisions.filter(number__lte=Coalesce(OuterRef("published"), NEWEST))
+    found = agents.filter(archived_at=None).values_list(
         "id",
         "name",
         "owner_id",

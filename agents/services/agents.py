@@ -1,11 +1,13 @@
 from typing import Any
 
 from django.core.exceptions import ValidationError
+from django.utils import timezone
 
 from agents.document import AgentChanges, Keys
 from agents.models import Agent, Prompt
-from agents.services.bindings import bind_servers
 from agents.services.configs import discard_if_abandoned, reconfigure
+from agents.services.contracts import set_action, set_contract
+from agents.services.links import relink
 from agents.services.prompts import reword
 from core.accounts.caller import Caller
 from core.accounts.models import Organization, User
@@ -14,11 +16,14 @@ from core.writes import configuring, delete_unused, first_problem, save_valid
 from knowledge.scopes import clean_scope
 from providers.models import ModelConfig
 
-PLAIN_KEYS = ["name", "summary", "visibility", "audience", "tags", "enabled"]
+PLAIN_KEYS = ["name", "summary", "visibility", "audience", "category", "tags", "enabled"]
 # Columns that the document knows by another name.
 DOCUMENT_KEYS = {
     "window_messages": "context_policy.window_messages",
     **{f"limit_{key}": f"limits.{key}" for key in ("steps", "seconds", "tokens", "cost_usd")},
+    "extracts_origin": "extracts.origin",
+    "extracts_doctype": "extracts.doctype",
+    "action_target": "chained_action.target",
     **{f"retrieval_{key}": f"retrieval.{key}" for key in ("mode", "top_k", "max_distance")},
     **{key: f"settings.{key}" for key in ("temperature", "top_p", "max_tokens", "extra")},
 }
@@ -42,6 +47,7 @@ def delete_agent(caller: Caller, agent: Agent) -> None:
     """Its revisions go with it. Its runs, conversations and prompt versions stay."""
     with configuring(caller):
         agent.require_editor(caller)
+        agent.sub_agent_links.all().delete()  # it may be its own
         delete_unused(agent)
         discard_if_abandoned(agent.config_id)
 
@@ -77,9 +83,18 @@ def _apply(caller: Caller, agent: Agent, changes: AgentChanges) -> None:
         caller.require_admin("choose the default agent")
         Agent.objects.filter(is_default=True).update(is_default=False)
         agent.is_default = changes.is_default
+    if given.get("archived", bool(agent.archived_at)) != bool(agent.archived_at):
+        agent.archived_at = timezone.now() if changes.archived else None
+    if agent.archived_at and agent.is_default:
+        raise Invalid("The default agent cannot be archived.", field="archived")
+    set_contract(agent, changes)
+    if "chained_action" in given:
+        set_action(caller, agent, changes.chained_action)
+    if "extracts" in given:
+        agent.extracts_origin = changes.extracts.origin.strip() if changes.extracts else ""
+        agent.extracts_doctype = changes.extracts.doctype.strip() if changes.extracts else ""
     save_valid(agent)
-    if "tools" in given:
-        bind_servers(caller, agent, changes.tools)
+    relink(caller, agent, changes)
 
 
 def _set_columns(agent: Agent, keys: Keys, prefix: str) -> None:

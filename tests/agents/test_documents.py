@@ -1,12 +1,13 @@
 import pytest
 
-from agents.models import Agent, Prompt, Revision
+from agents.models import Agent, Prompt, Skill
 from providers.models import ModelConfig
 
 
 @pytest.fixture
 def everything(world, author, mcp_server):
     """A document that sets every key."""
+    Skill.objects.create(name="tone", content="Be warm.", owner=author.user)
     return {
         "type": "object",
         "name": "desk",
@@ -19,12 +20,24 @@ def everything(world, author, mcp_server):
             {"server": world.server(mcp_server.url), "tools": []},
             {"server": world.server(mcp_server.url)},
         ],
+        "sub_agents": [world.agent(by=author)],
+        "skills": [{"name": "tone", "load": "match"}],
+        "scopes": ["/specs"],
+        "retrieval": {"mode": "both", "top_k": 3, "max_distance": 0.5},
         "context_policy": {"window_messages": 6},
         "limits": {"steps": 3, "seconds": 30, "tokens": 5000, "cost_usd": "0.25"},
         "visibility": "org",
         "organization": "meridian",
         "audience": "system",
+        "category": "extractor",
         "tags": ["parts"],
+        "extracts": {"origin": "mail", "doctype": "order"},
+        "chained_action": {"kind": "tool", "target": f"{world.server(mcp_server.url)}.a.b"},
+        "title": "Verdict",
+        "properties": {"why": {"type": "string"}, "fit": {"$ref": "#/$defs/Fit", "default": None}},
+        "required": ["why"],
+        "additionalProperties": False,
+        "$defs": {"Fit": {"enum": ["yes", "no", None]}},
     }
 
 
@@ -37,7 +50,7 @@ def test_what_is_read_can_be_put_back_with_no_new_revision(author, everything):
     assert author.send("PUT", PATH, everything).status_code == 200
     row = author.api("GET", "/agents/desk")
     assert author.api("PUT", "/agents/desk", row) == row
-    assert (Revision.objects.count(), Prompt.objects.count(), row["revision"]) == (1, 1, 1)
+    assert (Prompt.objects.filter(name="desk").count(), row["revision"]) == (1, 1)
 
 
 def test_a_key_left_out_keeps_its_value_and_null_resets_it(author, everything):

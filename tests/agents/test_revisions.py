@@ -53,9 +53,7 @@ def test_an_earlier_revision_still_runs_as_it_was(world, door, admin, scripted):
 def test_switches_rights_addresses_and_keys_make_no_revision(world, admin, mcp_server):
     server = world.server(mcp_server.url)
     agent = world.agent(tools=[{"server": server}])
-    admin.api(
-        "PATCH", f"/agents/{agent}", {"enabled": False, "visibility": "public", "tags": ["a"]}
-    )
+    admin.api("PATCH", f"/agents/{agent}", {"enabled": False, "visibility": "public"})
     admin.api("PATCH", f"/servers/{server}", {"enabled": False, "url": "http://127.0.0.1:1"})
     sql("UPDATE providers_model SET enabled = false, label = 'x', input_usd_per_million = 1")
     sql("UPDATE providers_provider SET base_url = 'http://127.0.0.1:1'")
@@ -141,6 +139,9 @@ def test_a_revision_of_the_first_format_is_written_and_read_as_documented(world,
         },
         "settings": {"max_tokens": 4096, "extra": {}},
         "tools": [{"server_id": parsed.tools[0].server_id, "server": "sums", "tools": ["add"]}],
+        "audience": "user",
+        "category": "assistant",
+        "retrieval": {"top_k": 6},
         "context_policy": {"window_messages": 40},
         "limits": {"steps": 25, "seconds": 600, "cost_usd": "0.5"},
     }

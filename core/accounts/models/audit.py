@@ -11,6 +11,7 @@ from core.accounts.caller import Caller
 
 # Who `core.writes.configuring` said is acting. It is empty in a plain SQL session.
 ACTOR = "coalesce(current_setting('agentconsole.actor', true), '')"
+REASON = "coalesce(current_setting('agentconsole.reason', true), '')"
 
 
 class AuditQuerySet(models.QuerySet["AuditEntry"]):

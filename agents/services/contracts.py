@@ -1,0 +1,55 @@
+"""An agent's output contract, and the action that follows its output."""
+
+import json
+
+from agents.document import ActionKeys, AgentChanges, ContractKeys, Json
+from agents.models import ActionKind, Agent
+from core.accounts.caller import Caller
+from core.errors import Invalid
+from providers.tools.models import Server
+
+KEYS = {name: field.alias or name for name, field in ContractKeys.model_fields.items()}
+
+
+def set_contract(agent: Agent, changes: AgentChanges) -> None:
+    if "output_schema" in changes.model_fields_set:
+        stored, given = {}, changes.output_schema.given() if changes.output_schema else {}
+    else:
+        stored, given = agent.output_schema or {}, changes.given()
+    schema = {key: given.get(name, stored.get(key)) for name, key in KEYS.items()}
+    schema = {key: value for key, value in schema.items() if value not in (None, [], {})}
+    if "properties" not in schema and not given.get("required"):
+        agent.output_schema_json = ""
+        return
+    schema = {"type": "object"} | schema
+    check_contract(schema)
+    if json.dumps(schema) != json.dumps(
+        agent.output_schema
+    ):  # plain SQL may have spaced it otherwise
+        agent.output_schema_json = json.dumps(schema, ensure_ascii=False)
+
+
+def check_contract(schema: Json) -> None:
+    for name in schema.get("required", []):
+        if name not in schema.get("properties", {}):
+            raise Invalid(f"“{name}” is not among the properties.", field="required")
+
+
+def set_action(caller: Caller, agent: Agent, keys: ActionKeys | None) -> None:
+    """An action that stays as it is needs no right to its target; a new one does."""
+    kind, target, server = (keys.kind, keys.target, None) if keys else ("", "", None)
+    if kind == ActionKind.TOOL:
+        name, _, target = target.partition(".")
+        stays = agent.action_server and (agent.action_server.name, agent.action_target) == (
+            name,
+            target,
+        )
+        server = (
+            agent.action_server
+            if stays
+            else Server.objects.visible_to(caller).filter(name=name).first()
+        )
+        if server is None or not target:
+            problem = f"There is no server “{name}”." if target else "Write it as server.tool."
+            raise Invalid(problem, field="chained_action.target")
+    agent.action_kind, agent.action_target, agent.action_server = kind, target, server
