@@ -98,12 +98,11 @@ class InProcess:
 def _fetched(model: LocalModel) -> Path:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    place = {"repo_id": model.api_name, "cache_dir": settings.MODEL_CACHE}
     for name in _FILES:
-        path = try_to_load_from_cache(filename=name, **place)
+        path = try_to_load_from_cache(model.api_name, name, settings.MODEL_CACHE)
         if not isinstance(path, str):
-            path = hf_hub_download(filename=name, **place)
-    return Path(path).parent
+            path = hf_hub_download(model.api_name, name, cache_dir=settings.MODEL_CACHE)
+    return Path(str(path)).parent
 
 
 @cache
