@@ -6,6 +6,7 @@ from rest_framework.routers import SimpleRouter
 
 from agents.api.agents import Agents
 from agents.api.prompts import Prompts
+from agents.api.skills import Skills
 from agents.runs.api import Conversations, Runs
 from agents.runs.attachments.api import Attachments
 from core.accounts.api import AuditLog, Organizations, Tokens, Users
@@ -28,6 +29,7 @@ router.register("model-configs", ModelConfigs)
 router.register("servers", Servers)
 router.register("documents", Documents)
 router.register("prompts", Prompts)
+router.register("skills", Skills)
 router.register("agents", Agents)
 router.register("conversations", Conversations)
 router.register("runs", Runs)
