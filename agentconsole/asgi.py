@@ -2,7 +2,6 @@
 
 import os
 from typing import Any
-from typing import Any
 
 from django.core.asgi import get_asgi_application
 

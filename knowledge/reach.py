@@ -1,6 +1,6 @@
 """Where a search or a list may look."""
 
-from collections.abc import Iterable
+import re
 from dataclasses import dataclass
 
 from django.db.models import Q
@@ -22,11 +22,11 @@ class Reach:
         return any(scope in self for scope in self.scopes)
 
     def as_filter(self, column: str = "scope") -> Q:
-        return _at_or_below(self.scopes, column) & ~_at_or_below(self.closed, column)
-
-
-def _at_or_below(scopes: Iterable[str], column: str) -> Q:
-    found = Q(pk__in=[])
-    for scope in scopes:
-        found |= Q((column, scope)) | Q((f"{column}__startswith", prefix_below(scope)))
-    return found
+        granted = Q(pk__in=[])
+        for scope in self.scopes:
+            granted |= Q((column, scope)) | Q((f"{column}__startswith", prefix_below(scope)))
+        if not self.closed:
+            return granted
+        # One pattern, since Django takes most of a millisecond over each further condition.
+        closed = "|".join(re.escape(path.removesuffix("/")) for path in self.closed)
+        return granted & ~Q((f"{column}__regex", f"^(?:{closed})(?:/|$)"))

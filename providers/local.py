@@ -10,8 +10,6 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from django.conf import settings
-
 from providers import errors
 from providers.calls import Connection
 from providers.wire.base import BatchLimit, ListedModel
@@ -33,6 +31,8 @@ class LocalModel:
 DEFAULT = LocalModel("Xenova/all-MiniLM-L6-v2", "MiniLM (English)", 384, 256)
 MODELS = {model.api_name: model for model in [DEFAULT]}
 
+cache_folder: Path | None = None  # the app sets it, since the loop must not import Django
+
 _WEIGHTS = "onnx/model.onnx"
 _FILES = [_WEIGHTS, "config.json", "tokenizer.json", "tokenizer_config.json"]
 _loading = threading.Lock()
@@ -49,7 +49,7 @@ def is_on_disk(api_name: str) -> bool:
 
     if api_name not in MODELS:
         return False
-    return isinstance(try_to_load_from_cache(api_name, _WEIGHTS, settings.MODEL_CACHE), str)
+    return isinstance(try_to_load_from_cache(api_name, _WEIGHTS, cache_folder), str)
 
 
 class InProcess:
@@ -99,9 +99,9 @@ def _fetched(model: LocalModel) -> Path:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     for name in _FILES:
-        path = try_to_load_from_cache(model.api_name, name, settings.MODEL_CACHE)
+        path = try_to_load_from_cache(model.api_name, name, cache_folder)
         if not isinstance(path, str):
-            path = hf_hub_download(model.api_name, name, cache_dir=settings.MODEL_CACHE)
+            path = hf_hub_download(model.api_name, name, cache_dir=cache_folder)
     return Path(str(path)).parent
 
 
@@ -117,7 +117,7 @@ def _loaded(model: LocalModel, folder: Path) -> "TextEmbedding":
         )
     return TextEmbedding(
         model.api_name,
-        cache_dir=str(settings.MODEL_CACHE),
+        cache_dir=str(folder.parent),
         specific_model_path=str(folder),
         threads=max(1, min(4, (os.cpu_count() or 1) // 2)),  # the other cores are for chat
     )

@@ -100,13 +100,15 @@ def test_simultaneous_edits_leave_no_stale_revision(world, admin):
         admin.api("POST", "/agents", {"name": name, "prompt": {"body": "x"}, "config": configs[0]})
     stale = """
         SELECT name FROM agents_agent agent WHERE agents_definition(id) <> (
-            SELECT spec FROM agents_revision WHERE agent_id = agent.id ORDER BY number DESC LIMIT 1)"""
+            SELECT spec FROM agents_revision WHERE agent_id = agent.id
+            ORDER BY number DESC LIMIT 1)"""
 
     def edit(seed):
         choose = random.Random(seed).choice
         edits = [
             f"UPDATE agents_agent SET config_id = {choose(configs)} WHERE name = '{choose('abc')}'",
-            f"UPDATE providers_modelconfig SET max_tokens = {seed + 1} WHERE id = {choose(configs)}",
+            f"UPDATE providers_modelconfig SET max_tokens = {seed + 1}"
+            f" WHERE id = {choose(configs)}",
         ]
         try:
             sql(choose(edits), "SELECT pg_sleep(0.002)")

@@ -49,7 +49,8 @@ def test_a_key_moved_to_another_provider_does_not_open(world, admin):
     first, second = world.model(), world.model()
     with connection.cursor() as cursor:
         cursor.execute(
-            "UPDATE vault_secret SET envelope = (SELECT envelope FROM vault_secret ORDER BY id LIMIT 1)"
+            "UPDATE vault_secret"
+            " SET envelope = (SELECT envelope FROM vault_secret ORDER BY id LIMIT 1)"
         )
     assert admin.api("GET", provider_of(first))["configured"]
     assert not admin.api("GET", provider_of(second))["configured"]

@@ -137,10 +137,10 @@ def test_a_model_in_use_cannot_become_another_or_go(admin, embedding_model):
 
 
 def test_a_local_model_that_cannot_be_fetched_leaves_words(
-    library, search, settings, tmp_path, monkeypatch
+    library, search, tmp_path, monkeypatch
 ):
     Space.objects.all().delete()
-    settings.MODEL_CACHE = tmp_path / "empty"
+    monkeypatch.setattr(local, "cache_folder", tmp_path / "empty")
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     local._fetched.cache_clear()
     (warning,) = library.add("leave.txt", LEAVE, "/")["warnings"]
