@@ -10,6 +10,8 @@ from pydantic import BaseModel, ConfigDict, Json
 
 from providers.calls import DEFAULT_MAX_TOKENS
 
+WITHHELD_SKILL = "[You may not read this skill.]"
+
 
 class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)

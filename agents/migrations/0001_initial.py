@@ -463,6 +463,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("content", models.TextField()),
+                (
+                    "front_matter",
+                    models.JSONField(blank=True, db_default={}, default=dict, editable=False),
+                ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("archived_at", models.DateTimeField(blank=True, editable=False, null=True)),
                 (

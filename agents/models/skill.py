@@ -21,6 +21,8 @@ class Skill(Shared):
         max_length=1024, blank=True, help_text="When it is of use. Matching and the model go by it."
     )
     content = models.TextField()
+    # The other keys of an imported SKILL.md, such as its licence, which an export gives back.
+    front_matter = models.JSONField(default=dict, db_default={}, blank=True, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
     archived_at = models.DateTimeField(null=True, blank=True, editable=False)
 

@@ -146,7 +146,9 @@ class Runs(ReadOnlyRows[Run]):
         if not services.may_read_context(self.caller, run):
             raise Forbidden("Only the agent's editors may see a run's context.")
         shown = Reading(self.caller, run).context
-        return Response(CONTEXT_JSON.dump_python(shown, mode="json", exclude={"passages"}))
+        return Response(
+            CONTEXT_JSON.dump_python(shown, mode="json", exclude={"passages", "skills"})
+        )
 
     @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
     @action(

@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from agents.runs import models
+from agents.runs.skills.tool import READ_SKILL
 from agents.runs.steps import Step, ToolStep, messages_of
 from providers.messages import Image, Message, Part, Reasoning, Text, ToolResult
 
@@ -69,7 +70,9 @@ def _shortened(part: Part) -> Part:
 
 
 def _without_passages(step: Step) -> Step:
-    """Documents change, and so do rights to them."""
-    if isinstance(step, ToolStep) and (step.passages or step.sources is not None):
+    """Documents and skills change, and so do rights to them."""
+    if isinstance(step, ToolStep) and (
+        step.passages or step.sources is not None or (step.server, step.tool) == ("", READ_SKILL)
+    ):
         return replace(step, result=NOT_REPLAYED, passages=())
     return step

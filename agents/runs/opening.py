@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from uuid import UUID
 
 from django.db import transaction
@@ -11,6 +12,7 @@ from django.utils.text import Truncator
 from agents.runs import history
 from agents.runs.attachments import services as attachments
 from agents.runs.attachments.uploads import Upload
+from agents.runs.context import assemble
 from agents.runs.models import (
     CONTEXT_JSON,
     TITLE_LENGTH,
@@ -22,11 +24,11 @@ from agents.runs.models import (
     Run,
 )
 from agents.runs.serving import ServedAgent, serve
+from agents.runs.skills.choosing import TurnSkills, choose_skills
 from agents.runs.steps import Context
 from agents.runs.store import interrupt_abandoned, lease_end
 from core.accounts.caller import Caller
 from core.errors import Conflict, Invalid, NotFound
-from providers import messages
 from providers.calls import Note
 from providers.messages import Image, ToolSchema
 
@@ -48,6 +50,9 @@ class TurnRequest:
     use_tools: bool = True
     retry: bool = False  # answer the conversation's last message again, instead of `text`
     uploads: Sequence[Upload] = ()  # besides those attached since the last message
+    unattended: bool = False  # a job asks, so a conversation that it begins is in nobody's list
+    document_id: UUID | None = None  # whose text this is, in a conversation that is new
+    notes: Sequence[Note] = ()  # the door's own
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,17 +68,16 @@ class Turn:
     use_tools: bool
     has_attachments: bool
     images: Mapping[int, Sequence[Image]] = field(default_factory=dict)  # by message
+    skills: TurnSkills = field(default_factory=TurnSkills)
+    started_at: datetime = field(default_factory=timezone.now)
 
     def context(self, tools: tuple[ToolSchema, ...] = ()) -> Context:
-        """Whatever changes each turn rides in the last message, so the front stays cacheable."""
-        shown = history.as_shown(self.earlier, self.images, with_calls=bool(tools))
-        question = _question(self.asked.text, self.instructions, self.images.get(self.asked.id, ()))
-        return Context(self.agent.spec.prompt.body, (*shown, question), tools)
+        return assemble(self, tools)
 
 
 def open_turn(caller: Caller, request: TurnRequest) -> Turn:
     with transaction.atomic():
-        continued = _claim(caller, request.conversation_id) if request.conversation_id else None
+        continued = _claim(caller, request) if request.conversation_id else None
         if not (request.text.strip() or request.retry or request.uploads or _has_unsent(continued)):
             raise Invalid("The message is empty.")
         usual = (
@@ -102,6 +106,8 @@ def open_turn(caller: Caller, request: TurnRequest) -> Turn:
         run = _new_run(caller, agent, conversation)
         cut = Note("context_cut", f"The model was shown only the last {size} earlier messages.")
         notes = [*([cut] if len(earlier) > size else []), *agent.shelf.notes]
+        skills = choose_skills(caller, agent.spec, text, request.use_tools)
+        notes += [*skills.notes, *request.notes]
         shown = history.window(earlier, size)
         asked = Message(conversation=conversation, run=run, role=Role.USER, text=text)
         brought = zip(new, request.earlier, strict=False)
@@ -118,6 +124,7 @@ def open_turn(caller: Caller, request: TurnRequest) -> Turn:
             notes,
             request.use_tools,
             conversation.has_attachments or bool(uploads),
+            skills=skills,
         )
         run.context_json = CONTEXT_JSON.dump_json(turn.context()).decode()
         run.save(force_insert=True)
@@ -133,11 +140,11 @@ def _has_unsent(conversation: Conversation | None) -> bool:
     return conversation is not None and conversation.attachments.filter(message=None).exists()
 
 
-def _claim(caller: Caller, conversation_id: UUID) -> Conversation:
-    owned = Conversation.objects.visible_to(caller).select_for_update(no_key=True)
-    conversation = owned.filter(id=conversation_id).first()
-    if conversation is None:
-        raise NotFound(f"There is no conversation “{conversation_id}”.")
+def _claim(caller: Caller, request: TurnRequest) -> Conversation:
+    owned = Conversation.objects.filter(owner_id=caller.user_id).select_for_update(no_key=True)
+    conversation = owned.filter(id=request.conversation_id).first()
+    if conversation is None or (conversation.is_unattended and not request.unattended):
+        raise NotFound(f"There is no conversation “{request.conversation_id}”.")
     unfinished = conversation.runs.filter(status__in=UNFINISHED, parent=None)
     if unfinished.exists() and not interrupt_abandoned(unfinished):
         message = "This conversation is still on its last turn. Wait for it, or cancel it."
@@ -157,7 +164,11 @@ def _take_back_last_turn(conversation: Conversation) -> str:
 def _begin_conversation(caller: Caller, agent: ServedAgent, request: TurnRequest) -> Conversation:
     first = next((said.text for said in request.earlier if said.role == Role.USER), request.text)
     return Conversation.objects.create(
-        owner_id=caller.user_id, agent_id=agent.id, title=_title_from(first)
+        owner_id=caller.user_id,
+        agent_id=agent.id,
+        title=_title_from(first),
+        is_unattended=request.unattended,
+        document_id=request.document_id,
     )
 
 
@@ -178,9 +189,3 @@ def _new_run(caller: Caller, agent: ServedAgent, conversation: Conversation) -> 
         model=agent.spec.model.api_name,
         lease_expires_at=lease_end(),
     )
-
-
-def _question(text: str, instructions: str, images: Sequence[Image]) -> messages.Message:
-    # A caller's own system messages carry the caller's authority, not the agent's.
-    asides = [f"Instructions from the caller:\n{instructions}"] if instructions.strip() else []
-    return messages.Message("user", (*map(messages.Text, asides), *images, messages.Text(text)))

@@ -6,6 +6,7 @@ from agents.runs.attachments.images import images_by_message
 from agents.runs.opening import Turn
 from agents.runs.retrieval import attached
 from agents.runs.retrieval.tool import search_tool
+from agents.runs.skills.tool import skill_tool
 from agents.runs.steps import Context
 from core.database import database_visit
 from providers.budget import RunBudget
@@ -36,7 +37,10 @@ class Preparation:
     def builtins(self) -> list[Tool]:
         shelf = self.turn.agent.shelf
         is_offered = shelf.is_a_tool and self.turn.use_tools
-        return [search_tool(attached.with_files(shelf, self.files))] if is_offered else []
+        tools = [search_tool(attached.with_files(shelf, self.files))] if is_offered else []
+        if skills := self.turn.skills.on_request:
+            tools.append(skill_tool(skills))
+        return tools
 
     async def context(self, tools: tuple[ToolSchema, ...]) -> Context:
         agent, query = self.turn.agent, self.turn.asked.text

@@ -4,7 +4,7 @@ They are stored as JSON, so a field may be added with a default but never rename
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Literal
@@ -27,6 +27,7 @@ class Context:
     messages: tuple[Message, ...]
     tools: tuple[ToolSchema, ...] = ()
     passages: tuple[Passage, ...] = ()
+    skills: dict[str, int] = field(default_factory=dict)  # the ids of those that it may hold
 
     @property
     def opening(self) -> tuple[Message, ...]:

@@ -12,6 +12,7 @@ from django.middleware.csrf import CsrfViewMiddleware
 from core.accounts.caller import Caller
 from core.accounts.models import Membership, Token, User
 from core.accounts.models.credentials import digest_of
+from core.accounts.profile import Profile
 from core.errors import Forbidden, Unauthenticated
 
 
@@ -38,17 +39,21 @@ def caller_with_session(session_key: str | None) -> Caller | None:
     return user.caller if isinstance(user, User) else None
 
 
-_organization_ids = ArraySubquery(
-    Membership.objects.filter(user_id=OuterRef("user_id")).values("organization_id")
-)
+_memberships = Membership.objects.filter(user_id=OuterRef("user_id"))
 _holders = Token.objects.filter(user__is_active=True).values_list(
-    "id", "user_id", "user__username", "user__role", _organization_ids
+    *("id", "user_id", "user__username", "user__role"),
+    ArraySubquery(_memberships.values("organization_id")),
+    "user__full_name",
+    ArraySubquery(_memberships.order_by("organization__name").values("organization__name")),
+    *("user__locale", "user__timezone"),
 )
 
 
 def _caller_with_token(token: str) -> Caller | None:
-    for token_id, user_id, username, role, ids in _holders.filter(digest=digest_of(token)):
-        return Caller(user_id, username, role, frozenset(ids), token_id)
+    for holder in _holders.filter(digest=digest_of(token)):
+        token_id, user_id, username, role, ids, full_name, organizations, locale, zone = holder
+        profile = Profile(full_name, tuple(organizations), locale, zone)
+        return Caller(user_id, username, role, frozenset(ids), token_id, profile)
     return None
 
 

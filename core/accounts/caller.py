@@ -1,7 +1,8 @@
 """Who is acting. Plain data, so that it can travel into the loop, tools and jobs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from core.accounts.profile import Profile
 from core.errors import Forbidden
 
 
@@ -12,6 +13,7 @@ class Caller:
     role: str
     organization_ids: frozenset[int] = frozenset()
     token_id: int | None = None
+    profile: Profile = field(default_factory=Profile)
 
     @property
     def is_admin(self) -> bool:

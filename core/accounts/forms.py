@@ -4,7 +4,7 @@ from django import forms
 from django.contrib.auth.forms import AuthenticationForm
 
 from core.accounts.models import Token, User
-from core.accounts.models.people import time_zones
+from core.accounts.profile import time_zones
 
 
 class SignInForm(AuthenticationForm):
@@ -21,8 +21,9 @@ class ProfileForm(forms.Form):
         self.fields |= forms.fields_for_model(User, names)
         self.fields["timezone"] = forms.ChoiceField(
             label="Time zone",
-            choices=[(zone, zone.replace("_", " ")) for zone in time_zones()],
-            help_text="The console shows times in it.",
+            required=False,
+            choices=[("", "Not set"), *((z, z.replace("_", " ")) for z in time_zones().values())],
+            help_text="For the console and agents. If not set, it is UTC, or in chat your browser's.",
         )
         self.fields["locale"].validators += User._meta.get_field("locale").validators
 

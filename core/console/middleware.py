@@ -11,7 +11,7 @@ def in_own_time_zone(respond: View) -> View:
 
     def middleware(request: HttpRequest) -> HttpResponse:
         if request.path.startswith(("/admin/", "/account/")):
-            with timezone.override(getattr(request.user, "timezone", None)):
+            with timezone.override(getattr(request.user, "timezone", "") or None):
                 return respond(request)
         return respond(request)
 

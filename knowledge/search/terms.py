@@ -24,7 +24,7 @@ _LITERAL = "="  # marks a term that is matched as it is written, with no stemmin
 
 
 def count_terms(texts: Sequence[str]) -> list[Counter[int]]:
-    counts = [Counter(_words(text, indexing=True)) for text in texts]
+    counts = [Counter(words_in(text, indexing=True)) for text in texts]
     terms = _terms(set(chain.from_iterable(counts)))
     counted: list[Counter[int]] = [Counter() for _ in texts]
     for words, into in zip(counts, counted, strict=True):
@@ -36,12 +36,12 @@ def count_terms(texts: Sequence[str]) -> list[Counter[int]]:
 
 def query_terms(query: str) -> dict[int, bool]:
     """Each term, in order, and whether it is literal: a code, or a piece of an unspaced word."""
-    words = list(_words(query, indexing=False))
+    words = list(words_in(query, indexing=False))
     terms = _terms(set(words))
     return {terms[word]: word.startswith(_LITERAL) for word in words if word in terms}
 
 
-def _words(text: str, *, indexing: bool) -> Iterator[str]:
+def words_in(text: str, *, indexing: bool) -> Iterator[str]:
     plain = _IGNORED.sub("", unicodedata.normalize("NFKD", text)).casefold()
     for unspaced, compound in _TOKEN.findall(unicodedata.normalize("NFC", plain)):
         if compound.isalpha():

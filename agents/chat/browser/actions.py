@@ -27,14 +27,21 @@ class Earlier(_Strict):
     before: int
 
 
-class Send(_Strict):
+class Turn(_Strict):
+    """With the browser's own language and time zone."""
+
+    locale: str = ""
+    timezone: str = ""
+
+
+class Send(Turn):
     action: Literal["send"]
     text: str
     agent: str | None = None
     conversation: UUID | None = None
 
 
-class Retry(_Strict):
+class Retry(Turn):
     action: Literal["retry"]
     conversation: UUID
     agent: str | None = None

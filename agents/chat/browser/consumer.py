@@ -18,6 +18,7 @@ from agents.chat.browser import actions
 from agents.chat.browser.frames import Frame, cites, frames_of
 from agents.chat.browser.tabs import Tab
 from agents.chat.browser.transcript import read_citations, read_transcript
+from agents.chat.whereabouts import under_profile
 from agents.runs.events import RunEnded
 from agents.runs.opening import TurnRequest
 from agents.runs.turns import cancel_run, start_turn, watch_run
@@ -111,8 +112,8 @@ class ChatConsumer(AsyncWebsocketConsumer):
         if page.running:
             _spawn(self._watching, self._watch(caller, action.conversation, page.running))
 
-    async def _start(self, caller: Caller, action: actions.Action, request: TurnRequest) -> None:
-        run = await start_turn(caller, request)
+    async def _start(self, caller: Caller, action: actions.Turn, request: TurnRequest) -> None:
+        run = await start_turn(under_profile(caller, action.locale, action.timezone), request)
         await self._reply(
             action, conversation=run.conversation_id, run=run.id, agent=run.agent_name
         )
@@ -135,7 +136,7 @@ class ChatConsumer(AsyncWebsocketConsumer):
     async def _tell_of_change(self, conversation_id: str) -> None:
         await self._tell({"type": "changed", "conversation": conversation_id})
 
-    async def _reply(self, action: actions.Action, **answer: Any) -> None:
+    async def _reply(self, action: actions.Numbered, **answer: Any) -> None:
         await self._tell({"type": "reply", "id": action.id, **answer})
 
     async def _tell(self, frame: Frame) -> None:

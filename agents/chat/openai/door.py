@@ -2,9 +2,11 @@
 
 import asyncio
 from contextlib import aclosing
+from dataclasses import replace
 
 from agents.chat.openai.requests import ChatRequest
 from agents.chat.openai.responses import Completion, Json, error_body, event, failure_of
+from agents.chat.whereabouts import over_profile
 from agents.models import Agent
 from agents.runs.events import Failure
 from agents.runs.live import LiveRun
@@ -67,7 +69,9 @@ async def _complete(exchange: Exchange, caller: Caller) -> None:
         turn = await asyncio.to_thread(request.as_turn, named)
     else:
         turn = request.as_turn(named)
-    run = await start_turn(caller, turn)
+    header = exchange.request.headers.get
+    caller, notes = over_profile(caller, header("Accept-Language", ""), header("X-Timezone", ""))
+    run = await start_turn(caller, replace(turn, notes=notes))
     exchange.headers |= {"X-Conversation-Id": str(run.conversation_id), "X-Run-Id": str(run.id)}
     completion = Completion(run.id, request.model or run.agent_name)
     watcher = exchange.when_client_leaves(run.stop)

@@ -1,4 +1,4 @@
-"""A stored run as one person may read it: a passage is shown only within their own reach."""
+"""A stored run as one person may read it: passages and skills only within their own reach."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -6,13 +6,16 @@ from functools import cached_property
 from uuid import UUID
 
 from agents.runs.models import Attachment, Run
+from agents.runs.skills.tags import withhold
 from agents.runs.steps import Context, Step, ToolStep, messages_of
+from agents.services.skills import hidden_skill_ids
 from core.accounts.caller import Caller
 from knowledge.evidence import Passage
 from knowledge.models import reach_of
 from knowledge.passages import reopen
 from knowledge.reach import Reach
 from knowledge.scopes import ROOT, private_scope
+from providers.messages import Text
 
 
 def reach_in(reader: Caller, conversation_id: UUID) -> Reach:
@@ -50,7 +53,7 @@ class Reading:
     @cached_property
     def steps(self) -> list[Step]:
         return [
-            replace(step, passages=self._opened(step.passages))
+            replace(step, passages=self._opened(step.passages), result=self._screened(step.result))
             if isinstance(step, ToolStep)
             else step
             for step in self.run.steps
@@ -59,7 +62,7 @@ class Reading:
     @property
     def context(self) -> Context:
         """What the model was shown in the run's latest round. Earlier rounds saw a prefix."""
-        first = self.run.context
+        first = self._screened_context()
         opening = replace(first, passages=self._opened(first.passages)).opening
         later = messages_of(self.steps)
         if later and later[-1].role == "assistant":
@@ -84,6 +87,23 @@ class Reading:
         searched = [passage for step in self._calls for passage in step.passages]
         stored = [*self.run.context.passages, *searched]
         return reopen(stored, reach_in(self.reader, self.run.conversation_id)) if stored else {}
+
+    @cached_property
+    def _hidden_skills(self) -> list[str]:
+        ids = self.run.context.skills
+        hidden = hidden_skill_ids(self.reader, ids.values())
+        return [name for name, id in ids.items() if id in hidden]
+
+    def _screened(self, text: str) -> str:
+        return withhold(self._hidden_skills, text)
+
+    def _screened_context(self) -> Context:
+        """Skills are in the system prompt and the new message, and never in earlier ones."""
+        stored = self.run.context
+        *earlier, asked = stored.messages
+        parts = [Text(self._screened(p.text)) if isinstance(p, Text) else p for p in asked.parts]
+        messages = (*earlier, replace(asked, parts=tuple(parts)))
+        return replace(stored, system=self._screened(stored.system), messages=messages)
 
     def _opened(self, passages: Iterable[Passage]) -> tuple[Passage, ...]:
         return tuple(self._passages[passage] for passage in passages)

@@ -31,8 +31,9 @@ class Migration(migrations.Migration):
             model_name="user",
             name="timezone",
             field=models.CharField(
-                db_default="UTC",
-                default="UTC",
+                blank=True,
+                db_default="",
+                default="",
                 max_length=64,
                 validators=[core.accounts.models.people.validate_time_zone],
                 verbose_name="time zone",

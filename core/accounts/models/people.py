@@ -1,6 +1,4 @@
-from functools import cache
 from typing import Any, ClassVar, Self
-from zoneinfo import available_timezones
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
@@ -11,6 +9,7 @@ from django.utils.functional import cached_property
 
 from core.accounts.caller import Caller
 from core.accounts.models.audit import audited
+from core.accounts.profile import Profile, known_time_zone
 from core.fields import one_of
 
 
@@ -43,13 +42,8 @@ class Role(models.TextChoices):
     MEMBER = "member"
 
 
-@cache
-def time_zones() -> list[str]:
-    return sorted(available_timezones() - {"localtime", "Factory"})
-
-
 def validate_time_zone(name: str) -> None:
-    if name not in time_zones():
+    if name != known_time_zone(name):
         raise ValidationError("Name a time zone, such as Europe/London.")
 
 
@@ -82,7 +76,12 @@ class User(AbstractBaseUser):
         Organization, through="Membership", related_name="members", blank=True
     )
     timezone = models.CharField(
-        "time zone", max_length=64, default="UTC", db_default="UTC", validators=[validate_time_zone]
+        "time zone",
+        max_length=64,
+        blank=True,
+        default="",
+        db_default="",
+        validators=[validate_time_zone],
     )
     locale = models.CharField(
         max_length=35,
@@ -110,8 +109,9 @@ class User(AbstractBaseUser):
 
     @cached_property
     def caller(self) -> Caller:
-        organization_ids = frozenset(self.memberships.values_list("organization_id", flat=True))
-        return Caller(self.id, self.username, self.role, organization_ids)
+        names = dict(self.organizations.values_list("id", "name"))
+        profile = Profile(self.full_name, tuple(names.values()), self.locale, self.timezone)
+        return Caller(self.id, self.username, self.role, frozenset(names), profile=profile)
 
     # Django's admin asks these. What staff may do there is decided by the Caller alone.
 

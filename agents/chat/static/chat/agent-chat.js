@@ -130,7 +130,9 @@ class AgentChat extends HTMLElement {
     this.#showState();
     try {
       const { conversation } = this;
-      const reply = await this.#socket.request(action, { agent, conversation, ...details });
+      const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+      const turn = { agent, conversation, locale: navigator.language, timezone: timeZone };
+      const reply = await this.#socket.request(action, { ...turn, ...details });
       this.#thread.lastAnswer.identify(reply);
       this.conversation = reply.conversation;
       this.#emit("started");
