@@ -4,9 +4,11 @@ from django.urls import path, re_path
 from drf_spectacular.views import SpectacularJSONAPIView
 from rest_framework.routers import SimpleRouter
 
+from agents.api import links
 from agents.api.agents import Agents
 from agents.api.prompts import Prompts
 from agents.api.skills import Skills
+from agents.extractors.api import Extractions
 from agents.runs.api import Conversations, Runs
 from agents.runs.attachments.api import Attachments
 from core.accounts.api import AuditLog, Organizations, Tokens, Users
@@ -33,6 +35,7 @@ router.register("skills", Skills)
 router.register("agents", Agents)
 router.register("conversations", Conversations)
 router.register("runs", Runs)
+router.register("extractions", Extractions)
 router.register("jobs", Jobs)
 
 nested = SimpleRouter(trailing_slash=False)
@@ -41,6 +44,7 @@ nested.register("conversations/(?P<conversation_id>[^/]+)/attachments", Attachme
 urlpatterns = [
     *router.urls,
     *nested.urls,
+    *links.urlpatterns,
     path("folders", Folders.as_view()),
     path("search", Search.as_view()),
     path("embedding-model", EmbeddingModel.as_view()),

@@ -40,6 +40,7 @@ SIDEBAR = {
     "Watch": [
         _page("Conversations", "forum", "/admin/runs/conversation/"),
         _page("Runs", "timeline", "/admin/runs/run/"),
+        _page("Extractions", "table_view", "/admin/extractors/extraction/"),
         _page("Jobs", "pending_actions", "/admin/jobs/job/"),
         _page("Audit log", "history", "/admin/accounts/auditentry/", admins_only=True),
     ],

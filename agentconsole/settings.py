@@ -112,6 +112,7 @@ USE_I18N = False
 INSTALLED_APPS = [
     "agentconsole",
     "agents.chat",
+    "agents.extractors",
     "agents.runs",
     "agents",
     "knowledge.search",
@@ -198,7 +199,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PARSER_CLASSES": ["core.api.parsers.JsonParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_FILTER_BACKENDS": [
-        "django_filters.rest_framework.DjangoFilterBackend",
+        "core.api.filters.FilterBackend",
         "rest_framework.filters.SearchFilter",
     ],
     "DEFAULT_PAGINATION_CLASS": "core.api.pagination.Pages",

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from asgiref.sync import sync_to_async
 from django.core.files.storage import default_storage
-from django.http import FileResponse
+from django.http import FileResponse, StreamingHttpResponse
 
 from core.errors import NotFound
 from knowledge.models import Version
@@ -21,14 +21,16 @@ _SHOWN_INLINE = {
 }
 
 
-class StreamedFile(FileResponse):
-    block_size = 256 << 10
-
+class Streamed(StreamingHttpResponse):
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        """Django's own reads the whole file before it sends any."""
+        """Django's own reads all the content before it sends any."""
         blocks = iter(self)
         while block := await sync_to_async(lambda: next(blocks, b""))():
             yield block
+
+
+class StreamedFile(Streamed, FileResponse):
+    block_size = 256 << 10
 
 
 def original_response(version: Version, inline: bool = False) -> FileResponse:

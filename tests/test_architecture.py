@@ -5,7 +5,16 @@ from django.apps import apps
 from django.core.management import call_command
 
 ROOT = Path(__file__).parent.parent
-FLOORS = ["core", "providers", "knowledge", "agents", "agents.runs", "agents.chat", "agentconsole"]
+FLOORS = [
+    "core",
+    "providers",
+    "knowledge",
+    "agents",
+    "agents.runs",
+    "agents.chat",
+    "agents.extractors",
+    "agentconsole",
+]
 
 
 def floor_of(model):

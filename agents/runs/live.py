@@ -53,6 +53,10 @@ class LiveRun:
     def stop(self) -> None:
         self.is_stopping = self.is_stopping or self._work.cancel()
 
+    def interrupt(self) -> None:
+        """Ends it for this process's sake, and not at anyone's wish."""
+        self._work.cancel()
+
     async def _drive(self) -> None:
         turn, spec = self._turn, self._turn.agent.spec
         for note in turn.notes:
@@ -70,7 +74,9 @@ class LiveRun:
             if context.passages:
                 self.feed.add(PassagesShown())
             calling = CallContext(turn.caller, (turn.agent.name,), self._budget)
-            loop = Loop(context, turn.agent.endpoint, spec.settings, box.tools, calling)
+            loop = Loop(
+                context, turn.agent.endpoint, spec.settings, box.tools, calling, spec.output_schema
+            )
             async with aclosing(loop.run()) as events:
                 async for event in events:
                     await self._record(event)
@@ -88,6 +94,8 @@ class LiveRun:
                 progress.notes.append(event)
             case ModelStep():
                 progress.add(event)  # stored with its calls, or with the run's end
+                if event.problems:
+                    await save_progress(progress, self._budget.spent)
             case CallsSent(steps):
                 for step in steps:
                     progress.add(step)
@@ -103,10 +111,10 @@ class LiveRun:
         try:
             await self._save(ending)
         except store.RunIsOver:
-            ending = replace(ending, status="interrupted", error=store.INTERRUPTED)
+            ending = replace(ending, status="interrupted", error=store.INTERRUPTED, output=None)
         except Exception:
             logger.exception("The end of run %s could not be stored", self.id)
-            ending = replace(ending, status="failed", error=BUG)
+            ending = replace(ending, status="failed", error=BUG, output=None)
         self.feed.add(ending)
         return ending
 
@@ -121,7 +129,7 @@ class LiveRun:
             return replace(ending, status="failed", error=self._failure(error))
         if any(step.status == CallStatus.WAITING for step in progress.calls):
             return replace(ending, status="waiting")
-        return ending
+        return replace(ending, output=progress.output)
 
     def _failure(self, error: BaseException) -> Failure:
         match error:

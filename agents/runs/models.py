@@ -1,23 +1,26 @@
 """A conversation is what a person reads. A run's context and steps are what the model saw."""
 
+import json
 import uuid
 from functools import cached_property
 from pathlib import PurePath
-from typing import Self
+from typing import Any, Self
 
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
 from pydantic import TypeAdapter
 
-from agents.models import Agent
+from agents.models import ActionKind, Agent
 from agents.runs.steps import Context, Step
 from core.accounts.caller import Caller
 from core.fields import one_of
-from knowledge.models import Chunk, Document, Status, Version
+from knowledge.models import Chunk, Document, Status, Version, reach_of
 from knowledge.models.document import MAX_SOURCE_LENGTH
+from knowledge.reach import Reach
 from knowledge.scopes import private_scope
 from providers.calls import Usage
+from providers.tools.models import Server
 
 TITLE_LENGTH = 80
 UNTITLED = "New conversation"
@@ -27,7 +30,7 @@ CONTEXT_JSON = TypeAdapter(Context)
 
 class ConversationQuerySet(models.QuerySet["Conversation"]):
     def visible_to(self, caller: Caller) -> Self:
-        return self.filter(owner_id=caller.user_id)
+        return self.filter(owner_id=caller.user_id, is_unattended=False)
 
 
 class Conversation(models.Model):
@@ -47,6 +50,17 @@ class Conversation(models.Model):
     has_attachments = models.BooleanField(
         default=False, help_text="Or once had. Where it is false, a turn need not look for any."
     )
+    is_unattended = models.BooleanField(
+        default=False, help_text="A job began it. It is in no list, and is read through its runs."
+    )
+    document = models.ForeignKey(
+        Document,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="It holds this one's text, so only readers of that folder see its runs.",
+    )
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
 
@@ -54,7 +68,11 @@ class Conversation(models.Model):
 
     class Meta:
         ordering = ["-updated_at"]
-        indexes = [models.Index(fields=["owner", "-updated_at"], name="conversations_by_owner")]
+        indexes = [
+            models.Index(
+                fields=["owner", "is_unattended", "-updated_at"], name="conversations_by_owner"
+            )
+        ]
 
     def __str__(self) -> str:
         return self.title
@@ -77,7 +95,9 @@ class RunQuerySet(models.QuerySet["Run"]):
         if caller.is_admin:
             return self
         edited = Agent.objects.editable_by(caller)
-        return self.filter(models.Q(user_id=caller.user_id) | models.Q(agent__in=edited))
+        runs = self.filter(models.Q(user_id=caller.user_id) | models.Q(agent__in=edited))
+        closed = Reach(reach_of(caller).closed).as_filter("document__scope")
+        return runs.exclude(conversation__in=Conversation.objects.filter(closed))
 
 
 class Run(models.Model):
@@ -100,6 +120,7 @@ class Run(models.Model):
 
     status = models.CharField(max_length=16, choices=RunStatus, default=RunStatus.RUNNING)
     text = models.TextField(blank=True)
+    has_output = models.BooleanField(default=False, help_text="Its text is JSON, and valid.")
     error = models.JSONField(null=True, blank=True)
     notes = models.JSONField(default=list, blank=True)
     # Text, because jsonb would reorder the keys of a tool's schema.
@@ -153,6 +174,11 @@ class Run(models.Model):
         return [STEP_JSON.validate_python(row.data) for row in self.stored_steps.all()]
 
     @property
+    def output(self) -> dict[str, Any] | None:
+        """The answer of a run that succeeded under a contract, with its keys in their order."""
+        return json.loads(self.text) if self.has_output else None
+
+    @property
     def usage(self) -> Usage:
         return Usage(**{name: getattr(self, name) for name in Usage.__dataclass_fields__})
 
@@ -171,6 +197,38 @@ class StoredStep(models.Model):
 
     def __str__(self) -> str:
         return f"step {self.number}"
+
+
+class ActionStatus(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    INTERRUPTED = "interrupted"  # it may or may not have taken effect
+
+
+class FiredAction(models.Model):
+    """The chained action of one run."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="action")
+    kind = models.CharField(max_length=16, choices=ActionKind)
+    target = models.TextField(help_text="For a tool, `server.tool`.")
+    server = models.ForeignKey(Server, models.SET_NULL, null=True, related_name="+")
+    status = models.CharField(max_length=16, choices=ActionStatus, default=ActionStatus.QUEUED)
+    result = models.TextField(blank=True)
+    error = models.JSONField(null=True, blank=True)
+    retries = models.PositiveIntegerField(default=0, help_text="By people.")
+    finished_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        constraints = [one_of("status", ActionStatus), one_of("kind", ActionKind)]
+
+    def __str__(self) -> str:
+        return f"{self.target} after {self.run}"
+
+    @property
+    def can_retry(self) -> bool:
+        return self.status in (ActionStatus.FAILED, ActionStatus.INTERRUPTED)
 
 
 class Citation(models.Model):

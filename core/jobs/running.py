@@ -42,8 +42,12 @@ class RunningJob:
 
     def report(self, done: int, total: int, message: str = "") -> None:
         """Stores progress. Raises Stopped if the job was cancelled or must go to another worker."""
+        self.require_wanted(done=done, total=total, message=storable(message))
+
+    def require_wanted(self, **progress: Any) -> None:
+        """Raises Stopped as `report` does, for a wait that has no progress to tell."""
         try:
-            self._renew(done=done, total=total, message=storable(message))
+            self._renew(**progress)
         finally:
             release_connection()
         if worker_stopping.is_set():

@@ -11,12 +11,20 @@ from knowledge.chunking import ChunkingPolicy
 from knowledge.services import Branch
 
 
+def _label(example: str) -> forms.CharField:
+    widget = forms.TextInput({"form": "url-form", "placeholder": example})
+    return forms.CharField(required=False, max_length=100, widget=widget)
+
+
 class UrlForm(forms.Form):
     url = forms.CharField(
         label="Address",
         widget=forms.URLInput({"placeholder": "https://"}),
         help_text="It is fetched now, and again whenever you refresh it.",
     )
+    # These stand on the page, outside the form, because uploads take them too.
+    origin = _label("such as suppliers")
+    doctype = _label("such as invoice")
 
 
 class ReadersForm(forms.Form):

@@ -4,6 +4,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from knowledge import originals
+from knowledge.indexing.listeners import announce
 from knowledge.models import Document, Status, Version
 from knowledge.search import index
 
@@ -30,6 +31,7 @@ def serve(version: Version) -> None:
     document.serving = version
     document.save(update_fields=["serving"])
     index.publish(version)
+    announce(version, version.uploader.caller if version.uploader else None)
 
 
 def keep_serving(unchanged: Version, serving: Version) -> None:
@@ -39,6 +41,7 @@ def keep_serving(unchanged: Version, serving: Version) -> None:
     if document.newest_id == unchanged.id:
         document.newest = serving
         document.save(update_fields=["newest"])
+    announce(serving, unchanged.uploader.caller if unchanged.uploader else None)
 
 
 def retire(versions: QuerySet[Version]) -> None:

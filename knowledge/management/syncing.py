@@ -24,8 +24,10 @@ POLL_SECONDS = 0.5
 
 
 class Sync:
-    def __init__(self, caller: Caller, tree: Tree, scope: str, chunking: Keys) -> None:
-        self.caller, self.tree, self.chunking = caller, tree, chunking
+    def __init__(
+        self, caller: Caller, tree: Tree, scope: str, chunking: Keys, **labels: str
+    ) -> None:
+        self.caller, self.tree, self.chunking, self.labels = caller, tree, chunking, labels
         self.scope = open_scope(caller, scope)
         self.documents = Document.objects.visible_to(caller).filter(
             Reach((self.scope,)).as_filter()
@@ -66,7 +68,12 @@ class Sync:
             raise AppError(f"It would have the same name as {twin}. Rename one of them.")
         with (self.tree.root / file).open("rb") as opened:
             return services.upload(
-                self.caller, scope=scope, source=source, file=File(opened), chunking=self.chunking
+                self.caller,
+                scope=scope,
+                source=source,
+                file=File(opened),
+                chunking=self.chunking,
+                **self.labels,
             )
 
     def _wait_for(self, pending: dict[UUID, Path]) -> None:

@@ -15,6 +15,7 @@ from core.text import storable
 from core.writes import first_problem
 from knowledge import originals
 from knowledge.indexing import versions
+from knowledge.indexing.listeners import announce
 from knowledge.jobs import index_document
 from knowledge.models import Document, Status, Version
 from knowledge.names import clean_name, name_for_url
@@ -108,6 +109,8 @@ def _upload(
         draft.original = originals.keep(file, checksum)
         if not _repeats_newest(draft):
             _queue(caller, draft)
+        elif document.serving_id == document.newest_id:
+            announce(_newest(document), caller)
     return document
 
 
@@ -118,7 +121,7 @@ def _document_named(scope: str, source: str) -> Document:
 def _describe(document: Document, **labels: str) -> None:
     """A label that is not given keeps its value."""
     for name, label in labels.items():
-        setattr(document, name, storable(label) or getattr(document, name))
+        setattr(document, name, storable(label).strip() or getattr(document, name))
     try:
         document.clean_fields(exclude=["newest", "serving"])
     except ValidationError as error:

@@ -12,10 +12,87 @@ class Migration(migrations.Migration):
     dependencies = [
         ("agents", "0001_initial"),
         ("knowledge", "0001_initial"),
+        ("tools", "0001_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="Run",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("agent_name", models.TextField()),
+                ("revision", models.PositiveIntegerField()),
+                ("prompt_version", models.PositiveIntegerField()),
+                ("provider", models.TextField()),
+                ("model", models.TextField(help_text="The api_name that answered.")),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("running", "Running"),
+                            ("waiting", "Waiting"),
+                            ("succeeded", "Succeeded"),
+                            ("failed", "Failed"),
+                            ("cancelled", "Cancelled"),
+                            ("interrupted", "Interrupted"),
+                        ],
+                        default="running",
+                        max_length=16,
+                    ),
+                ),
+                ("text", models.TextField(blank=True)),
+                (
+                    "has_output",
+                    models.BooleanField(default=False, help_text="Its text is JSON, and valid."),
+                ),
+                ("error", models.JSONField(blank=True, null=True)),
+                ("notes", models.JSONField(blank=True, default=list)),
+                ("context_json", models.TextField()),
+                ("input_tokens", models.PositiveBigIntegerField(default=0)),
+                ("output_tokens", models.PositiveBigIntegerField(default=0)),
+                ("cache_read_tokens", models.PositiveBigIntegerField(default=0)),
+                ("cache_write_tokens", models.PositiveBigIntegerField(default=0)),
+                ("reasoning_tokens", models.PositiveBigIntegerField(default=0)),
+                (
+                    "cost_usd",
+                    models.DecimalField(
+                        decimal_places=12,
+                        help_text="Empty if it is unknown.",
+                        max_digits=22,
+                        null=True,
+                        verbose_name="cost",
+                    ),
+                ),
+                ("started_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("finished_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "lease_expires_at",
+                    models.DateTimeField(
+                        help_text="The process that runs it keeps moving this. Past it, that process is gone."
+                    ),
+                ),
+                ("cancel_requested", models.BooleanField(default=False)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="runs",
+                        to="agents.agent",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-started_at"],
+            },
+        ),
         migrations.CreateModel(
             name="Conversation",
             fields=[
@@ -33,6 +110,13 @@ class Migration(migrations.Migration):
                         help_text="Or once had. Where it is false, a turn need not look for any.",
                     ),
                 ),
+                (
+                    "is_unattended",
+                    models.BooleanField(
+                        default=False,
+                        help_text="A job began it. It is in no list, and is read through its runs.",
+                    ),
+                ),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("updated_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
@@ -44,6 +128,17 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.SET_NULL,
                         related_name="+",
                         to="agents.agent",
+                    ),
+                ),
+                (
+                    "document",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="It holds this one's text, so only readers of that folder see its runs.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="knowledge.document",
                     ),
                 ),
                 (
@@ -59,6 +154,109 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["-updated_at"],
             },
+        ),
+        migrations.CreateModel(
+            name="FiredAction",
+            fields=[
+                (
+                    "run",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="action",
+                        serialize=False,
+                        to="runs.run",
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("tool", "A tool"),
+                            ("handler", "A Python handler"),
+                            ("pg_function", "A PostgreSQL function"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("target", models.TextField(help_text="For a tool, `server.tool`.")),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("succeeded", "Succeeded"),
+                            ("failed", "Failed"),
+                            ("interrupted", "Interrupted"),
+                        ],
+                        default="queued",
+                        max_length=16,
+                    ),
+                ),
+                ("result", models.TextField(blank=True)),
+                ("error", models.JSONField(blank=True, null=True)),
+                ("retries", models.PositiveIntegerField(default=0, help_text="By people.")),
+                ("finished_at", models.DateTimeField(blank=True, null=True)),
+            ],
+        ),
+        migrations.AddField(
+            model_name="run",
+            name="conversation",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="runs",
+                to="runs.conversation",
+            ),
+        ),
+        migrations.AddField(
+            model_name="run",
+            name="parent",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="children",
+                to="runs.run",
+            ),
+        ),
+        migrations.AddField(
+            model_name="run",
+            name="user",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="+",
+                to=settings.AUTH_USER_MODEL,
+                verbose_name="caller",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Citation",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "chunk",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="citations",
+                        to="knowledge.chunk",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="runs.run",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Message",
@@ -92,6 +290,16 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="messages",
                         to="runs.conversation",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        help_text="Empty for history that a client sent along.",
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="messages",
+                        to="runs.run",
                     ),
                 ),
             ],
@@ -149,144 +357,6 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Run",
-            fields=[
-                (
-                    "id",
-                    models.UUIDField(
-                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
-                    ),
-                ),
-                ("agent_name", models.TextField()),
-                ("revision", models.PositiveIntegerField()),
-                ("prompt_version", models.PositiveIntegerField()),
-                ("provider", models.TextField()),
-                ("model", models.TextField(help_text="The api_name that answered.")),
-                (
-                    "status",
-                    models.CharField(
-                        choices=[
-                            ("running", "Running"),
-                            ("waiting", "Waiting"),
-                            ("succeeded", "Succeeded"),
-                            ("failed", "Failed"),
-                            ("cancelled", "Cancelled"),
-                            ("interrupted", "Interrupted"),
-                        ],
-                        default="running",
-                        max_length=16,
-                    ),
-                ),
-                ("text", models.TextField(blank=True)),
-                ("error", models.JSONField(blank=True, null=True)),
-                ("notes", models.JSONField(blank=True, default=list)),
-                ("context_json", models.TextField()),
-                ("input_tokens", models.PositiveBigIntegerField(default=0)),
-                ("output_tokens", models.PositiveBigIntegerField(default=0)),
-                ("cache_read_tokens", models.PositiveBigIntegerField(default=0)),
-                ("cache_write_tokens", models.PositiveBigIntegerField(default=0)),
-                ("reasoning_tokens", models.PositiveBigIntegerField(default=0)),
-                (
-                    "cost_usd",
-                    models.DecimalField(
-                        decimal_places=12,
-                        help_text="Empty if it is unknown.",
-                        max_digits=22,
-                        null=True,
-                        verbose_name="cost",
-                    ),
-                ),
-                ("started_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("finished_at", models.DateTimeField(blank=True, null=True)),
-                (
-                    "lease_expires_at",
-                    models.DateTimeField(
-                        help_text="The process that runs it keeps moving this. Past it, that process is gone."
-                    ),
-                ),
-                ("cancel_requested", models.BooleanField(default=False)),
-                (
-                    "agent",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="runs",
-                        to="agents.agent",
-                    ),
-                ),
-                (
-                    "conversation",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="runs",
-                        to="runs.conversation",
-                    ),
-                ),
-                (
-                    "parent",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="children",
-                        to="runs.run",
-                    ),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                        verbose_name="caller",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["-started_at"],
-            },
-        ),
-        migrations.AddField(
-            model_name="message",
-            name="run",
-            field=models.ForeignKey(
-                help_text="Empty for history that a client sent along.",
-                null=True,
-                on_delete=django.db.models.deletion.SET_NULL,
-                related_name="messages",
-                to="runs.run",
-            ),
-        ),
-        migrations.CreateModel(
-            name="Citation",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "chunk",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="citations",
-                        to="knowledge.chunk",
-                    ),
-                ),
-                (
-                    "run",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="runs.run",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
             name="StoredStep",
             fields=[
                 (
@@ -314,7 +384,19 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="conversation",
-            index=models.Index(fields=["owner", "-updated_at"], name="conversations_by_owner"),
+            index=models.Index(
+                fields=["owner", "is_unattended", "-updated_at"], name="conversations_by_owner"
+            ),
+        ),
+        migrations.AddField(
+            model_name="firedaction",
+            name="server",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="tools.server",
+            ),
         ),
         migrations.AddIndex(
             model_name="run",
@@ -350,18 +432,34 @@ class Migration(migrations.Migration):
                 name="one_turn_at_a_time",
             ),
         ),
+        migrations.AddConstraint(
+            model_name="citation",
+            constraint=models.UniqueConstraint(fields=("run", "chunk"), name="one_citation_each"),
+        ),
         migrations.AddIndex(
             model_name="message",
             index=models.Index(fields=["conversation", "id"], name="messages_in_order"),
         ),
         migrations.AddConstraint(
-            model_name="citation",
-            constraint=models.UniqueConstraint(fields=("run", "chunk"), name="one_citation_each"),
-        ),
-        migrations.AddConstraint(
             model_name="storedstep",
             constraint=models.UniqueConstraint(
                 fields=("run", "number"), name="one_step_per_number"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="firedaction",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("status__in", ["queued", "running", "succeeded", "failed", "interrupted"])
+                ),
+                name="runs_firedaction_known_status",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="firedaction",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("kind__in", ["tool", "handler", "pg_function"])),
+                name="runs_firedaction_known_kind",
             ),
         ),
     ]

@@ -24,6 +24,8 @@ class Command(BaseCommand):
         parser.add_argument(
             "--as", dest="username", metavar="USER", default="admin", help="default: %(default)s"
         )
+        parser.add_argument("--origin", default="", help="with --doctype, picks an extractor")
+        parser.add_argument("--doctype", default="", help="such as invoice")
         parser.add_argument("--chunking", metavar="JSON", help='such as {"max_tokens": 120}')
         parser.add_argument(
             "--delete", action="store_true", help="delete the scope's files that the tree lacks"
@@ -51,7 +53,9 @@ class Command(BaseCommand):
             elif scope is None:
                 raise CommandError("Name a folder with --scope, or add --dry-run.")
             else:
-                sync = Sync(active_user(options["username"]).caller, tree, scope, chunking)
+                caller = active_user(options["username"]).caller
+                labels = {name: options[name] for name in ("origin", "doctype")}
+                sync = Sync(caller, tree, scope, chunking, **labels)
                 self.stdout.write(sync.run(delete=options["delete"]))
         except AppError as error:
             raise CommandError(error.message) from error

@@ -20,8 +20,9 @@ const files = (count) => `${count.toLocaleString("en")} ${count === 1 ? "file" :
 
 async function add(finds) {
   if (!isBusy()) [sent, skipped] = [0, 0];
+  const labels = { origin: byId("id_origin").value, doctype: byId("id_doctype").value };
   for await (const find of finds) {
-    if (find.read) waiting.push(find);
+    if (find.read) waiting.push({ labels, ...find }); // one that is tried again keeps its own
     else skipped += 1;
     advance();
   }
@@ -64,12 +65,13 @@ async function send(find) {
   advance();
 }
 
-async function post(request, { folder, read }) {
+async function post(request, { folder, read, labels }) {
   const file = await read();
   const most = Number(library.dataset.mostBytes);
   if (file.size > most) throw new Error(`It is larger than ${Math.floor(most / 2 ** 20)} MB. Split it.`);
   const body = new FormData();
   body.append("scope", folder);
+  for (const [name, label] of Object.entries(labels)) body.append(name, label);
   body.append("file", file, file.name);
   request.open("POST", "/api/v1/documents");
   request.setRequestHeader("X-CSRFToken", document.querySelector("[name=csrfmiddlewaretoken]").value);

@@ -1,0 +1,65 @@
+"""Runs a turn to its end from a job, with the leases, relay and cancel that it has anywhere.
+
+with job.committing():
+    turn = open_turn(job.caller, TurnRequest(agent, text, unattended=True))
+    ...  # store turn.run_id, so that a later attempt can ask what became of it
+ending = run_to_end(job, turn)
+"""
+
+import asyncio
+import threading
+from collections.abc import Coroutine
+from concurrent.futures import Future, wait
+from functools import cache
+from typing import Any, TypeVar
+
+from agents.runs.events import RunEnded
+from agents.runs.host import this_host
+from agents.runs.live import LiveRun
+from agents.runs.opening import Turn
+from core.jobs.running import RunningJob, Stopped, release_connection, worker_stopping
+
+T = TypeVar("T")
+
+JOB_CHECK_SECONDS = 1
+
+_starting = threading.Lock()
+
+
+def run_to_end(job: RunningJob, turn: Turn) -> RunEnded:
+    """Holds this thread, but no connection. A job that is stopped takes its run with it."""
+    release_connection()
+    run = _submit(_begin(turn)).result()
+    ending = _submit(_ending_of(run))
+    try:
+        while wait([ending], JOB_CHECK_SECONDS).not_done:
+            job.require_wanted()
+    except BaseException as error:
+        is_cancelled = isinstance(error, Stopped) and not worker_stopping.is_set()
+        _shared_loop().call_soon_threadsafe(run.stop if is_cancelled else run.interrupt)
+        wait([ending])
+        raise
+    return ending.result()
+
+
+async def _begin(turn: Turn) -> LiveRun:
+    run = LiveRun(turn)
+    this_host().adopt(run)
+    return run
+
+
+async def _ending_of(run: LiveRun) -> RunEnded:
+    return await run.ended
+
+
+def _submit(work: Coroutine[Any, Any, T]) -> Future[T]:
+    with _starting:
+        return asyncio.run_coroutine_threadsafe(work, _shared_loop())
+
+
+@cache
+def _shared_loop() -> asyncio.AbstractEventLoop:
+    """One for all of a worker's threads, so that their runs share chores and connections."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="runs", daemon=True).start()
+    return loop
