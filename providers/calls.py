@@ -41,6 +41,8 @@ class Request:
     temperature: float | None = None
     top_p: float | None = None
     extra: Json = field(default_factory=dict)
+    # The provider is asked to enforce as much of it as it can, which may be nothing.
+    output_schema: Json | None = None
 
 
 @dataclass(frozen=True, slots=True)

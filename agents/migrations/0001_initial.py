@@ -24,6 +24,51 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="AllowedFunction",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "name",
+                    models.CharField(
+                        help_text="As schema.function, without quotes. With no schema, it is in public.",
+                        max_length=127,
+                        unique=True,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^[^./]+(\\.[^./]+)?\\Z", "Write it as schema.function."
+                            )
+                        ],
+                    ),
+                ),
+                (
+                    "description",
+                    models.CharField(blank=True, help_text="Authors see this.", max_length=1000),
+                ),
+                (
+                    "timeout_seconds",
+                    models.PositiveIntegerField(
+                        default=10,
+                        help_text="Seconds for one call.",
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(300),
+                        ],
+                        verbose_name="time limit",
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+            ],
+            options={
+                "verbose_name": "database function",
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
             name="Prompt",
             fields=[
                 (
@@ -52,20 +97,184 @@ class Migration(migrations.Migration):
                         db_default=django.db.models.functions.datetime.Now(), editable=False
                     ),
                 ),
-                (
-                    "author",
-                    models.ForeignKey(
-                        editable=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
             ],
             options={
                 "verbose_name": "prompt version",
                 "ordering": ["-id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Publication",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "revision",
+                    models.PositiveIntegerField(help_text="Empty: back to the newest.", null=True),
+                ),
+                ("author", models.TextField(blank=True)),
+                ("reason", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField()),
+            ],
+            options={
+                "ordering": ["-id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Revision",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("spec", models.JSONField()),
+                (
+                    "author",
+                    models.TextField(
+                        blank=True, help_text="Empty for an edit made with plain SQL."
+                    ),
+                ),
+                ("reason", models.TextField(blank=True, help_text="Why, in the author's words.")),
+                (
+                    "through",
+                    models.TextField(
+                        blank=True, help_text="The shared row that was edited, if one was."
+                    ),
+                ),
+                ("created_at", models.DateTimeField()),
+            ],
+            options={
+                "ordering": ["-number"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Skill",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "visibility",
+                    models.CharField(
+                        choices=[
+                            ("private", "Private: only its editors"),
+                            ("org", "Its organization"),
+                            ("public", "Anyone who is signed in"),
+                        ],
+                        default="private",
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "name",
+                    models.CharField(
+                        max_length=64,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^[A-Za-z0-9][A-Za-z0-9._-]*\\Z",
+                                "Use letters, digits, dots, hyphens and underscores, starting with a letter or a digit.",
+                            )
+                        ],
+                    ),
+                ),
+                (
+                    "description",
+                    models.CharField(
+                        blank=True,
+                        help_text="When it is of use. Matching and the model go by it.",
+                        max_length=1024,
+                    ),
+                ),
+                ("content", models.TextField()),
+                (
+                    "front_matter",
+                    models.JSONField(blank=True, db_default={}, default=dict, editable=False),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("archived_at", models.DateTimeField(blank=True, editable=False, null=True)),
+            ],
+            options={
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
+            name="SkillLink",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "load",
+                    models.CharField(
+                        choices=[
+                            ("always", "Always"),
+                            ("match", "When the message matches it"),
+                            ("on_request", "When the model asks for it"),
+                        ],
+                        db_default="always",
+                        max_length=16,
+                    ),
+                ),
+                ("position", models.PositiveIntegerField(db_default=0)),
+            ],
+            options={
+                "verbose_name": "agent's skill",
+                "ordering": ["position", "id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="SubAgentLink",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("position", models.PositiveIntegerField(db_default=0)),
+            ],
+            options={
+                "verbose_name": "parent agent",
+                "ordering": ["position", "id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="ToolBinding",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "tools",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.CharField(max_length=200),
+                        blank=True,
+                        help_text="The tools that the agent may call. NULL is all of them, and empty is none.",
+                        null=True,
+                        size=None,
+                    ),
+                ),
+                ("position", models.PositiveIntegerField(db_default=0)),
+            ],
+            options={
+                "verbose_name": "agent's tool binding",
+                "ordering": ["position", "id"],
             },
         ),
         migrations.CreateModel(
@@ -332,284 +541,146 @@ class Migration(migrations.Migration):
                         to=settings.AUTH_USER_MODEL,
                     ),
                 ),
-                (
-                    "prompt",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="agents",
-                        to="agents.prompt",
-                    ),
-                ),
             ],
             options={
                 "ordering": ["name"],
             },
         ),
-        migrations.CreateModel(
-            name="Publication",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="allowedfunction",
+            trigger=pgtrigger.compiler.Trigger(
+                name="audit",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE changed record; changes jsonb;",
+                    func="\n            changed := coalesce(NEW, OLD);\n            SELECT jsonb_object_agg(key, CASE\n                WHEN key = ANY('{}') THEN '[\"hidden\", \"hidden\"]'\n                ELSE jsonb_build_array(was.value, became.value) END)\n            INTO changes\n            FROM jsonb_each(to_jsonb(OLD)) was\n            FULL JOIN jsonb_each(to_jsonb(NEW)) became USING (key)\n            WHERE coalesce(was.value, 'null') <> coalesce(became.value, 'null')\n                AND key <> ALL('{id,created_at}');\n            IF changes IS NOT NULL THEN\n                INSERT INTO accounts_auditentry (actor, action, kind, subject_id, subject, changes)\n                VALUES (\n                    coalesce(current_setting('agentconsole.actor', true), ''),\n                    CASE WHEN TG_OP = 'INSERT' THEN 'create'\n                        WHEN changes #>> '{archived_at,1}' IS NOT NULL THEN 'delete'\n                        ELSE lower(TG_OP) END,\n                    'database function', changed.id, coalesce(changed.name, ''), changes);\n            END IF;\n            RETURN NULL;\n        ",
+                    hash="e0ea53121a18ce5c98f7974c18d89202fbaa461a",
+                    operation="INSERT OR UPDATE OR DELETE",
+                    pgid="pgtrigger_audit_ddb53",
+                    table="agents_allowedfunction",
+                    when="AFTER",
                 ),
-                (
-                    "revision",
-                    models.PositiveIntegerField(help_text="Empty: back to the newest.", null=True),
-                ),
-                ("author", models.TextField(blank=True)),
-                ("reason", models.TextField(blank=True)),
-                ("created_at", models.DateTimeField()),
-                (
-                    "agent",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="publications",
-                        to="agents.agent",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["-id"],
-            },
+            ),
         ),
-        migrations.CreateModel(
-            name="Revision",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("number", models.PositiveIntegerField()),
-                ("spec", models.JSONField()),
-                (
-                    "author",
-                    models.TextField(
-                        blank=True, help_text="Empty for an edit made with plain SQL."
-                    ),
-                ),
-                ("reason", models.TextField(blank=True, help_text="Why, in the author's words.")),
-                (
-                    "through",
-                    models.TextField(
-                        blank=True, help_text="The shared row that was edited, if one was."
-                    ),
-                ),
-                ("created_at", models.DateTimeField()),
-                (
-                    "agent",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.DO_NOTHING,
-                        related_name="revisions",
-                        to="agents.agent",
-                    ),
-                ),
-                (
-                    "prompt",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.DO_NOTHING,
-                        related_name="revisions",
-                        to="agents.prompt",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["-number"],
-            },
+        migrations.AddField(
+            model_name="prompt",
+            name="author",
+            field=models.ForeignKey(
+                editable=False,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to=settings.AUTH_USER_MODEL,
+            ),
         ),
-        migrations.CreateModel(
-            name="Skill",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "visibility",
-                    models.CharField(
-                        choices=[
-                            ("private", "Private: only its editors"),
-                            ("org", "Its organization"),
-                            ("public", "Anyone who is signed in"),
-                        ],
-                        default="private",
-                        max_length=16,
-                    ),
-                ),
-                (
-                    "name",
-                    models.CharField(
-                        max_length=64,
-                        validators=[
-                            django.core.validators.RegexValidator(
-                                "^[A-Za-z0-9][A-Za-z0-9._-]*\\Z",
-                                "Use letters, digits, dots, hyphens and underscores, starting with a letter or a digit.",
-                            )
-                        ],
-                    ),
-                ),
-                (
-                    "description",
-                    models.CharField(
-                        blank=True,
-                        help_text="When it is of use. Matching and the model go by it.",
-                        max_length=1024,
-                    ),
-                ),
-                ("content", models.TextField()),
-                (
-                    "front_matter",
-                    models.JSONField(blank=True, db_default={}, default=dict, editable=False),
-                ),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                ("archived_at", models.DateTimeField(blank=True, editable=False, null=True)),
-                (
-                    "organization",
-                    models.ForeignKey(
-                        blank=True,
-                        help_text="Its authors may edit this too.",
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="accounts.organization",
-                    ),
-                ),
-                (
-                    "owner",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["name"],
-            },
+        migrations.AddField(
+            model_name="agent",
+            name="prompt",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="agents",
+                to="agents.prompt",
+            ),
         ),
-        migrations.CreateModel(
-            name="SkillLink",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "load",
-                    models.CharField(
-                        choices=[
-                            ("always", "Always"),
-                            ("match", "When the message matches it"),
-                            ("on_request", "When the model asks for it"),
-                        ],
-                        db_default="always",
-                        max_length=16,
-                    ),
-                ),
-                ("position", models.PositiveIntegerField(db_default=0)),
-                (
-                    "agent",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="skill_links",
-                        to="agents.agent",
-                    ),
-                ),
-                (
-                    "skill",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="links",
-                        to="agents.skill",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name": "agent's skill",
-                "ordering": ["position", "id"],
-            },
+        migrations.AddField(
+            model_name="publication",
+            name="agent",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="publications",
+                to="agents.agent",
+            ),
         ),
-        migrations.CreateModel(
-            name="SubAgentLink",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("position", models.PositiveIntegerField(db_default=0)),
-                (
-                    "agent",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="sub_agent_links",
-                        to="agents.agent",
-                    ),
-                ),
-                (
-                    "sub_agent",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="parent_links",
-                        to="agents.agent",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name": "parent agent",
-                "ordering": ["position", "id"],
-            },
+        migrations.AddField(
+            model_name="revision",
+            name="agent",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="revisions",
+                to="agents.agent",
+            ),
         ),
-        migrations.CreateModel(
-            name="ToolBinding",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "tools",
-                    django.contrib.postgres.fields.ArrayField(
-                        base_field=models.CharField(max_length=200),
-                        blank=True,
-                        help_text="The tools that the agent may call. NULL is all of them, and empty is none.",
-                        null=True,
-                        size=None,
-                    ),
-                ),
-                ("position", models.PositiveIntegerField(db_default=0)),
-                (
-                    "agent",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="tool_bindings",
-                        to="agents.agent",
-                    ),
-                ),
-                (
-                    "server",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="bindings",
-                        to="tools.server",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name": "agent's tool binding",
-                "ordering": ["position", "id"],
-            },
+        migrations.AddField(
+            model_name="revision",
+            name="prompt",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="revisions",
+                to="agents.prompt",
+            ),
+        ),
+        migrations.AddField(
+            model_name="skill",
+            name="organization",
+            field=models.ForeignKey(
+                blank=True,
+                help_text="Its authors may edit this too.",
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="accounts.organization",
+            ),
+        ),
+        migrations.AddField(
+            model_name="skill",
+            name="owner",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to=settings.AUTH_USER_MODEL,
+            ),
+        ),
+        migrations.AddField(
+            model_name="skilllink",
+            name="agent",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="skill_links",
+                to="agents.agent",
+            ),
+        ),
+        migrations.AddField(
+            model_name="skilllink",
+            name="skill",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="links", to="agents.skill"
+            ),
+        ),
+        migrations.AddField(
+            model_name="subagentlink",
+            name="agent",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="sub_agent_links",
+                to="agents.agent",
+            ),
+        ),
+        migrations.AddField(
+            model_name="subagentlink",
+            name="sub_agent",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="parent_links",
+                to="agents.agent",
+            ),
+        ),
+        migrations.AddField(
+            model_name="toolbinding",
+            name="agent",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="tool_bindings",
+                to="agents.agent",
+            ),
+        ),
+        migrations.AddField(
+            model_name="toolbinding",
+            name="server",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="bindings",
+                to="tools.server",
+            ),
         ),
         migrations.AddConstraint(
             model_name="prompt",

@@ -1,6 +1,8 @@
 from agents.models.agent import ActionKind, Agent, Audience, Category
+from agents.models.function import AllowedFunction
 from agents.models.links import Load, SkillLink, SubAgentLink, ToolBinding
 from agents.models.prompt import Prompt
+from agents.models.push import PushRecord
 from agents.models.revision import Publication, Revision
 from agents.models.sharing import Visibility
 from agents.models.skill import Skill
@@ -8,11 +10,13 @@ from agents.models.skill import Skill
 __all__ = [
     "ActionKind",
     "Agent",
+    "AllowedFunction",
     "Audience",
     "Category",
     "Load",
     "Prompt",
     "Publication",
+    "PushRecord",
     "Revision",
     "Skill",
     "SkillLink",

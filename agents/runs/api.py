@@ -43,6 +43,9 @@ class StepSerializer(StrictSerializer):
     finished_at = serializers.DateTimeField(allow_null=True)
     text = serializers.CharField(source="message.text", required=False)
     usage = UsageSerializer(required=False)
+    problems = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="How it broke the contract."
+    )
     name = serializers.CharField(source="call.name", required=False, help_text="As it was called.")
     server = serializers.CharField(required=False)
     tool = serializers.CharField(required=False)
@@ -93,9 +96,13 @@ class RunSerializer(RunSummarySerializer):
     steps = StepSerializer(source="reading.steps", many=True)
     citations = CitationSerializer(source="reading.citations", many=True)
     called_tools = serializers.SerializerMethodField()
+    output = serializers.JSONField(allow_null=True, help_text="The answer, under a contract.")
 
     class Meta(RunSummarySerializer.Meta):
-        fields = [*RunSummarySerializer.Meta.fields, "text", "steps", "citations", "called_tools"]
+        fields = [
+            *RunSummarySerializer.Meta.fields,
+            *("text", "output", "steps", "citations", "called_tools"),
+        ]
 
     def to_representation(self, run: Any) -> Any:
         run.reading = Reading(caller_of(self.context["request"]), run)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from agents.contract.answers import instructions_for
 from agents.runs import history
 from agents.runs.skills.tags import tagged
 from agents.runs.skills.tool import READ_SKILL
@@ -44,6 +45,8 @@ def front(turn: "Turn") -> Iterator[Part]:
         yield Part("pinned_skill", tagged(skill.name, skill.content), skill.name)
     if listed := [tagged(skill.name, skill.description) for skill in turn.skills.on_request]:
         yield Part("skill_list", "\n".join([SKILL_LIST, *listed]))
+    if contract := turn.agent.spec.output_schema:
+        yield Part("contract", instructions_for(contract))
     yield Part("caller", _about(turn.caller))
 
 

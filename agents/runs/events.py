@@ -5,6 +5,7 @@ from typing import Literal
 
 from agents.runs.steps import ModelStep, ToolStep
 from providers.calls import Accepted, Note, ReasoningDelta, TextDelta, Usage
+from providers.messages import Json
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +36,8 @@ class RunEnded:
     text: str
     usage: Usage
     error: Failure | None = None
+    output: Json | None = None  # of a run that succeeded under a contract; `text` is its JSON
+    has_action: bool = False  # a chained action was queued with it
 
 
 # A step is an event too: it is sent when it has finished, or begun to wait.

@@ -22,9 +22,10 @@ MESSAGES_JSON = TypeAdapter(list[Message])
 
 def replay_of(steps: Sequence[Step], unfinished_text: str = "") -> Any:
     """The JSON for an answer's `replay`, or None if its text says it all."""
+    kept = [step for step in steps if isinstance(step, ToolStep) or not step.problems]
     messages = [
         replace(message, parts=parts)
-        for message in messages_of(map(_without_passages, steps))
+        for message in messages_of(map(_without_passages, kept))
         # Reasoning is signed over its context, which the next turn will have changed.
         if (parts := tuple(_shortened(p) for p in message.parts if not isinstance(p, Reasoning)))
     ]

@@ -10,14 +10,15 @@ from contextlib import aclosing
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
+from agents.contract.answers import MAX_REPAIRS, beyond_repair, judge
 from agents.runs.events import CallsSent, LoopEvent
 from agents.runs.steps import CallStatus, Context, Evidence, ModelStep, Step, ToolStep, messages_of
 from agents.spec import Settings
 from providers.budget import LimitReached
-from providers.calls import Endpoint, Note, Reply, Request
+from providers.calls import Accepted, Endpoint, Note, Reply, Request, TextDelta
 from providers.errors import ProviderError
 from providers.gateway import call_model
-from providers.messages import ToolCall
+from providers.messages import Json, ToolCall
 from providers.tools.invoke import invoke
 from providers.tools.tool import CallContext, Output, Suspension, Tool
 
@@ -31,13 +32,16 @@ class Loop:
     settings: Settings
     tools: Mapping[str, Tool]
     calling: CallContext
+    contract: Json | None = None
 
     async def run(self, stored: Sequence[Step] = ()) -> Events:
         """Goes on from the stored steps until the model answers, or a call suspends the run."""
         steps = {step.number: step for step in stored}
         while True:
             asked = [step for step in steps.values() if isinstance(step, ModelStep)]
-            if asked and not asked[-1].message.calls:
+            if asked and asked[-1].problems:
+                self._require_another_try(asked)
+            elif asked and not asked[-1].message.calls:
                 return
             if asked:
                 async with aclosing(self._make_calls(asked[-1], steps)) as events:
@@ -59,15 +63,21 @@ class Loop:
             messages=(*self.context.opening, *messages_of(steps.values())),
             tools=self.context.tools,
             may_call_tools=not last_round,
+            output_schema=self.contract,
             **dict(self.settings),
         )
         async with aclosing(call_model(self.endpoint, request, budget)) as events:
             async for event in events:
                 if isinstance(event, Reply):
                     reply = event
-                else:
+                elif not (self.contract and isinstance(event, Accepted | TextDelta)):
                     yield event
         step = ModelStep(len(steps) + 1, reply.message, reply.usage, started_at, _now())
+        if self.contract:
+            step = await _judged(step, reply, self.contract)
+        if step.output:  # held back until now, so that an invalid answer reaches nobody
+            yield Accepted()
+            yield TextDelta(step.output)
         steps[step.number] = step
         yield step
         self._require_whole(reply)
@@ -77,12 +87,18 @@ class Loop:
             )
             raise LimitReached(message, code="step_limit")
 
+    def _require_another_try(self, asked: Sequence[ModelStep]) -> None:
+        budget = self.calling.budget
+        if sum(bool(step.problems) for step in asked) > MAX_REPAIRS or budget.rounds > budget.steps:
+            raise beyond_repair(asked[-1].problems)
+
     def _require_whole(self, reply: Reply) -> None:
         if reply.stop == "max_tokens":
             limit = self.settings.max_tokens
             message = f"The reply was cut short at {limit} tokens (settings.max_tokens)."
             raise LimitReached(message, code="max_tokens")
-        if reply.stop == "refusal" and (reply.message.calls or not reply.message.text):
+        is_an_answer = reply.message.text and not (reply.message.calls or self.contract)
+        if reply.stop == "refusal" and not is_an_answer:
             message = f"{self.endpoint.connection.provider} declined to answer."
             raise ProviderError(message, code="provider_refusal")
 
@@ -127,6 +143,13 @@ class Loop:
         passages = outcome.passages if isinstance(outcome, Evidence) else ()
         step = replace(step, status=status, result=outcome.content, finished_at=_now())
         return replace(step, passages=passages, sources=outcome.sources), outcome.notes
+
+
+async def _judged(step: ModelStep, reply: Reply, contract: Json) -> ModelStep:
+    if reply.message.calls or reply.stop != "end":
+        return replace(step, output="")
+    verdict = await asyncio.to_thread(judge, contract, reply.message.text)
+    return replace(step, output=verdict.output, problems=verdict.problems)
 
 
 def _now() -> datetime:

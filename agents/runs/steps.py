@@ -11,6 +11,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from agents.contract.answers import correction_for
 from knowledge.evidence import Passage, as_evidence
 from providers.calls import Usage
 from providers.messages import Message, Text, ToolCall, ToolResult, ToolSchema
@@ -52,7 +53,14 @@ class ModelStep:
     usage: Usage
     started_at: datetime
     finished_at: datetime
+    output: str | None = None  # under a contract: the valid JSON, or empty if this is no answer
+    problems: tuple[str, ...] = ()  # how it breaks the contract, which the model is then told
     kind: Literal["model"] = "model"
+
+    @property
+    def said(self) -> str:
+        """What the caller is told of it."""
+        return self.message.text if self.output is None else self.output
 
 
 class CallStatus(StrEnum):
@@ -100,6 +108,8 @@ def messages_of(steps: Iterable[Step]) -> list[Message]:
         if not isinstance(step, ModelStep):
             continue
         messages.append(step.message)
+        if step.problems:
+            messages.append(Message("user", (Text(correction_for(step.problems)),)))
         results = [
             answer.as_result()
             if isinstance(answer := by_number.get(number), ToolStep)

@@ -1,5 +1,6 @@
 """Writes a run's progress and its end. A run that has ended is never written again."""
 
+import json
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import timedelta
@@ -26,6 +27,7 @@ from agents.runs.models import (
 from agents.runs.steps import Context, ModelStep, Step, ToolStep
 from knowledge.evidence import Passage
 from providers.calls import Note, Usage
+from providers.messages import Json
 
 LEASE = timedelta(seconds=30)
 PARAGRAPH = "\n\n"
@@ -59,8 +61,13 @@ class Progress:
     @property
     def text(self) -> str:
         """All that the person was told, round after round."""
-        said = [step.message.text for step in self.steps.values() if isinstance(step, ModelStep)]
+        said = [step.said for step in self.steps.values() if isinstance(step, ModelStep)]
         return PARAGRAPH.join(filter(None, [*said, "".join(self.unfinished_text)]))
+
+    @property
+    def output(self) -> Json | None:
+        last = self.steps.get(len(self.steps))
+        return json.loads(last.output) if isinstance(last, ModelStep) and last.output else None
 
 
 def lease_end() -> models.Expression:
@@ -87,6 +94,7 @@ def save_ending(progress: Progress, ending: RunEnded) -> None:
             ending.usage,
             status=ending.status,
             text=ending.text,
+            has_output=ending.output is not None,
             error=ending.error and asdict(ending.error),
             finished_at=None if is_waiting else timezone.now(),
         )
@@ -109,7 +117,11 @@ def stored_ending(run_id: UUID) -> RunEnded | None:
     if run.status == RunStatus.RUNNING:
         return None
     status: Any = run.status
-    return RunEnded(status, run.text, run.usage, run.error and Failure(**run.error))
+    error, has_action = (
+        run.error and Failure(**run.error),
+        run.has_output and hasattr(run, "action"),
+    )
+    return RunEnded(status, run.text, run.usage, error, run.output, has_action)
 
 
 def renew_leases(run_ids: Collection[UUID]) -> None:

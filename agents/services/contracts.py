@@ -2,7 +2,8 @@
 
 import json
 
-from agents.document import ActionKeys, AgentChanges, ContractKeys, Json
+from agents.contract.schemas import check_contract
+from agents.document import ActionKeys, AgentChanges, ContractKeys
 from agents.models import ActionKind, Agent
 from core.accounts.caller import Caller
 from core.errors import Invalid
@@ -22,17 +23,10 @@ def set_contract(agent: Agent, changes: AgentChanges) -> None:
         agent.output_schema_json = ""
         return
     schema = {"type": "object"} | schema
-    check_contract(schema)
-    if json.dumps(schema) != json.dumps(
-        agent.output_schema
-    ):  # plain SQL may have spaced it otherwise
+    # Not compared as text, which plain SQL may have spaced otherwise.
+    if json.dumps(schema) != json.dumps(agent.output_schema):
+        check_contract(schema)
         agent.output_schema_json = json.dumps(schema, ensure_ascii=False)
-
-
-def check_contract(schema: Json) -> None:
-    for name in schema.get("required", []):
-        if name not in schema.get("properties", {}):
-            raise Invalid(f"“{name}” is not among the properties.", field="required")
 
 
 def set_action(caller: Caller, agent: Agent, keys: ActionKeys | None) -> None:

@@ -57,7 +57,7 @@ def stored_frames(run: Run, documents: Sequence[Cited]) -> list[Frame]:
             continue
         thoughts = [part.text for part in step.message.parts if isinstance(part, Reasoning)]
         events += map(ReasoningDelta, filter(None, thoughts))
-        if text := step.message.text:
+        if text := step.said:
             events.append(delta := TextDelta(PARAGRAPH + text if said else text))
             said += delta.text
     if cut_short := run.text.removeprefix(said):
