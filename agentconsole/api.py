@@ -6,8 +6,10 @@ from rest_framework.routers import SimpleRouter
 
 from agents.api import links
 from agents.api.agents import Agents
+from agents.api.documents import AgentPushes
 from agents.api.prompts import Prompts
-from agents.api.skills import Skills
+from agents.api.skills import SkillFiles, Skills
+from agents.api.uses import used_by_routes
 from agents.extractors.api import Extractions
 from agents.runs.api import Conversations, Runs
 from agents.runs.attachments.api import Attachments
@@ -44,7 +46,10 @@ nested.register("conversations/(?P<conversation_id>[^/]+)/attachments", Attachme
 urlpatterns = [
     *router.urls,
     *nested.urls,
+    *used_by_routes(),
     *links.urlpatterns,
+    path("agent-pushes", AgentPushes.as_view()),
+    path("skill-files", SkillFiles.as_view()),
     path("folders", Folders.as_view()),
     path("search", Search.as_view()),
     path("embedding-model", EmbeddingModel.as_view()),

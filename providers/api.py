@@ -9,6 +9,7 @@ from rest_framework.response import Response
 
 from core.accounts.caller import Caller
 from core.accounts.models import Organization
+from core.api.filters import FilterSet
 from core.api.serializers import HasSecretField, Reference, RowSerializer, StrictSerializer
 from core.api.views import Rows
 from core.errors import Invalid
@@ -99,7 +100,7 @@ class Providers(Rows[Provider]):
         return Response({"results": added.data, "next": None}, status=status.HTTP_201_CREATED)
 
 
-class ModelFilter(django_filters.FilterSet):
+class ModelFilter(FilterSet):
     provider = django_filters.CharFilter("provider__name")
 
     class Meta:

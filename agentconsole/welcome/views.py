@@ -31,7 +31,7 @@ def home(request: HttpRequest) -> HttpResponse:
     runs = Run.objects.visible_to(caller).select_related("user").defer("text", "context_json")
     context = {
         "title": "Home",
-        "agents": agents.order_by("-is_default", "-id")[:ROWS],
+        "agents": agents.filter(archived_at=None).order_by("-is_default", "-id")[:ROWS],
         "runs": runs[:ROWS],
         "has_models": _has_models(caller),
         "has_servers": Server.objects.visible_to(caller).exists(),

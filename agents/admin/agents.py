@@ -10,11 +10,15 @@ from django.urls import URLPattern, path
 from django.utils.html import format_html_join
 from django.utils.text import Truncator
 
+from agents.admin.filters import ArchivedFilter, CategoryFilter, TagFilter
 from agents.admin.form import AgentForm
-from agents.admin.history import revisions_of, versions_for
-from agents.models import Agent
+from agents.admin.history import versions_for
+from agents.admin.history_pages import HistoryPages
+from agents.admin.managing import ManagingViews, find_agents, find_skills
+from agents.history.timeline import standing_of
+from agents.models import Agent, Category, Load
 from agents.services import delete_agent, save_agent
-from core.console import RowsAdmin, badge, caller_of
+from core.console import badge, caller_of
 from core.errors import AppError
 from core.writes import configuring
 from knowledge.services import folder_tree
@@ -23,23 +27,38 @@ from providers.tools.services import offered_tools
 
 
 @admin.register(Agent)
-class AgentAdmin(RowsAdmin):
+class AgentAdmin(ManagingViews, HistoryPages):
+    row_views = (*ManagingViews.row_views, *HistoryPages.row_views)
     authors_write = True
     delete_row = delete_agent
     when_empty = "An agent needs only a name, a prompt and a model. Add one, and try it at once."
     when_deleted = "Its revisions go with it. Its runs, conversations and prompt versions stay."
 
-    list_display = ["name", "about", "answers_with", "newest_revision", "owner", "state"]
-    list_filter = ["enabled", "visibility"]
+    list_display = [
+        "name",
+        "about",
+        "kind",
+        "answers_with",
+        "newest_revision",
+        "owner",
+        "state",
+    ]
+    list_filter = [TagFilter, ("category", CategoryFilter), "visibility", "enabled", ArchivedFilter]
     list_select_related = ["config__model__provider", "owner", "organization"]
-    search_fields = ["name", "summary", "tags"]
+    search_fields = ["name", "shown_summary", "shown_tags"]
 
     def get_queryset(self, request: HttpRequest) -> Any:
-        return super().get_queryset(request).with_editable(caller_of(request)).with_revision()
+        caller = caller_of(request)
+        agents = super().get_queryset(request).as_shown_to(caller)
+        return agents.with_editable(caller).with_revision()
 
     @admin.display(description="summary")
-    def about(self, agent: Agent) -> str:
-        return Truncator(agent.summary).chars(60)
+    def about(self, agent: Any) -> str:
+        return Truncator(agent.shown_summary).chars(60)
+
+    @admin.display(description="category", ordering="shown_category")
+    def kind(self, agent: Any) -> str:
+        return Category(agent.shown_category).label
 
     @admin.display(description="model")
     def answers_with(self, agent: Any) -> str | None:
@@ -53,7 +72,9 @@ class AgentAdmin(RowsAdmin):
         badges = [badge(agent.organization if agent.visibility == "org" else agent.visibility)]
         if agent.is_default:
             badges.append(badge("default", "accent"))
-        if not agent.enabled:
+        if agent.archived_at:
+            badges.append(badge("archived", "warn"))
+        elif not agent.enabled:
             badges.append(badge("switched off", "warn"))
         return format_html_join(" ", "{}", zip(badges))
 
@@ -70,7 +91,7 @@ class AgentAdmin(RowsAdmin):
     def _save(self, request: HttpRequest, object_id: str | None) -> HttpResponse:
         caller = caller_of(request)
         # Under the lock, so that nothing changes between looking for clashes and saving.
-        with configuring(caller):
+        with configuring(caller, request.POST.get("reason", "")):
             stored = self.get_object(request, object_id) if object_id else None
             if stored and not stored.editable:
                 raise PermissionDenied
@@ -91,10 +112,9 @@ class AgentAdmin(RowsAdmin):
 
     def _editor(self, request: HttpRequest, form: AgentForm) -> HttpResponse:
         folders = [branch.path for branch in folder_tree(caller_of(request)) if branch.documents]
-        shared = {"form": form, "folder_paths": folders}
+        shared = {"form": form, "folder_paths": folders, "loads": Load.choices}
         if (agent := form.agent) is None:
             return self.page(request, "agents/edit.html", None, title="New agent", **shared)
-        revisions, changes = revisions_of(agent, request.GET.get("revisions"))
         return self.page(
             request,
             "agents/edit.html",
@@ -102,14 +122,18 @@ class AgentAdmin(RowsAdmin):
             agent=agent,
             draft=f"{agent.name}@draft",
             versions=versions_for(caller_of(request), agent),
-            revisions=revisions,
-            changes=changes,
+            standing=standing_of(agent),
             **shared,
         )
 
     def get_urls(self) -> list[URLPattern]:
-        view = self.admin_site.admin_view(_list_tools)
-        return [path("tools/<int:id>/", view, name="agents_agent_tools"), *super().get_urls()]
+        staff_only = self.admin_site.admin_view
+        return [
+            path("tools/<int:id>/", staff_only(_list_tools), name="agents_agent_tools"),
+            path("find/", staff_only(find_agents), name="agents_agent_find"),
+            path("find-skills/", staff_only(find_skills), name="agents_agent_find_skills"),
+            *super().get_urls(),
+        ]
 
 
 def _list_tools(request: HttpRequest, id: int) -> HttpResponse:

@@ -30,16 +30,23 @@ class TagsField(forms.CharField):
         return _distinct((super().to_python(value) or "").split(","))
 
 
-class FoldersField(forms.CharField):
-    """One on each line, because a path may hold anything but a line break."""
-
-    widget = forms.Textarea({"rows": 2, "placeholder": "/handbook", "spellcheck": "false"})
+class LinesField(forms.CharField):
+    widget: Any = forms.Textarea
 
     def prepare_value(self, value: Any) -> Any:
         return "\n".join(value) if isinstance(value, list) else value
 
     def to_python(self, value: Any) -> Any:
-        lines = _distinct((super().to_python(value) or "").split("\n"))
+        return _distinct((super().to_python(value) or "").split("\n"))
+
+
+class FoldersField(LinesField):
+    """One on each line, because a path may hold anything but a line break."""
+
+    widget = forms.Textarea({"rows": 2, "placeholder": "/handbook", "spellcheck": "false"})
+
+    def to_python(self, value: Any) -> Any:
+        lines = super().to_python(value)
         try:
             return _distinct([clean_scope(line) for line in lines])
         except Invalid as error:

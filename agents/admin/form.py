@@ -1,5 +1,6 @@
 """The agent page's form, and how what was edited in it becomes `AgentChanges`."""
 
+import re
 from decimal import Decimal
 from typing import Any
 
@@ -7,6 +8,7 @@ from django import forms
 from django.db.models import Q
 from django.http import QueryDict
 
+from agents.admin import composite
 from agents.admin.edits import EditsForm
 from agents.admin.extra import ExtraField
 from agents.admin.fields import (
@@ -27,16 +29,22 @@ from core.accounts.models.people import Role
 from core.console.forms import show_refusal
 from core.errors import AppError
 from core.money import money
+from core.parsing import parse_as
 from providers.models import LanguageModel, ModelConfig, ModelKind
 from providers.tools.models import Server
 
 AGENT_COLUMNS = [
     *("name", "summary", "visibility", "audience", "enabled", "is_default", "window_messages"),
     *("limit_steps", "limit_seconds", "limit_tokens", "limit_cost_usd"),
-    *("retrieval_top_k", "retrieval_max_distance"),
+    *("retrieval_top_k", "retrieval_max_distance", "category"),
 ]
 CONFIG_COLUMNS = ["temperature", "top_p", "max_tokens"]
-FIELDS_BY_KEY = {key: field for field, key in DOCUMENT_KEYS.items()} | {"prompt": "description"}
+FIELDS_BY_KEY = {key: field for field, key in DOCUMENT_KEYS.items()} | {
+    "prompt": "description",
+    "extracts": "extracts_origin",
+    "chained_action": "action_kind",
+    **dict.fromkeys(["properties", "required", "$defs", "additionalProperties"], "output_schema"),
+}
 PLACEHOLDERS = {
     "temperature": "Default",
     "top_p": "Default",
@@ -46,7 +54,7 @@ PLACEHOLDERS = {
 }
 
 
-class AgentForm(EditsForm):
+class AgentForm(EditsForm, composite.CompositeFields):
     description = PromptField(label="Prompt")
     model = forms.ChoiceField()
     tags = TagsField(required=False, help_text="With commas between them.")
@@ -138,7 +146,7 @@ class AgentForm(EditsForm):
     def also_replaced(self) -> list[str]:
         prompt = ["description"] if self.cleaned_data["use_version"] else []
         settings = ["model", "extra", *CONFIG_COLUMNS] if self.edits().get("config") else []
-        return prompt + settings
+        return prompt + settings + composite.partners_of(self.edits())
 
     def describe_clash(self, name: str) -> str:
         if name == "description" and self.agent:
@@ -149,8 +157,8 @@ class AgentForm(EditsForm):
     def changes(self) -> AgentChanges:
         """Only what was edited, so that other people's edits to other fields stand."""
         values = self.edits() if self.agent else self.cleaned_data
-        keys: dict[str, Any] = {}
-        for name in values.keys() & self.stored.keys():
+        keys = composite.keys_from(values, self.cleaned_data)
+        for name in values.keys() & self.stored.keys() - composite.FIELDS:
             group, _, key = DOCUMENT_KEYS.get(name, name).rpartition(".")
             if isinstance(self.fields[name], BindingField):
                 keys["tools"] = self._tools(values)
@@ -164,7 +172,7 @@ class AgentForm(EditsForm):
             keys["config"] = int(config_id)
         if version_id := self.cleaned_data["use_version"]:
             keys["prompt"] = version_id
-        return AgentChanges.model_validate(keys)
+        return parse_as(AgentChanges, keys)
 
     def _tools(self, values: dict[str, Any]) -> list[dict[str, Any]]:
         wanted = {binding.server.name: Bound(binding.tools) for binding in self.bindings}
@@ -173,8 +181,12 @@ class AgentForm(EditsForm):
 
     def refuse(self, error: AppError) -> None:
         """The service names a document's key, which may be a field of another name."""
-        name = FIELDS_BY_KEY.get(error.field or "", error.field)
-        show_refusal(self, AppError(error.reason, field=name))
+        key = error.field or ""
+        head = re.split(r"[.\[]", key)[0]
+        name = FIELDS_BY_KEY.get(key) or FIELDS_BY_KEY.get(head, head)
+        # A schema is long, so its errors keep the key at fault.
+        reason = error.message if name == "output_schema" and key != name else error.reason
+        show_refusal(self, AppError(reason, field=name if name in self.fields else error.field))
 
 
 def _values_of(agent: Agent) -> dict[str, Any]:
@@ -182,6 +194,7 @@ def _values_of(agent: Agent) -> dict[str, Any]:
     return {
         **forms.model_to_dict(agent, AGENT_COLUMNS),
         **forms.model_to_dict(agent.config, CONFIG_COLUMNS),
+        **composite.values_of(agent),
         # A one-line input would drop line breaks, and that would look like an edit.
         "summary": " ".join(agent.summary.split()),
         "tags": " ".join(", ".join(agent.tags).split()),

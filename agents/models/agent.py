@@ -4,11 +4,13 @@ from typing import Any, Self
 
 import pgtrigger
 from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from agents.models.prompt import Prompt
+from agents.models.served import served
 from agents.models.sharing import Shared, SharedQuerySet
 from agents.spec import ContextPolicy, Limits, Retrieval
 from core.accounts.caller import Caller
@@ -57,8 +59,16 @@ class AgentQuerySet(SharedQuerySet["Agent"]):
         return self.shared_with(caller).filter(present)
 
     def pickable_by(self, caller: Caller) -> Self:
-        pickable = self.filter(enabled=True, audience=Audience.USER, archived_at=None)
+        pickable = self.alias(served_audience=served("audience")).filter(
+            enabled=True, served_audience=Audience.USER, archived_at=None
+        )
         return pickable.shared_with(caller)
+
+    def as_shown_to(self, caller: Caller) -> Self:
+        """Adds `shown_summary` and the like: the draft's for an editor, else what is served."""
+        edits = ~models.Q(pk__in=[]) if caller.is_admin else self.editors_include(caller)
+        keys = ["summary", "audience", "category", "tags", "output_schema"]
+        return self.annotate(**{f"shown_{key}": served(key, draft_if=edits) for key in keys})
 
     def with_revision(self) -> Self:
         """Adds `revision`, the number of the newest."""
@@ -165,6 +175,12 @@ class Agent(Shared):
 
     class Meta:
         ordering = ["name"]
+        indexes = [
+            GinIndex(fields=["tags"], name="agents_by_tag"),
+            models.Index(fields=["category", "name"], name="agents_by_category"),
+            models.Index(fields=["-is_default", "name"], name="agents_as_picked"),
+            models.Index(fields=["-is_default", "-id"], name="agents_newest_first"),
+        ]
         constraints = [
             *Shared.Meta.constraints,
             one_of("category", Category),

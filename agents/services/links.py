@@ -58,7 +58,7 @@ def _replace(
         seen.add(name)
         link = unwanted.pop(name, None) or model(agent=agent)
         if link.pk is None or any(getattr(link, key) != value for key, value in columns.items()):
-            if not (row := rows.filter(name=name).first()):
+            if not (row := rows.filter(name=name, archived_at=None).first()):
                 problem = f"There is no {rows.model._meta.verbose_name} “{name}”."
                 raise Invalid(problem, field=field.format(position))
             setattr(link, target, row)

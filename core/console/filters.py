@@ -1,9 +1,11 @@
+from collections.abc import Iterator
 from typing import Any
 
 from django.contrib import admin
 from django.http import HttpRequest
 
 from core.console.access import caller_of
+from core.text import storable
 
 
 class RelatedFilter(admin.RelatedFieldListFilter):
@@ -12,3 +14,29 @@ class RelatedFilter(admin.RelatedFieldListFilter):
     def field_choices(self, field: Any, request: HttpRequest, model_admin: Any) -> list[Any]:
         rows = field.related_model._default_manager.visible_to(caller_of(request))
         return [(row.pk, str(row)) for row in rows]
+
+
+class TypedFilter(admin.SimpleListFilter):
+    """A box to type in, for values that are too many to list."""
+
+    template = "console/typed_filter.html"
+    # The name of a route that answers `?search=` with the names to suggest.
+    suggested_by = ""
+
+    def narrow(self, rows: Any, typed: str) -> Any:
+        raise NotImplementedError
+
+    def queryset(self, request: HttpRequest, queryset: Any) -> Any:
+        typed = storable(self.value() or "").strip()
+        return self.narrow(queryset, typed) if typed else queryset
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return []
+
+    def has_output(self) -> bool:
+        return True
+
+    def choices(self, changelist: Any) -> Iterator[Any]:
+        """The rest of the query string, which the box's form must send again."""
+        others = changelist.params.items()
+        return iter([(name, value) for name, value in others if name != self.parameter_name])

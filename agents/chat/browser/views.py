@@ -1,15 +1,19 @@
 from uuid import UUID
 
 from django.contrib.auth.decorators import login_required
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from agents.models import Agent
+from agents.models.served import served
+from agents.picking import matches_among
 from agents.runs.models import TITLE_LENGTH
 from core.accounts.models import User
+from core.text import storable
 
+LISTED_AGENTS = 50
 CONTENT_SECURITY_POLICY = "; ".join(
     [
         "default-src 'none'",
@@ -28,8 +32,14 @@ CONTENT_SECURITY_POLICY = "; ".join(
 def chat(request: HttpRequest, conversation: UUID | None = None) -> HttpResponse:
     """The page is the same for every conversation, which its socket then opens."""
     assert isinstance(request.user, User)
-    agents = list(Agent.objects.pickable_by(request.user.caller).order_by("-is_default", "name"))
-    asked_for = [agent for agent in agents if agent.name == request.GET.get("agent")]
+    pickable = (
+        Agent.objects.pickable_by(request.user.caller)
+        .annotate(served_summary=served("summary"))
+        .only("name", "summary")
+    )
+    agents = list(pickable.order_by("-is_default", "name")[:LISTED_AGENTS])
+    asked_for = list(pickable.filter(name=storable(request.GET.get("agent", ""))))
+    agents += [agent for agent in asked_for if agent not in agents]
     context = {
         "agents": agents,
         "chosen": next(iter(asked_for or agents), None),
@@ -39,3 +49,12 @@ def chat(request: HttpRequest, conversation: UUID | None = None) -> HttpResponse
     response = render(request, "chat/page.html", context)
     response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY
     return response
+
+
+@require_safe
+@never_cache
+@login_required
+def find_agents(request: HttpRequest) -> HttpResponse:
+    assert isinstance(request.user, User)
+    agents = Agent.objects.pickable_by(request.user.caller)
+    return JsonResponse(matches_among(agents, request.GET.get("search", "")))

@@ -55,7 +55,7 @@ def _models(caller: Caller, name: str | None = None) -> list[Json]:
     if name is None:
         agents = Agent.objects.pickable_by(caller)
     else:
-        agents = Agent.objects.visible_to(caller).filter(name=name)
+        agents = Agent.objects.visible_to(caller).filter(name=name, archived_at=None)
     return [
         {"id": id, "object": "model", "created": int(created.timestamp()), "owned_by": owner}
         for id, created, owner in agents.values_list("name", "created_at", "owner__username")

@@ -15,6 +15,7 @@ from agents.runs.retrieval.reading import Reading
 from agents.runs.turns import cancel_run
 from core.console import ReadOnlyAdmin, badge, caller_of, moment, row_view
 from core.console.cells import Tone
+from core.console.filters import TypedFilter
 from knowledge.models import Document
 
 TONES: dict[str, Tone] = {
@@ -26,14 +27,12 @@ TONES: dict[str, Tone] = {
 }
 
 
-class AgentFilter(admin.SimpleListFilter):
+class AgentFilter(TypedFilter):
     title = parameter_name = "agent"
+    suggested_by = "admin:agents_agent_find"
 
-    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return list(Agent.objects.visible_to(caller_of(request)).values_list("name", "name"))
-
-    def queryset(self, request: HttpRequest, queryset: Any) -> Any:
-        return queryset.filter(agent__name=self.value()) if self.value() else queryset
+    def narrow(self, rows: Any, typed: str) -> Any:
+        return rows.filter(agent__name=typed)
 
 
 @admin.register(Run)

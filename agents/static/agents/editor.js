@@ -46,6 +46,7 @@ function adopt(fresh, sent) {
   for (const fold of old.querySelectorAll("details[open]")) {
     fresh.querySelector(`#${fold.id}`)?.setAttribute("open", "");
   }
+  fresh.querySelector("contract-builder").dataset.view = old.querySelector("contract-builder").view;
   old.replaceWith(fresh);
   saved = isRefused ? null : contents();
   keepLateEdits(sent, now);
@@ -81,11 +82,15 @@ function keepLateEdits(sent, now) {
     }
     if (control.type === "checkbox") control.checked = now.has(name);
     else control.value = now.get(name);
+    control.dispatchEvent?.(new Event("refilled"));
   }
 }
 
 document.addEventListener("submit", async (event) => {
   if (event.target !== form()) return;
+  if (form().querySelector("contract-builder :invalid")?.reportValidity() === false) {
+    return event.preventDefault();
+  }
   isLeaving = !form().dataset.draft; // a new agent gets a page of its own
   if (isLeaving) return;
   event.preventDefault();

@@ -12,6 +12,7 @@ document.addEventListener("click", async ({ target }) => {
 
 document.addEventListener("input", ({ target }) => {
   if (target.dataset.warnOnChange) warnIfChanged(target);
+  if (target.dataset.suggest) suggest(target);
   if (target.dataset.filter) {
     const wanted = target.value.toLowerCase();
     for (const row of document.querySelectorAll(target.dataset.filter)) {
@@ -24,6 +25,13 @@ document.addEventListener("input", ({ target }) => {
     }
   }
 });
+
+async function suggest(field) {
+  const search = field.value;
+  const response = await fetch(`${field.dataset.suggest}?${new URLSearchParams({ search })}`);
+  const { results } = await response.json();
+  if (field.value === search) field.list.replaceChildren(...results.map(({ name }) => new Option(name)));
+}
 
 function warnIfChanged(field) {
   const id = `${field.id}_warning`;

@@ -111,6 +111,8 @@ def test_every_key_is_set_from_the_page(world, admin, author, desk, mcp_server):
         "organization": "meridian",
         "audience": "system",
         "tags": ["a", "b"],
+        **{"skills": [], "sub_agents": [], "category": "assistant", "extracts": None},
+        **{"chained_action": None, "properties": {}, "required": []},
     }
     agent = Agent.objects.get()
     assert (agent.enabled, agent.is_default, agent.owner) == (False, True, admin.user)

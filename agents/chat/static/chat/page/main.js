@@ -2,6 +2,7 @@
 
 import "../agent-chat.js";
 import { Conversations } from "./conversations.js";
+import "./finder.js";
 import { pick } from "./picker.js";
 
 const chat = document.querySelector("agent-chat");

@@ -3,10 +3,11 @@
 const picker = document.getElementById("agent");
 const chat = document.querySelector("agent-chat");
 
-export function pick(name) {
+export function pick(name, summary) {
   // A conversation may be with an agent that pickers leave out.
   if (![...picker.options].some(({ value }) => value === name)) picker.add(new Option(name, name));
   picker.value = name;
+  if (summary) picker.selectedOptions[0].dataset.summary = summary;
   picker.parentNode.hidden = false;
   chat.setAttribute("agent", name);
   const greeting = document.getElementById("greeting");
