@@ -1,8 +1,9 @@
 """What every change to configuration goes through."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db import connection, models, transaction
@@ -20,6 +21,21 @@ MAX_REASON_LENGTH = 1000
 # edited while another transaction attaches it.
 CONFIGURATION_LOCK = "pg_advisory_xact_lock(hashtext('agentconsole.configuration'))"
 
+_reason: ContextVar[str] = ContextVar("reason", default="")
+
+HiddenUse = Callable[[models.Model], str | None]
+_HIDDEN_USES: list[HiddenUse] = []
+
+
+@contextmanager
+def because(reason: str) -> Iterator[None]:
+    """The reason for each change that is made within, unless it gives one of its own."""
+    token = _reason.set(storable(reason).strip()[:MAX_REASON_LENGTH] or _reason.get())
+    try:
+        yield
+    finally:
+        _reason.reset(token)
+
 
 @contextmanager
 def configuring(caller: Caller | None, reason: str = "") -> Iterator[None]:
@@ -27,13 +43,13 @@ def configuring(caller: Caller | None, reason: str = "") -> Iterator[None]:
 
     Enter it before reading the rows that you will change. None is the installation itself.
     """
-    with transaction.atomic():
+    with because(reason), transaction.atomic():
         with connection.cursor() as cursor:
             cursor.execute(
                 f"SELECT {CONFIGURATION_LOCK}, set_config('agentconsole.actor', %s, true)",
                 [caller.username if caller else ""],
             )
-            if reason := storable(reason).strip()[:MAX_REASON_LENGTH]:
+            if reason := _reason.get():
                 cursor.execute("SELECT set_config('agentconsole.reason', %s, true)", [reason])
         yield
 
@@ -54,12 +70,21 @@ def first_problem(error: ValidationError) -> AppError:
     return Invalid(problem.messages[0], field=name)
 
 
+def hidden_use(find: HiddenUse) -> HiddenUse:
+    """Registers a function that says what uses a row without a foreign key to it, if anything."""
+    _HIDDEN_USES.append(find)
+    return find
+
+
 def require_unused(row: models.Model) -> None:
     try:
         Collector(using="default").collect([row])
     except ProtectedError as error:
         users = _summarize(error.protected_objects)
         raise Conflict(f"{row} is in use by {users}.", code="in_use") from error
+    for find in _HIDDEN_USES:
+        if use := find(row):
+            raise Conflict(f"{row} is in use by {use}.", code="in_use")
 
 
 def delete_unused(row: models.Model) -> None:

@@ -10,6 +10,7 @@ from django.urls import URLPattern, path
 from django.utils.html import format_html_join
 from django.utils.text import Truncator
 
+from agents.admin.context import ContextPage
 from agents.admin.filters import ArchivedFilter, CategoryFilter, TagFilter
 from agents.admin.form import AgentForm
 from agents.admin.history import versions_for
@@ -27,7 +28,7 @@ from providers.tools.services import offered_tools
 
 
 @admin.register(Agent)
-class AgentAdmin(ManagingViews, HistoryPages):
+class AgentAdmin(ContextPage, ManagingViews, HistoryPages):
     row_views = (*ManagingViews.row_views, *HistoryPages.row_views)
     authors_write = True
     delete_row = delete_agent

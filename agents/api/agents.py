@@ -6,6 +6,8 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agents.api.documents import DocumentRoutes
+from agents.api.context import ContextRoute
 from agents.api.filters import AgentFilter
 from agents.api.history import HistoryRoutes
 from agents.api.rows import AgentRow, AgentSerializer, changes_from_row, in_row_terms
@@ -26,7 +28,7 @@ class DuplicateSerializer(StrictSerializer):
 @extend_schema_view(
     create=extend_schema(responses={201: AgentRow}), destroy=extend_schema(responses={204: None})
 )
-class Agents(HistoryRoutes):
+class Agents(ContextRoute, DocumentRoutes, HistoryRoutes):
     """Agents. What is read can be written back, and a key that is left out keeps its value."""
 
     queryset = (
@@ -64,6 +66,5 @@ class Agents(HistoryRoutes):
     def duplicate(self, request: Request, name: str) -> Response:
         """A private copy that the caller owns, with a prompt and a config of its own."""
         agent, asked = self.get_writable_object(), self.parsed(DuplicateSerializer)
-        with configuring(self.caller, request.query_params.get("reason", "")):
-            copy = duplicate_agent(self.caller, agent, asked.get("name"))
+        copy = duplicate_agent(self.caller, agent, asked.get("name"))
         return self.shown(copy, status.HTTP_201_CREATED)

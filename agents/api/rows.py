@@ -1,5 +1,6 @@
 """An agent as a row of the API: how it is shown, and how a body becomes changes."""
 
+import json
 from datetime import datetime
 from typing import Any
 
@@ -24,7 +25,6 @@ from providers.api import ModelConfigSerializer
 from providers.models import LanguageModel
 
 READ_ONLY: Any = {"json_schema_extra": {"readOnly": True}}
-SHOWN_TO_CALLERS = ["summary", "visibility", "organization", "audience", "category", "tags"]
 ROW_KEYS = {"description": "prompt.body", "model": "config.model", "settings": "config"}
 
 
@@ -100,6 +100,12 @@ def _model_name(caller: Caller, model: int | str | None) -> str | None:
     raise Invalid(f"There is no model “{model}”.", field="config.model")
 
 
+def _shown_to_callers(agent: Agent, keys: Json) -> Json:
+    served = ["summary", "audience", "category", "tags"]
+    live = {key: keys[key] for key in ("visibility", "organization")}
+    return live | {key: getattr(agent, f"shown_{key}") for key in served}
+
+
 class AgentSerializer(serializers.BaseSerializer[Agent]):
     def to_representation(self, agent: Any) -> Json:
         editable = agent.editable
@@ -110,13 +116,13 @@ class AgentSerializer(serializers.BaseSerializer[Agent]):
         return {
             "id": agent.id,
             "name": agent.name,
-            **(keys if editable else {key: keys[key] for key in SHOWN_TO_CALLERS}),
-            "output_schema": agent.output_schema,
+            **(keys if editable else _shown_to_callers(agent, keys)),
+            "output_schema": json.loads(agent.shown_output_schema or "null"),
             "enabled": agent.enabled,
             "archived": bool(agent.archived_at),
             "is_default": agent.is_default,
             "owner": agent.owner.username,
-            "revision": agent.revision,
+            "revision": agent.revision if editable else agent.published or agent.revision,
             "published": agent.published,
             "editable": editable,
             "created_at": agent.created_at,

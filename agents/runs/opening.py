@@ -105,7 +105,7 @@ def open_turn(caller: Caller, request: TurnRequest) -> Turn:
 
         run = _new_run(caller, agent, conversation)
         cut = Note("context_cut", f"The model was shown only the last {size} earlier messages.")
-        notes = [*([cut] if len(earlier) > size else []), *agent.shelf.notes]
+        notes = [*([cut] if len(earlier) > size else []), *agent.notes, *agent.shelf.notes]
         skills = choose_skills(caller, agent.spec, text, request.use_tools)
         notes += [*skills.notes, *request.notes]
         shown = history.window(earlier, size)

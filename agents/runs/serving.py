@@ -7,12 +7,12 @@ from django.db.models.functions import Coalesce
 
 from agents.models import Agent, Revision
 from agents.runs.retrieval.shelf import Shelf, shelf_for
-from agents.spec import AgentSpec
+from agents.spec import AgentSpec, ModelSpec
 from core.accounts.caller import Caller
 from core.errors import Conflict, NotFound
 from core.vault.sealing import unseal_many
-from providers.calls import Endpoint
-from providers.models import LanguageModel, Provider
+from providers.calls import Endpoint, Note
+from providers.models import LanguageModel, ModelKind, Provider
 from providers.tools.models import Server
 from providers.tools.toolbox import ServerBinding
 
@@ -29,14 +29,35 @@ class ServedAgent:
     endpoint: Endpoint
     servers: tuple[ServerBinding, ...]
     shelf: Shelf
+    notes: tuple[Note, ...] = ()
 
 
 def serve(caller: Caller, reference: str | None, *, with_tools: bool = True) -> ServedAgent:
-    """`reference` is `name`, `name@7` or `name@draft`. None is the default agent."""
+    """`reference` is `name`, `name@7` or `name@draft`. None is the default agent.
+
+    After a revision, `+provider:api_name` has another model answer in place of the revision's.
+    """
+    other_model = ""
+    if reference and "@" in reference.partition("+")[0]:  # so only an editor gets any further
+        reference, _, other_model = reference.partition("+")
     agent_id, name, owner_id, number, spec = _find_revision(caller, reference)
+    spec, notes = _with_model(caller, spec, other_model) if other_model else (spec, ())
     servers = _bindings(spec) if with_tools and spec.tools else ()
     shelf = shelf_for(caller, owner_id, spec)
-    return ServedAgent(agent_id, name, number, spec, _endpoint(spec), servers, shelf)
+    return ServedAgent(agent_id, name, number, spec, _endpoint(spec), servers, shelf, notes)
+
+
+def _with_model(caller: Caller, spec: AgentSpec, name: str) -> tuple[AgentSpec, tuple[Note, ...]]:
+    model = LanguageModel.objects.visible_to(caller).filter(kind=ModelKind.CHAT).named(name)
+    other = ModelSpec(
+        id=model.id,
+        api_name=model.api_name,
+        provider_id=model.provider_id,
+        provider=model.provider.name,
+    )
+    own = f"{spec.model.provider}:{spec.model.api_name}"
+    note = Note("other_model", f"{model} was tried in place of this revision's {own}.")
+    return spec.model_copy(update={"model": other}), (note,)
 
 
 def _find_revision(caller: Caller, reference: str | None) -> tuple[int, str, int, int, AgentSpec]:

@@ -4,6 +4,7 @@ from typing import Any
 
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers
 
 
@@ -17,6 +18,11 @@ class ErrorSerializer(serializers.Serializer[Any]):
 
 
 class SchemaWithErrors(AutoSchema):
+    def get_override_parameters(self) -> list[Any]:
+        if self.method == "GET" or not getattr(self.view, "takes_reason", False):
+            return []
+        return [OpenApiParameter("reason", str, description="Why, for the agent's history.")]
+
     def get_operation(self, *args: Any, **kwargs: Any) -> dict[str, Any] | None:
         if operation := super().get_operation(*args, **kwargs):
             schema = self.resolve_serializer(ErrorSerializer(), "response").ref

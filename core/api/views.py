@@ -13,7 +13,7 @@ from rest_framework.serializers import BaseSerializer
 from core.accounts.caller import Caller
 from core.api.access import caller_of
 from core.errors import Invalid, NotFound
-from core.writes import configuring
+from core.writes import because, configuring
 
 Row = TypeVar("Row", bound=models.Model)
 
@@ -80,6 +80,11 @@ class Rows(ReadOnlyRows[Row]):
     delete_row: ClassVar[Callable[..., Any]]
     # Asked before the body is looked at, so that a refusal is never mistaken for a bad field.
     require_writer: ClassVar[Callable[[Caller, str], None]] = Caller.require_admin
+
+    def dispatch(self, request: Any, *args: Any, **lookup: Any) -> Any:
+        """`?reason=` goes on any revision that the request makes."""
+        with because(request.GET.get("reason", "")):
+            return super().dispatch(request, *args, **lookup)
 
     def create(self, request: Request) -> Response:
         model = self.get_queryset().model

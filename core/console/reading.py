@@ -16,6 +16,7 @@ from unfold.admin import ModelAdmin
 
 from core.console.access import caller_of
 from core.console.cells import moment
+from core.console.sections import sections_of
 from core.errors import AppError, Forbidden
 
 RowView = Callable[[Any, HttpRequest, Any], HttpResponse]
@@ -123,6 +124,7 @@ class ReadOnlyAdmin(ModelAdmin):
     def page(self, request: HttpRequest, template: str, row: Any, **context: Any) -> HttpResponse:
         """A page of one's own about `row`, inside the console's frame."""
         frame = {"opts": self.opts, "original": row, "title": str(row)}
+        frame["sections"] = sections_of(request, row)
         return TemplateResponse(
             request, template, self.admin_site.each_context(request) | frame | context
         )

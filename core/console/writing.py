@@ -13,6 +13,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from core.console.access import caller_of
 from core.console.forms import RowForm
 from core.console.reading import ReadOnlyAdmin
+from core.console.sections import sections_of
 from core.errors import AppError
 from core.writes import configuring
 
@@ -101,6 +102,7 @@ class RowsAdmin(ReadOnlyAdmin):
             # A refused form has left its values on its row, and the heading must not show them.
             stored = self.get_object(request, str(row.pk)) if request.method == "POST" else row
             context |= {"original": stored, **self.context_of(request, stored)}
+            context["sections"] = sections_of(request, stored)
         return super().render_change_form(request, context, **options)
 
     def context_of(self, request: HttpRequest, row: Any) -> dict[str, Any]:

@@ -1,0 +1,63 @@
+"""An agent's revisions and publications as one list, and how it stands now."""
+
+from dataclasses import dataclass
+
+from django.core.paginator import Page, Paginator
+from django.db.models import Value
+
+from agents.history.differences import differences
+from agents.models import Agent, Publication, Revision
+
+EVENTS_PER_PAGE = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    row: Revision | Publication
+    changed: list[str]  # of a revision: the parts that differ from the one before
+
+    @property
+    def is_revision(self) -> bool:
+        return isinstance(self.row, Revision)
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    newest: int
+    published: int | None
+    unpublished: list[str]  # the parts of the newest revision that callers do not get
+
+    @property
+    def served(self) -> int:
+        return self.published or self.newest
+
+
+def standing_of(agent: Agent) -> Standing:
+    newest = agent.revisions.all()[0]
+    if agent.published in (None, newest.number):
+        return Standing(newest.number, agent.published, [])
+    published = agent.revisions.get(number=agent.published)
+    return Standing(newest.number, published.number, _changed(published, newest))
+
+
+def timeline_of(agent: Agent, page_number: str | None) -> Page[Event]:
+    """Newest first."""
+    made = agent.revisions.order_by().values_list("created_at", "number", Value(True))
+    published = agent.publications.order_by().values_list("created_at", "id", Value(False))
+    moments = made.union(published, all=True).order_by("-created_at")
+    page: Page = Paginator(moments, EVENTS_PER_PAGE).get_page(page_number)  # type: ignore[type-arg]
+    numbers = {key - back for _, key, is_revision in page if is_revision for back in (0, 1)}
+    revisions = {row.number: row for row in agent.revisions.filter(number__in=numbers)}
+    publications = agent.publications.in_bulk([key for _, key, is_made in page if not is_made])
+    page.object_list = [
+        Event(revisions[key], _changed(revisions.get(key - 1), revisions[key]))
+        if is_revision
+        else Event(publications[key], [])
+        for _, key, is_revision in page
+    ]
+    return page
+
+
+def _changed(before: Revision | None, after: Revision) -> list[str]:
+    found = differences(before.spec, after.spec) if before else []
+    return list(dict.fromkeys(difference.label.partition(": ")[0] for difference in found))

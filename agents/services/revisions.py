@@ -1,0 +1,128 @@
+"""Choosing the revision that callers get, and taking an agent's rows back to an earlier one."""
+
+from typing import Any
+
+from agents.document import AgentChanges, Json
+from agents.models import Agent, Revision, Skill
+from agents.services.agents import save_agent
+from agents.services.uses import agents_using
+from agents.spec import AgentSpec
+from core.accounts.caller import Caller
+from core.errors import Conflict, Invalid, NotFound
+from core.parsing import parse_as
+from core.writes import configuring
+from providers.models import LanguageModel
+from providers.tools.models import Server
+
+# The parts of a spec that a document writes in just the same way.
+PLAIN_KEYS = {
+    *("summary", "settings", "output_schema", "audience", "category", "tags", "extracts"),
+    *("scopes", "retrieval", "context_policy", "limits"),
+}
+
+
+def find_revision(agent: Agent, number: int | None) -> Revision:
+    """None is the newest."""
+    revisions = agent.revisions.all() if number is None else agent.revisions.filter(number=number)
+    if revision := revisions.first():
+        return revision
+    raise NotFound(f"{agent} has no revision {number}.")
+
+
+def publish_agent(caller: Caller, agent: Agent, number: int | None, reason: str = "") -> None:
+    """Callers get this revision, or with None the one that is now the newest, until the next."""
+    with configuring(caller, reason):
+        agent.require_editor(caller)
+        _serve(caller, agent, find_revision(agent, number))
+
+
+def unpublish_agent(caller: Caller, agent: Agent, reason: str = "") -> None:
+    """Callers get the newest revision again, and every later one as it is saved."""
+    with configuring(caller, reason):
+        agent.require_editor(caller)
+        _serve(caller, agent, None)
+
+
+def _serve(caller: Caller, agent: Agent, revision: Revision | None) -> None:
+    """The one place that changes `published`, and so the place for any rule about doing so."""
+    if revision:
+        names = _Names(caller, agent, takes_namesakes=False)
+        _keys_of(AgentSpec.model_validate(revision.spec), names)
+        names.require_all(f"Revision {revision.number} cannot be published")
+    agent.published = revision.number if revision else None
+    agent.save(update_fields=["published"])
+
+
+def roll_back_agent(caller: Caller, agent: Agent, number: int, reason: str = "") -> Agent:
+    """Makes one new revision. Shared rows stay as they are, and so does what is published."""
+    with configuring(caller, reason.strip() or f"Rolled back to revision {number}."):
+        agent.require_editor(caller)
+        refusal = f"Revision {number} cannot be restored"
+        names = _Names(caller, agent, takes_namesakes=True)
+        keys = _keys_of(AgentSpec.model_validate(find_revision(agent, number).spec), names)
+        names.require_all(refusal)
+        try:
+            return save_agent(caller, agent, parse_as(AgentChanges, keys))
+        except Invalid as error:
+            raise Conflict(f"{refusal}: {error.message}") from error
+
+
+class _Names:
+    """Finds what the rows that a revision holds by id are called now, and notes the missing.
+
+    A row that the agent still uses needs no right. Any other must be visible to the caller.
+    With `takes_namesakes`, a model or server that an admin has added again will do.
+    """
+
+    def __init__(self, caller: Caller, agent: Agent, *, takes_namesakes: bool) -> None:
+        self.caller, self.agent, self.takes_namesakes = caller, agent, takes_namesakes
+        self.missing: list[str] = []
+
+    def of(self, kind: Any, id: int | None, then: str, **namesake: str) -> str:
+        visible = kind.objects.visible_to(self.caller)
+        row = visible.filter(id=id).first() or self._in_use(kind, id)
+        # A model's name says what answers, so it counts for more than the row that had it.
+        if namesake and self.takes_namesakes and (row is None or kind is LanguageModel):
+            row = visible.filter(**namesake).first() or row
+        if row is None:
+            self.missing.append(f"the {kind._meta.verbose_name} “{then}”")
+        return str(row)
+
+    def _in_use(self, kind: Any, id: int | None) -> Any:
+        row = kind.objects.filter(id=id).first()
+        return row if row and agents_using(row).filter(id=self.agent.id).exists() else None
+
+    def require_all(self, refusal: str) -> None:
+        if missing := ", ".join(dict.fromkeys(self.missing)):
+            message = f"{refusal}. It needs what is deleted, or not yours to use: {missing}."
+            raise Conflict(message, code="gone")
+
+
+def _keys_of(spec: AgentSpec, names: _Names) -> Json:
+    model, action = spec.model, spec.chained_action
+    plain = spec.model_dump(mode="json", include=PLAIN_KEYS)
+
+    def server(id: int | None, name: str) -> str:
+        return names.of(Server, id, name, name=name)
+
+    home = f"{server(action.server_id, action.server)}." if action and action.server else ""
+    return plain | {
+        "prompt": spec.prompt.id,
+        "model": names.of(
+            LanguageModel,
+            model.id,
+            f"{model.provider}:{model.api_name}",
+            provider__name=model.provider,
+            api_name=model.api_name,
+        ),
+        "tools": [
+            {
+                "server": server(bound.server_id, bound.server),
+                "tools": None if bound.tools is None else list(bound.tools),
+            }
+            for bound in spec.tools
+        ],
+        "skills": [{"name": names.of(Skill, s.id, s.name), "load": s.load} for s in spec.skills],
+        "sub_agents": [names.of(Agent, child.id, child.name) for child in spec.sub_agents],
+        "chained_action": action and {"kind": action.kind, "target": home + action.target},
+    }

@@ -1,0 +1,85 @@
+"""Which agents use a shared row: in their rows now, or in the revision that is published."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Exists, Model, OuterRef, Q
+
+from agents.models import Agent, Prompt, Revision, Skill, SkillLink, SubAgentLink, ToolBinding
+from core.accounts.caller import Caller
+from core.writes import hidden_use
+from providers.models import LanguageModel, ModelConfig
+from providers.tools.models import Server
+
+SHARED_KINDS: list[type[Model]] = [ModelConfig, LanguageModel, Server, Skill, Prompt, Agent]
+MAX_NAMED = 100
+NONE = Q(pk__in=[])
+
+
+@dataclass(frozen=True, slots=True)
+class Use:
+    id: int
+    name: str
+    only_published: bool  # its draft has let go of the row
+
+
+@dataclass(frozen=True, slots=True)
+class Uses:
+    agents: list[Use]
+    others: int  # those that the caller may not see, and any past MAX_NAMED
+
+
+def agents_using(row: Model) -> Any:
+    in_draft, in_published = _conditions(row)
+    return Agent.objects.filter(in_draft | in_published)
+
+
+def uses_of(caller: Caller, row: Model) -> Uses:
+    in_draft, in_published = _conditions(row)
+    users = agents_using(row)
+    # What only a draft uses is its editors' business.
+    told = Q(editable=True) | Q(published=None) | in_published
+    named = users.visible_to(caller).with_editable(caller).filter(told)
+    rows = list(named.values_list("id", "name", "editable")[:MAX_NAMED])
+    drafts = set(users.filter(in_draft, id__in=[r[0] for r in rows]).values_list("id", flat=True))
+    agents = [Use(id, name, editable and id not in drafts) for id, name, editable in rows]
+    return Uses(agents, users.count() - len(agents))
+
+
+@hidden_use
+def _by_published_revisions(row: Model) -> str | None:
+    """No foreign key guards these, because a revision holds its ids in JSON."""
+    agents = Agent.objects.filter(_conditions(row)[1])
+    count = (agents.exclude(id=row.id) if isinstance(row, Agent) else agents).count()
+    return f"the published revision of {count} agent{'s' * (count > 1)}" if count else None
+
+
+def _conditions(row: Model) -> tuple[Q, Q]:
+    """On agents: that their rows use it, and that their published revision does."""
+    match row:
+        case ModelConfig():  # a revision holds a copy of its values
+            return Q(config=row), NONE
+        case LanguageModel():
+            return Q(config__model=row), _published(model={"id": row.id})
+        case Prompt():
+            return Q(prompt=row), _published(prompt={"id": row.id})
+        case Server():
+            held = {"server_id": row.id}
+            return (
+                _linked(ToolBinding, server=row) | Q(action_server=row),
+                _published(tools=[held]) | _published(chained_action=held),
+            )
+        case Skill():
+            return _linked(SkillLink, skill=row), _published(skills=[{"id": row.id}])
+        case Agent():
+            return _linked(SubAgentLink, sub_agent=row), _published(sub_agents=[{"id": row.id}])
+    return NONE, NONE
+
+
+def _linked(link: Any, **target: Model) -> Q:
+    return Q(id__in=link.objects.filter(**target).values("agent_id"))
+
+
+def _published(**part: Any) -> Q:
+    published = Revision.objects.filter(agent=OuterRef("id"), number=OuterRef("published"))
+    return Q(Exists(published.filter(spec__contains=part)))
