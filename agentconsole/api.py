@@ -7,6 +7,7 @@ from rest_framework.routers import SimpleRouter
 from agents.api import links
 from agents.api.agents import Agents
 from agents.api.documents import AgentPushes
+from agents.api.functions import AllowedFunctions
 from agents.api.prompts import Prompts
 from agents.api.skills import SkillFiles, Skills
 from agents.api.uses import used_by_routes
@@ -31,6 +32,7 @@ router.register("providers", Providers)
 router.register("models", Models)
 router.register("model-configs", ModelConfigs)
 router.register("servers", Servers)
+router.register("pg-functions", AllowedFunctions)
 router.register("documents", Documents)
 router.register("prompts", Prompts)
 router.register("skills", Skills)

@@ -34,6 +34,7 @@ SIDEBAR = {
     "Build": [
         _page("Agents", "smart_toy", "/admin/agents/agent/"),
         _page("Knowledge", "library_books", "/admin/knowledge/document/"),
+        _page("Skills", "school", "/admin/agents/skill/"),
         _page("Prompts", "edit_note", "/admin/agents/prompt/"),
         _page("Model configs", "tune", "/admin/providers/modelconfig/"),
     ],
@@ -49,6 +50,7 @@ SIDEBAR = {
         _page("Models", "neurology", "/admin/providers/languagemodel/"),
         _page("Embedding model", "scatter_plot", "/admin/search/space/", admins_only=True),
         _page("MCP servers", "handyman", "/admin/tools/server/"),
+        _page("Database functions", "function", "/admin/agents/allowedfunction/"),
     ],
     "Access": [
         _page("People", "person", "/admin/accounts/user/", admins_only=True),

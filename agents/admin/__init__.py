@@ -1,5 +1,5 @@
 """The console's pages for agents and prompt versions."""
 
-from agents.admin import agents, prompts, skills, used_by
+from agents.admin import agents, functions, prompts, skills, used_by
 
-__all__ = ["agents", "prompts", "skills", "used_by"]
+__all__ = ["agents", "functions", "prompts", "skills", "used_by"]

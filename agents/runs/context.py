@@ -17,6 +17,7 @@ from agents.runs.skills.tool import READ_SKILL
 from agents.runs.steps import Context
 from core.accounts.caller import Caller
 from providers.messages import Message, Text, ToolSchema
+from providers.pricing import estimate_tokens
 
 if TYPE_CHECKING:
     from agents.runs.opening import Turn
@@ -29,6 +30,14 @@ class Part:
     kind: str
     text: str
     name: str = ""  # where there may be several of a kind
+
+    @property
+    def label(self) -> str:
+        return self.kind.replace("_", " ").capitalize()
+
+    @property
+    def estimated_tokens(self) -> int:
+        return estimate_tokens([self.text])
 
 
 def assemble(turn: "Turn", tools: tuple[ToolSchema, ...]) -> Context:

@@ -23,7 +23,7 @@ class ProfileForm(forms.Form):
             label="Time zone",
             required=False,
             choices=[("", "Not set"), *((z, z.replace("_", " ")) for z in time_zones().values())],
-            help_text="For the console and agents. If not set, it is UTC, or in chat your browser's.",
+            help_text="Until you choose one, chat goes by your browser and the rest by UTC.",
         )
         self.fields["locale"].validators += User._meta.get_field("locale").validators
 

@@ -1,0 +1,75 @@
+"""What a first turn would show its model. It is prepared as a real one, but not stored."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from uuid import uuid4
+
+from agents.runs.context import Part, asides, front
+from agents.runs.models import Message, Role
+from agents.runs.opening import Turn
+from agents.runs.preparing import Preparation
+from agents.runs.serving import DRAFT, serve
+from agents.runs.skills.choosing import choose_skills
+from agents.runs.steps import Context
+from core.accounts.caller import Caller
+from core.database import database_visit
+from knowledge.evidence import as_evidence
+from providers.budget import RunBudget
+from providers.calls import Note
+from providers.tools.toolbox import open_toolbox
+
+
+@dataclass(frozen=True, slots=True)
+class Preview:
+    revision: int
+    tools: list[Part]
+    system: list[Part]
+    message: list[Part]
+    notes: list[Note]
+
+    @property
+    def estimated_tokens(self) -> int:
+        return sum(part.estimated_tokens for part in (*self.tools, *self.system, *self.message))
+
+
+async def preview_turn(caller: Caller, name: str, revision: int | None, message: str) -> Preview:
+    """For the agent's editors, since only they may name a revision. None is the newest."""
+    turn = await _imagine_turn(caller, f"{name}@{revision or DRAFT}", message)
+    limits = turn.agent.spec.limits
+    preparation = Preparation(turn, RunBudget(limits.steps, limits.tokens, limits.cost_usd))
+    async with open_toolbox(turn.agent.servers, preparation.builtins) as box:
+        context = await preparation.context(box.schemas)
+    tools = [
+        Part("tool", f"{t.description}\n{json.dumps(t.input_schema, ensure_ascii=False)}", t.name)
+        for t in context.tools
+    ]
+    notes = list(dict.fromkeys([*turn.notes, *box.notes, *preparation.notes]))
+    return Preview(turn.agent.revision, tools, [*front(turn)], [*_message(turn, context)], notes)
+
+
+@database_visit
+def _imagine_turn(caller: Caller, reference: str, text: str) -> Turn:
+    agent = serve(caller, reference)
+    skills = choose_skills(caller, agent.spec, text, use_tools=True)
+    return Turn(
+        run_id=uuid4(),
+        conversation_id=uuid4(),
+        caller=caller,
+        agent=agent,
+        earlier=(),
+        asked=Message(role=Role.USER, text=text),
+        instructions="",
+        notes=[*agent.notes, *agent.shelf.notes, *skills.notes],
+        use_tools=True,
+        has_attachments=False,
+        skills=skills,
+    )
+
+
+def _message(turn: Turn, context: Context) -> Iterator[Part]:
+    if context.passages:
+        yield Part("passages", as_evidence(context.passages))
+    yield from asides(turn)
+    if turn.asked.text:
+        yield Part("message", turn.asked.text)

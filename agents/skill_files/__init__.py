@@ -1,0 +1,1 @@
+"""Skills as SKILL.md files: one, a folder of them, or a zip."""
