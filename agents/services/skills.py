@@ -3,12 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from django.db.models import F
-
 from agents.models import Revision, Skill
 from agents.spec import WITHHELD_SKILL
 from core.accounts.caller import Caller
-from core.errors import Conflict, Invalid
+from core.errors import Invalid
 from core.writes import archive_unused, configuring, delete_unused, save_valid
 
 MAX_CONTENT_CHARS = 100_000
@@ -31,8 +29,6 @@ def delete_skill(caller: Caller, skill: Skill) -> None:
     with configuring(caller):
         skill.require_editor(caller)
         holding = Revision.objects.filter(spec__contains={"skills": [{"id": skill.id}]})
-        if holding.filter(number=F("agent__published")).exists():
-            raise Conflict(f"{skill} is in use by an agent's published revision.", code="in_use")
         if holding.exists():
             archive_unused(skill)
         else:
