@@ -10,4 +10,5 @@ urlpatterns = [
     path("welcome/", for_staff(views.first_visit), name="welcome"),
     path("welcome/models/", for_staff(views.list_models), name="welcome-models"),
     path("welcome/agent/", for_staff(views.create_agent), name="welcome-agent"),
+    path("welcome/sample/", for_staff(views.sample), name="welcome-sample"),
 ]

@@ -2,7 +2,8 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
@@ -10,13 +11,14 @@ from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
+from agentconsole.sample.loading import DESK, load_sample
 from agentconsole.welcome import services, vendors
 from agentconsole.welcome.forms import ConnectionForm, EndpointForm
 from agents.models import Agent
 from agents.runs.models import Run
 from core.accounts.caller import Caller
 from core.console import caller_of
-from core.errors import AppError
+from core.errors import AppError, Forbidden
 from providers.models import LanguageModel, ModelKind
 from providers.tools.models import Server
 
@@ -34,6 +36,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "agents": agents.filter(archived_at=None).order_by("-is_default", "-id")[:ROWS],
         "runs": runs[:ROWS],
         "has_models": _has_models(caller),
+        "has_sample": Agent.objects.visible_to(caller).filter(name=DESK).exists(),
         "has_servers": Server.objects.visible_to(caller).exists(),
     }
     return admin.site.index(request, context)
@@ -80,6 +83,20 @@ def list_models(request: HttpRequest) -> dict[str, Any]:
 def create_agent(request: HttpRequest) -> dict[str, Any]:
     agent = services.create_first_agent(caller_of(request), EndpointForm(request.POST).endpoint())
     return {"page": reverse("admin:agents_agent_change", args=[agent.id])}
+
+
+@require_POST
+def sample(request: HttpRequest) -> HttpResponse:
+    try:
+        added = load_sample(caller_of(request))
+    except Forbidden as error:
+        raise PermissionDenied(error.reason) from error
+    except AppError as error:
+        messages.error(request, error.reason)
+        return redirect("admin:index")
+    if added:
+        messages.success(request, "Loaded the sample. Ask it what a ballast valve costs.")
+    return redirect("admin:agents_agent_change", Agent.objects.get(name=DESK).id)
 
 
 def _is_first_visit(caller: Caller) -> bool:

@@ -14,6 +14,7 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError
 from core import outbound
 from core.text import storable, storable_json
 from providers.messages import Json
+from providers.tools.in_process import IN_PROCESS
 from providers.tools.invoke import CALL_SECONDS
 from providers.tools.mcp_results import as_output
 from providers.tools.mcp_sources import sources_in
@@ -42,7 +43,8 @@ class Session:
         transport = streamable_http_client(
             url, http_client=self._http, max_sse_event_size=None, keep_open_on_network_error=True
         )
-        self._client = Client(transport, cache=None, validate_tool_results=False)
+        target = IN_PROCESS[url]() if url in IN_PROCESS else transport
+        self._client = Client(target, cache=None, validate_tool_results=False)
         self._is_open = False
 
     @asynccontextmanager

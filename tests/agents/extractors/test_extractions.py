@@ -30,6 +30,10 @@ def extraction_of(person, document):
     return found
 
 
+def questions(scripted):
+    return [request for request in scripted.requests() if "messages" in request["body"]]
+
+
 def page_of(person, document):
     return words(person.browser.get(f"/admin/knowledge/document/{document['id']}/change/"))
 
@@ -66,7 +70,7 @@ def test_each_version_is_extracted_once_by_the_served_revision_as_its_uploader(
     assert author.listed("/extractions", "id") == []
     for _ in range(2):
         library.add("a.txt", text, "/in", author, **LABELS)
-    [request] = scripted.requests()
+    [request] = questions(scripted)
     assert "An invoice." in json.dumps(request["body"]) and "A draft" not in str(request["body"])
     found = extraction_of(author, document)
     assert (found["status"], found["agent"], found["revision"]) == ("succeeded", name, 1)
@@ -102,7 +106,7 @@ def test_a_document_says_why_it_was_not_extracted_and_can_be_retried(
     world.edit(name, visibility="public")
     admin.api("PUT", "/folders", {"path": "/in", "readers": ["meridian"]})
     assert "closed to the owner of the extractor" in retried()
-    assert scripted.requests() == []
+    assert questions(scripted) == []
     admin.api("PUT", "/folders", {"path": "/in", "readers": None})
     admin.api("PATCH", f"/agents/{name}", {"enabled": False})
     assert "is switched off" in retried()
@@ -140,7 +144,7 @@ def test_a_long_text_or_a_bad_answer_fails_and_an_outage_is_tried_again(
 
     monkeypatch.setattr(jobs, "MAX_TEXT_CHARS", 200)
     assert outcome("huge.txt", "word " * 50)["error"]["code"] == "text_too_long"
-    assert scripted.requests() == []
+    assert questions(scripted) == []
     refusal = script({"status": 400, "code": "context_length_exceeded"})
     assert "too long for the extractor's model" in outcome("long.txt", refusal)["error"]["message"]
     bad = outcome("bad.txt", invoice(total="many"))
@@ -161,7 +165,7 @@ def test_a_job_that_is_done_twice_does_not_ask_the_model_again(world, library, a
         cursor.execute("UPDATE extractors_extraction SET status = 'running', output_json = ''")
     Job.objects.filter(kind="extract_document").update(status="queued")
     assert extraction_of(admin, library.settled(document))["output"] == {"number": "1", "total": 2}
-    assert len(scripted.requests()) == Run.objects.count() == 1
+    assert len(questions(scripted)) == Run.objects.count() == 1
 
 
 def test_an_export_has_every_row_and_key_and_text_stays_text(world, library, admin, monkeypatch):

@@ -1,0 +1,94 @@
+"""Adds what is missing of the sample, and leaves alone whatever already has one of its names."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from django.core.files import File
+from django.db.models import Q
+
+from agentconsole.sample import FOLDER
+from agentconsole.sample.parts import ADDRESS
+from agents.models import Agent, Skill
+from agents.services.pushes import push_documents
+from agents.skill_files.bundles import read_folder
+from agents.skill_files.transfer import import_skills
+from core.accounts.caller import Caller
+from core.errors import Conflict
+from core.parsing import parse_yaml
+from core.writes import configuring
+from knowledge.models import Document
+from knowledge.services import upload
+from providers.models import LanguageModel, ModelKind
+from providers.tools.models import Server
+from providers.tools.services import save_server
+
+DESK = "sample-parts-desk"
+SERVER = "sample-parts"
+# Each folder of documents, with the labels that its files get.
+FOLDERS = {"specs": ("", ""), "invoices": ("sample", "invoice")}
+
+
+def load_sample(caller: Caller, model: str | None = None) -> list[str]:
+    """All or nothing. Returns what was added. `model` is provider:api_name."""
+    caller.require_admin("load the sample")
+    with configuring(caller, "Loaded the sample"):
+        chosen = model or str(_usual_model(caller))
+        return [
+            *_add_server(caller),
+            *_add_skills(caller),
+            *_add_agents(caller, chosen),
+            *_add_documents(caller),
+        ]
+
+
+def _usual_model(caller: Caller) -> LanguageModel:
+    models = LanguageModel.objects.visible_to(caller).filter(kind=ModelKind.CHAT, enabled=True)
+    defaults = Agent.objects.filter(is_default=True).values("config__model")
+    if model := models.filter(id__in=defaults).first() or models.order_by("id").first():
+        return model
+    raise Conflict(
+        "The sample needs a chat model. Connect one on the console's first page, or under "
+        "Providers, and load the sample again.",
+        code="no_model",
+    )
+
+
+def _add_server(caller: Caller) -> Iterator[str]:
+    server = Server.objects.visible_to(caller).filter(name=SERVER).first()
+    if server is None:
+        save_server(caller, Server(name=SERVER, url=ADDRESS))
+        yield f"server {SERVER}"
+    elif server.url != ADDRESS and not Agent.objects.filter(name=DESK).exists():
+        # A fictional desk must never be given somebody's real tools.
+        raise Conflict(f"Another server is named {SERVER}. Rename it first.", code="name_taken")
+
+
+def _add_skills(caller: Caller) -> Iterator[str]:
+    bundle, stored = read_folder(FOLDER / "skills"), Skill.objects.visible_to(caller)
+    new = {at: s for at, s in bundle.skills.items() if not stored.filter(name=s.name).exists()}
+    imported = import_skills(caller, replace(bundle, skills=new), visibility="public")
+    yield from (f"skill {name}" for name in imported.created)
+
+
+def _add_agents(caller: Caller, model: str) -> Iterator[str]:
+    new = []
+    for path in sorted((FOLDER / "agents").glob("*.yaml")):
+        document = parse_yaml(path.read_bytes()) | {"model": model}
+        in_its_place = Q(name=document["name"])
+        if pair := document.get("extracts"):
+            in_its_place |= Q(
+                extracts_origin=pair["origin"], extracts_doctype=pair["doctype"], archived_at=None
+            )
+        if not Agent.objects.filter(in_its_place).exists():
+            new.append(document)
+    yield from (f"agent {pushed.name}, on {model}" for pushed in push_documents(caller, new, {}))
+
+
+def _add_documents(caller: Caller) -> Iterator[str]:
+    for folder, (origin, doctype) in FOLDERS.items():
+        for path in sorted((FOLDER / "documents" / folder).glob("*.md")):
+            place = {"scope": f"/sample/{folder}", "source": path.name}
+            if not Document.objects.visible_to(caller).filter(**place).exists():
+                with path.open("rb") as file:
+                    upload(caller, **place, file=File(file), origin=origin, doctype=doctype)
+                yield f"document {place['scope']}/{path.name}"
