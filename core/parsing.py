@@ -3,6 +3,7 @@
 import datetime
 import json
 import math
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from django.conf import settings
@@ -20,9 +21,9 @@ TOO_DEEP = f"The body is nested more than {MAX_DEPTH} levels deep."
 Shape = TypeVar("Shape", bound=BaseModel)
 
 
-def parse_json(source: bytes | str) -> Any:
+def parse_json(source: bytes | str, load: Callable[[bytes | str], Any] = json.loads) -> Any:
     try:
-        return _PlainCopy().of(json.loads(source))
+        return _PlainCopy().of(load(source))
     except RecursionError:
         raise Invalid(TOO_DEEP) from None
     except ValueError as error:

@@ -6,8 +6,8 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents.api.documents import DocumentRoutes
 from agents.api.context import ContextRoute
+from agents.api.documents import DocumentRoutes
 from agents.api.filters import AgentFilter
 from agents.api.history import HistoryRoutes
 from agents.api.rows import AgentRow, AgentSerializer, changes_from_row, in_row_terms
@@ -17,7 +17,6 @@ from agents.services.copies import duplicate_agent
 from core.accounts.caller import Caller
 from core.api.serializers import StrictSerializer
 from core.errors import Invalid
-from core.writes import configuring
 
 
 class DuplicateSerializer(StrictSerializer):

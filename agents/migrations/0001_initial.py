@@ -1,6 +1,7 @@
 from decimal import Decimal
 
 import django.contrib.postgres.fields
+import django.contrib.postgres.indexes
 import django.core.validators
 import django.db.models.deletion
 import django.db.models.functions.datetime
@@ -23,260 +24,6 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
-        migrations.CreateModel(
-            name="AllowedFunction",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "name",
-                    models.CharField(
-                        help_text="As schema.function, without quotes. With no schema, it is in public.",
-                        max_length=127,
-                        unique=True,
-                        validators=[
-                            django.core.validators.RegexValidator(
-                                "^[^./]+(\\.[^./]+)?\\Z", "Write it as schema.function."
-                            )
-                        ],
-                    ),
-                ),
-                (
-                    "description",
-                    models.CharField(blank=True, help_text="Authors see this.", max_length=1000),
-                ),
-                (
-                    "timeout_seconds",
-                    models.PositiveIntegerField(
-                        default=10,
-                        help_text="Seconds for one call.",
-                        validators=[
-                            django.core.validators.MinValueValidator(1),
-                            django.core.validators.MaxValueValidator(300),
-                        ],
-                        verbose_name="time limit",
-                    ),
-                ),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-            ],
-            options={
-                "verbose_name": "database function",
-                "ordering": ["name"],
-            },
-        ),
-        migrations.CreateModel(
-            name="Prompt",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "name",
-                    models.CharField(
-                        max_length=100,
-                        validators=[
-                            django.core.validators.RegexValidator(
-                                "^[A-Za-z0-9][A-Za-z0-9._-]*\\Z",
-                                "Use letters, digits, dots, hyphens and underscores, starting with a letter or a digit.",
-                            )
-                        ],
-                    ),
-                ),
-                ("version", models.PositiveIntegerField(db_default=0, editable=False)),
-                ("body", models.TextField()),
-                (
-                    "created_at",
-                    models.DateTimeField(
-                        db_default=django.db.models.functions.datetime.Now(), editable=False
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name": "prompt version",
-                "ordering": ["-id"],
-            },
-        ),
-        migrations.CreateModel(
-            name="Publication",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "revision",
-                    models.PositiveIntegerField(help_text="Empty: back to the newest.", null=True),
-                ),
-                ("author", models.TextField(blank=True)),
-                ("reason", models.TextField(blank=True)),
-                ("created_at", models.DateTimeField()),
-            ],
-            options={
-                "ordering": ["-id"],
-            },
-        ),
-        migrations.CreateModel(
-            name="Revision",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("number", models.PositiveIntegerField()),
-                ("spec", models.JSONField()),
-                (
-                    "author",
-                    models.TextField(
-                        blank=True, help_text="Empty for an edit made with plain SQL."
-                    ),
-                ),
-                ("reason", models.TextField(blank=True, help_text="Why, in the author's words.")),
-                (
-                    "through",
-                    models.TextField(
-                        blank=True, help_text="The shared row that was edited, if one was."
-                    ),
-                ),
-                ("created_at", models.DateTimeField()),
-            ],
-            options={
-                "ordering": ["-number"],
-            },
-        ),
-        migrations.CreateModel(
-            name="Skill",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "visibility",
-                    models.CharField(
-                        choices=[
-                            ("private", "Private: only its editors"),
-                            ("org", "Its organization"),
-                            ("public", "Anyone who is signed in"),
-                        ],
-                        default="private",
-                        max_length=16,
-                    ),
-                ),
-                (
-                    "name",
-                    models.CharField(
-                        max_length=64,
-                        validators=[
-                            django.core.validators.RegexValidator(
-                                "^[A-Za-z0-9][A-Za-z0-9._-]*\\Z",
-                                "Use letters, digits, dots, hyphens and underscores, starting with a letter or a digit.",
-                            )
-                        ],
-                    ),
-                ),
-                (
-                    "description",
-                    models.CharField(
-                        blank=True,
-                        help_text="When it is of use. Matching and the model go by it.",
-                        max_length=1024,
-                    ),
-                ),
-                ("content", models.TextField()),
-                (
-                    "front_matter",
-                    models.JSONField(blank=True, db_default={}, default=dict, editable=False),
-                ),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                ("archived_at", models.DateTimeField(blank=True, editable=False, null=True)),
-            ],
-            options={
-                "ordering": ["name"],
-            },
-        ),
-        migrations.CreateModel(
-            name="SkillLink",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "load",
-                    models.CharField(
-                        choices=[
-                            ("always", "Always"),
-                            ("match", "When the message matches it"),
-                            ("on_request", "When the model asks for it"),
-                        ],
-                        db_default="always",
-                        max_length=16,
-                    ),
-                ),
-                ("position", models.PositiveIntegerField(db_default=0)),
-            ],
-            options={
-                "verbose_name": "agent's skill",
-                "ordering": ["position", "id"],
-            },
-        ),
-        migrations.CreateModel(
-            name="SubAgentLink",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("position", models.PositiveIntegerField(db_default=0)),
-            ],
-            options={
-                "verbose_name": "parent agent",
-                "ordering": ["position", "id"],
-            },
-        ),
-        migrations.CreateModel(
-            name="ToolBinding",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "tools",
-                    django.contrib.postgres.fields.ArrayField(
-                        base_field=models.CharField(max_length=200),
-                        blank=True,
-                        help_text="The tools that the agent may call. NULL is all of them, and empty is none.",
-                        null=True,
-                        size=None,
-                    ),
-                ),
-                ("position", models.PositiveIntegerField(db_default=0)),
-            ],
-            options={
-                "verbose_name": "agent's tool binding",
-                "ordering": ["position", "id"],
-            },
-        ),
         migrations.CreateModel(
             name="Agent",
             fields=[
@@ -546,6 +293,288 @@ class Migration(migrations.Migration):
                 "ordering": ["name"],
             },
         ),
+        migrations.CreateModel(
+            name="AllowedFunction",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "name",
+                    models.CharField(
+                        help_text="As schema.function, without quotes. With no schema, it is in public.",
+                        max_length=127,
+                        unique=True,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^[^./]+(\\.[^./]+)?\\Z", "Write it as schema.function."
+                            )
+                        ],
+                    ),
+                ),
+                (
+                    "description",
+                    models.CharField(blank=True, help_text="Authors see this.", max_length=1000),
+                ),
+                (
+                    "timeout_seconds",
+                    models.PositiveIntegerField(
+                        default=10,
+                        help_text="Seconds for one call.",
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(300),
+                        ],
+                        verbose_name="time limit",
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+            ],
+            options={
+                "verbose_name": "database function",
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Prompt",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "name",
+                    models.CharField(
+                        max_length=100,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^[A-Za-z0-9][A-Za-z0-9._-]*\\Z",
+                                "Use letters, digits, dots, hyphens and underscores, starting with a letter or a digit.",
+                            )
+                        ],
+                    ),
+                ),
+                ("version", models.PositiveIntegerField(db_default=0, editable=False)),
+                ("body", models.TextField()),
+                (
+                    "created_at",
+                    models.DateTimeField(
+                        db_default=django.db.models.functions.datetime.Now(), editable=False
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "prompt version",
+                "ordering": ["-id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Publication",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "revision",
+                    models.PositiveIntegerField(help_text="Empty: back to the newest.", null=True),
+                ),
+                ("author", models.TextField(blank=True)),
+                ("reason", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField()),
+            ],
+            options={
+                "ordering": ["-id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Revision",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("spec", models.JSONField()),
+                (
+                    "author",
+                    models.TextField(
+                        blank=True, help_text="Empty for an edit made with plain SQL."
+                    ),
+                ),
+                ("reason", models.TextField(blank=True, help_text="Why, in the author's words.")),
+                (
+                    "through",
+                    models.TextField(
+                        blank=True, help_text="The shared row that was edited, if one was."
+                    ),
+                ),
+                ("created_at", models.DateTimeField()),
+            ],
+            options={
+                "ordering": ["-number"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Skill",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "visibility",
+                    models.CharField(
+                        choices=[
+                            ("private", "Private: only its editors"),
+                            ("org", "Its organization"),
+                            ("public", "Anyone who is signed in"),
+                        ],
+                        default="private",
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "name",
+                    models.CharField(
+                        max_length=64,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^[A-Za-z0-9][A-Za-z0-9._-]*\\Z",
+                                "Use letters, digits, dots, hyphens and underscores, starting with a letter or a digit.",
+                            )
+                        ],
+                    ),
+                ),
+                (
+                    "description",
+                    models.CharField(
+                        blank=True,
+                        help_text="When it is of use. Matching and the model go by it.",
+                        max_length=1024,
+                    ),
+                ),
+                ("content", models.TextField()),
+                (
+                    "front_matter",
+                    models.JSONField(blank=True, db_default={}, default=dict, editable=False),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("archived_at", models.DateTimeField(blank=True, editable=False, null=True)),
+            ],
+            options={
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
+            name="SkillLink",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "load",
+                    models.CharField(
+                        choices=[
+                            ("always", "Always"),
+                            ("match", "When the message matches it"),
+                            ("on_request", "When the model asks for it"),
+                        ],
+                        db_default="always",
+                        max_length=16,
+                    ),
+                ),
+                ("position", models.PositiveIntegerField(db_default=0)),
+            ],
+            options={
+                "verbose_name": "agent's skill",
+                "ordering": ["position", "id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="SubAgentLink",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("position", models.PositiveIntegerField(db_default=0)),
+            ],
+            options={
+                "verbose_name": "parent agent",
+                "ordering": ["position", "id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="ToolBinding",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "tools",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.CharField(max_length=200),
+                        blank=True,
+                        help_text="The tools that the agent may call. NULL is all of them, and empty is none.",
+                        null=True,
+                        size=None,
+                    ),
+                ),
+                ("position", models.PositiveIntegerField(db_default=0)),
+            ],
+            options={
+                "verbose_name": "agent's tool binding",
+                "ordering": ["position", "id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="PushRecord",
+            fields=[
+                (
+                    "agent",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="agents.agent",
+                    ),
+                ),
+                (
+                    "fingerprints",
+                    models.JSONField(default=dict, help_text="Of each key's value, as pushed."),
+                ),
+                (
+                    "bases",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.TextField(),
+                        default=list,
+                        help_text="The ETags of documents from which only pushes have led here, newest first.",
+                        size=None,
+                    ),
+                ),
+            ],
+        ),
         pgtrigger.migrations.AddTrigger(
             model_name="allowedfunction",
             trigger=pgtrigger.compiler.Trigger(
@@ -745,6 +774,22 @@ class Migration(migrations.Migration):
                     when="AFTER",
                 ),
             ),
+        ),
+        migrations.AddIndex(
+            model_name="agent",
+            index=django.contrib.postgres.indexes.GinIndex(fields=["tags"], name="agents_by_tag"),
+        ),
+        migrations.AddIndex(
+            model_name="agent",
+            index=models.Index(fields=["category", "name"], name="agents_by_category"),
+        ),
+        migrations.AddIndex(
+            model_name="agent",
+            index=models.Index(fields=["-is_default", "name"], name="agents_as_picked"),
+        ),
+        migrations.AddIndex(
+            model_name="agent",
+            index=models.Index(fields=["-is_default", "-id"], name="agents_newest_first"),
         ),
         migrations.AddConstraint(
             model_name="agent",

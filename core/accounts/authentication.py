@@ -15,9 +15,14 @@ from core.accounts.models.credentials import digest_of
 from core.accounts.profile import Profile
 from core.errors import Forbidden, Unauthenticated
 
+# A key of the ASGI scope, which only a command that serves itself can set.
+LOCAL_CALLER = "agentconsole.caller"
+
 
 def authenticate(request: HttpRequest) -> Caller:
     """By bearer token, else by the browser's session and its CSRF token."""
+    if local := getattr(request, "scope", {}).get(LOCAL_CALLER):
+        return local
     if header := request.headers.get("Authorization"):
         scheme, _, token = header.partition(" ")
         if scheme.lower() == "bearer" and (caller := _caller_with_token(token.strip())):

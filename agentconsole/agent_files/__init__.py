@@ -1,0 +1,1 @@
+"""Agents kept in git: reading their files and classes, pushing them, and pulling them."""
