@@ -3,14 +3,18 @@ from charset_normalizer import from_bytes
 
 from knowledge.readers.source import Source, Unreadable
 
-UNICODE = ("utf_8", "utf_16", "utf_16_le")
+UNICODE = ("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32")
 
 
 def text_of(source: Source, declared: str | None = None) -> str:
     """`declared` is the character set that a page or an e-mail names for itself."""
     named = webencodings.lookup(declared or "")
-    others = [named.codec_info.name] if named else source.encodings
-    best = from_bytes(source.data, cp_isolation=[*UNICODE, *others]).best()
+    # Templates say UTF-8 whatever the editor then saves, and it is always among the candidates.
+    others = [named.codec_info.name] if named and named.name != "utf-8" else source.encodings
+    # Preemption would take any mention of an encoding, as in source code, for the file's own.
+    best = from_bytes(
+        source.data, cp_isolation=[*UNICODE, *others], preemptive_behaviour=False
+    ).best()
     if best is None:
         raise Unreadable(
             "The file is not text, or is in an encoding that is not read here. "

@@ -1,8 +1,11 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from email import message_from_bytes, policy
+from email.headerregistry import HeaderRegistry, UnstructuredHeader
 from email.message import Message
 from mimetypes import guess_extension
+
+import webencodings
 
 from knowledge.chunking.blocks import Heading, Place, Prose
 from knowledge.readers import formats
@@ -15,10 +18,16 @@ from providers.calls import Note
 _HEADERS = ("From", "To", "Cc", "Date")
 _BODIES = ("text/plain", "text/html")
 
+# Addresses and dates are only shown, and parsing a malformed one would raise.
+_AS_WRITTEN = HeaderRegistry()
+for _name in _HEADERS:
+    _AS_WRITTEN.map_to_type(_name, UnstructuredHeader)  # type: ignore[arg-type]
+_POLICY = policy.default.clone(header_factory=_AS_WRITTEN, refold_source="none")
+
 
 def read(source: Source) -> Reading:
     data = source.data.removeprefix(b"\xef\xbb\xbf").lstrip()
-    message = message_from_bytes(data, policy=policy.default)
+    message = message_from_bytes(data, policy=_POLICY)
     if not message.keys():
         raise damaged("e-mail")
     yield Heading(1, str(message.get("Subject", "")))
@@ -42,7 +51,7 @@ def _leaves(part: Message) -> Iterator[Message]:
     inner = [each for each in part.get_payload() if isinstance(each, Message)]
     if part.get_content_subtype() == "alternative":
         # The last is the richest. The plain one may only say "open this in a browser".
-        readable = [each for each in inner if each.is_multipart() or _is_body(each)]
+        readable = [each for each in inner if each.is_multipart() or _has_words(each)]
         inner = readable[-1:] or inner
     for each in inner:
         yield from _leaves(each)
@@ -50,7 +59,12 @@ def _leaves(part: Message) -> Iterator[Message]:
 
 def _is_body(part: Message) -> bool:
     is_attached = part.get_content_disposition() == "attachment" or part.get_filename()
-    return part.get_content_type() in _BODIES and not is_attached
+    lost_its_boundary = part.get_content_maintype() == "multipart" and not part.is_multipart()
+    return (part.get_content_type() in _BODIES or lost_its_boundary) and not is_attached
+
+
+def _has_words(part: Message) -> bool:
+    return _is_body(part) and bool(_bytes(part).strip())
 
 
 def _is_decoration(part: Message) -> bool:
@@ -78,7 +92,7 @@ def _attachment(part: Message, mail: Source) -> Reading:
     try:
         if mail.depth >= MAX_ATTACHMENT_DEPTH:
             raise Unreadable("It lies within too many e-mails. Upload it by itself.")
-        attached = Source(typed_name, _bytes(part), mail.encodings, mail.depth + 1)
+        attached = Source(typed_name, _bytes(part), _encodings(part, mail), mail.depth + 1)
         for found in _below(1, formats.read(attached)):
             if isinstance(found, Note):
                 yield replace(found, message=f"{name}: {found.message}")
@@ -87,6 +101,14 @@ def _attachment(part: Message, mail: Source) -> Reading:
                 yield replace(found, page=None) if isinstance(found, Place) else found
     except Unreadable as error:
         yield Note("unread_attachment", f"The attachment {name} was not read. {error.message}")
+
+
+def _encodings(part: Message, mail: Source) -> Sequence[str]:
+    """A mail program that cannot tell labels a file as UTF-8, ASCII or Latin-1."""
+    named = webencodings.lookup(part.get_content_charset() or "")
+    if named is None or named.name in ("utf-8", "windows-1252"):
+        return mail.encodings
+    return [named.codec_info.name]
 
 
 def _below(level: int, reading: Reading) -> Reading:

@@ -6,16 +6,17 @@ from collections.abc import Iterator
 from io import BytesIO
 from typing import Any
 
-from docx.opc.part import XmlPart
+from docx.opc.packuri import PACKAGE_URI, PackURI
+from docx.opc.phys_pkg import PhysPkgReader
 from docx.oxml import parse_xml
-from docx.oxml.ns import qn
-from docx.package import Package
+from docx.oxml.ns import nsmap, qn
 
 from knowledge.chunking.blocks import Block, Grid, Heading, Prose
 from knowledge.readers.source import Reading, Source
 
 Element = Any
 
+_STRICT = b"http://purl.oclc.org/ooxml/wordprocessingml/main"  # the same tags, as ISO names them
 _PARAGRAPH, _TABLE, _ROW, _CELL = map(qn, ("w:p", "w:tbl", "w:tr", "w:tc"))
 _TEXT_BOX, _VALUE = qn("w:txbxContent"), qn("w:val")
 _TEXTS = {qn("w:t"), qn("m:t")}
@@ -30,11 +31,11 @@ _UNSEEN = {
 
 
 def read(source: Source) -> Reading:
-    document = Package.open(BytesIO(source.data)).main_document_part
+    package = PhysPkgReader(BytesIO(source.data))
+    (document,) = _linked(package, PACKAGE_URI, "officeDocument")
 
     def parts(kind: str) -> list[Element]:
-        links = (link for link in document.rels.values() if link.reltype.endswith(f"/{kind}"))
-        return [_root(link.target_part) for link in links]
+        return [_root(package, part) for part in _linked(package, document, kind)]
 
     def margins(kind: str) -> Prose:
         """Without repeats, and without those that are only a page number."""
@@ -43,7 +44,7 @@ def read(source: Source) -> Reading:
 
     levels = {style: level for part in parts("styles") for style, level in _heading_styles(part)}
     yield margins("header")
-    yield from _blocks(_root(document), levels)
+    yield from _blocks(_root(package, document), levels)
     yield Heading(1, "")
     for kind, mark in (("footnotes", "^"), ("endnotes", "^e")):
         for note in (note for part in parts(kind) for note in part):
@@ -52,8 +53,15 @@ def read(source: Source) -> Reading:
     yield margins("footer")
 
 
-def _root(part: Any) -> Element:
-    return part.element if isinstance(part, XmlPart) else parse_xml(part.blob)
+def _linked(package: Any, origin: PackURI, kind: str) -> Iterator[PackURI]:
+    """`docx.Document` would follow every link, and fail at one to a picture that is gone."""
+    for link in parse_xml(package.rels_xml_for(origin) or "<none/>"):
+        if link.get("Type", "").endswith(f"/{kind}"):
+            yield PackURI.from_rel_ref(origin.baseURI, link.get("Target", ""))
+
+
+def _root(package: Any, part: PackURI) -> Element:
+    return parse_xml(package.blob_for(part).replace(_STRICT, nsmap["w"].encode()))
 
 
 def _heading_styles(styles: Element) -> Iterator[tuple[str, int]]:

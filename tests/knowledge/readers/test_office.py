@@ -1,4 +1,5 @@
 from io import BytesIO
+from zipfile import ZipFile
 
 import docx
 import pptx
@@ -80,3 +81,26 @@ def test_slides_keep_groups_tables_notes_and_their_number(read):
         (1, "Plan", "# Plan\n\nGrouped\n\nNotes: Speak slowly"),
         (2, "", "| Cost |\n| 12 |"),
     ]
+
+
+def rewritten(content, replacements):
+    with ZipFile(BytesIO(content)) as package, ZipFile(file := BytesIO(), "w") as copy:
+        for name in package.namelist():
+            part = package.read(name)
+            for old, new in replacements.items():
+                part = part.replace(old.encode(), new.encode())
+            copy.writestr(name, part)
+    return file.getvalue()
+
+
+def test_word_is_read_in_strict_form_and_with_a_link_to_nothing(read):
+    document = docx.Document()
+    document.add_heading("Leave", 1)
+    usual, iso = "http://schemas.openxmlformats.org", "http://purl.oclc.org/ooxml"
+    strict = {
+        f"{usual}/wordprocessingml/2006/": f"{iso}/wordprocessingml/",
+        f"{usual}/officeDocument/2006/": f"{iso}/officeDocument/",
+    }
+    link = f'<Relationship Id="x" Type="{RELATIONSHIP_TYPE.IMAGE}" Target="../NULL"/>'
+    for change in (strict, {"</Relationships>": f"{link}</Relationships>"}):
+        assert read("a.docx", rewritten(saved(document), change)).text == "# Leave"

@@ -20,7 +20,7 @@ SAMPLES = [
 @pytest.mark.parametrize("rows", [3, 3000])
 def test_text_is_read_in_the_encodings_that_people_have(legacy, text, rows):
     text = "id,value\n" + f"{text}\n" * rows
-    for encoding in (legacy, "utf-8", "utf-8-sig", "utf-16", "utf-16-le"):
+    for encoding in (legacy, "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"):
         assert text_of(Source("a.txt", text.encode(encoding))) == text
 
 
@@ -96,3 +96,29 @@ def test_emails_within_emails_end_with_a_warning(read):
         message.add_attachment(inner)
     prepared = read("a.eml", message.as_bytes())
     assert "Too deep" not in prepared.text and "too many" in prepared.warnings[0].message
+
+
+def test_an_encoding_that_is_only_mentioned_or_wrongly_claimed_is_not_used(read):
+    text = "The staff get their leave in the summer. " * 5 + "Le thé était très chaud à Köln."
+    code = f'open(path, encoding="cp1252")  # {text}'
+    assert read("a.py", code).text == code
+    assert read("a.html", f'<meta charset="utf-8"><p>{text}'.encode("cp1252")).text == text
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        'From: "\nTo: "a" <a@>, <\nCc: :;@\nDate: never\n\nSee you.',
+        "Content-Type: multipart/mixed; boundary=b\n\nSee you.",
+        "Content-Type: multipart/alternative; boundary=b\n\n"
+        "--b\n\nSee you.\n--b\nContent-Type: text/html\n\n\n--b--\n",
+    ],
+)
+def test_a_flawed_email_keeps_its_body(read, rest):
+    assert read("a.eml", f"Subject: Lunch\n{rest}").text.endswith("See you.")
+
+
+def test_an_attachment_is_read_in_the_encoding_that_it_is_labelled_with(read):
+    message, text = mail("Urlop", "Attached."), "Pracownicy mają dwadzieścia osiem dni, łącznie."
+    message.add_attachment(text, charset="windows-1250", filename="a.txt")
+    assert read("a.eml", message.as_bytes()).text.endswith(text)
