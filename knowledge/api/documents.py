@@ -11,7 +11,8 @@ from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.api.parsers import JsonParser, UploadParser
+from core.api.multipart import UploadParser
+from core.api.parsers import JsonParser
 from core.api.views import ReadOnlyRows
 from core.errors import Conflict
 from knowledge import services

@@ -14,7 +14,7 @@ from rest_framework.response import Response
 from agents.runs.attachments import services
 from agents.runs.attachments.uploads import checked
 from agents.runs.models import Attachment, Conversation
-from core.api.parsers import UploadParser
+from core.api.multipart import UploadParser
 from core.api.schema import ProblemSerializer
 from core.api.serializers import RowSerializer, StrictSerializer
 from core.api.views import ReadOnlyRows

@@ -183,3 +183,9 @@ def test_a_private_document_is_in_no_folder_and_no_list(library, admin, member):
         services.delete_private("/")
     services.delete_private(scope)
     assert Document.objects.get().deleted_at and not Original.objects.exists()
+
+
+def test_a_name_is_kept_as_it_was_saved(library):
+    for name in ("terms&regulations.txt", "会議\u3000資料.txt", "9.00\u202fAM.txt", "a\u200cb.txt"):
+        assert library.upload(name, LEAVE, "/hr")["source"] == name
+    assert library.upload("C:\\docs\\a\0\u202e.txt", LEAVE, "/hr")["source"] == "a.txt"
