@@ -90,7 +90,10 @@ async def call_model(
         # Text that was sent cannot be taken back. Reasoning can: it is no part of the answer.
         if spoke:
             raise failure
-        if refused and (concession := wire.concede(body, failure)):
+        concession = wire.concede(body, failure)
+        if request.output_schema and not concession:
+            concession = wire.without_output_format(body, failure)
+        if refused and concession:
             body = concession.body
             notes += concession.notes
             continue

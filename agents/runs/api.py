@@ -11,6 +11,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.runs import services
+from agents.runs.actions.api import FiredActionSerializer
+from agents.runs.actions.firing import action_of, retry_action
 from agents.runs.models import CONTEXT_JSON, TITLE_LENGTH, UNTITLED, Conversation, Message, Run
 from agents.runs.retrieval.cited import cited_version
 from agents.runs.retrieval.reading import Reading
@@ -97,11 +99,12 @@ class RunSerializer(RunSummarySerializer):
     citations = CitationSerializer(source="reading.citations", many=True)
     called_tools = serializers.SerializerMethodField()
     output = serializers.JSONField(allow_null=True, help_text="The answer, under a contract.")
+    action = FiredActionSerializer(allow_null=True, help_text="The chained action that it fired.")
 
     class Meta(RunSummarySerializer.Meta):
         fields = [
             *RunSummarySerializer.Meta.fields,
-            *("text", "output", "steps", "citations", "called_tools"),
+            *("text", "output", "action", "steps", "citations", "called_tools"),
         ]
 
     def to_representation(self, run: Any) -> Any:
@@ -144,6 +147,21 @@ class Runs(ReadOnlyRows[Run]):
         run = self.get_object()
         async_to_sync(cancel_run)(self.caller, run.id)
         return self.shown(run)
+
+    @extend_schema(responses=FiredActionSerializer)
+    @action(detail=True, url_path="action")
+    def chained_action(self, request: Request, id: str) -> Response:
+        """The chained action that the run fired."""
+        return Response(FiredActionSerializer(action_of(self.caller, self.get_object())).data)
+
+    @extend_schema(request=None, responses={202: FiredActionSerializer})
+    @action(detail=True, methods=["post"], url_path="action/retry")
+    def retry_chained_action(self, request: Request, id: str) -> Response:
+        """Fires a failed or interrupted action again, as the run's caller."""
+        run = self.get_object()
+        retry_action(self.caller, run)
+        queued = FiredActionSerializer(action_of(self.caller, run))
+        return Response(queued.data, status.HTTP_202_ACCEPTED)
 
     @extend_schema(responses=dict)
     @action(detail=True)

@@ -6,9 +6,10 @@ import logging
 from contextlib import AsyncExitStack, aclosing
 from dataclasses import replace
 
-from django.db import OperationalError
+from django.db import OperationalError, transaction
 
 from agents.runs import store
+from agents.runs.actions.firing import queue_action
 from agents.runs.events import CallsSent, Failure, LoopEvent, PassagesShown, RunEnded
 from agents.runs.feed import Feed
 from agents.runs.loop import Loop
@@ -27,10 +28,18 @@ logger = logging.getLogger(__name__)
 
 save_context = database_visit(store.save_context)
 save_progress = database_visit(store.save_progress)
-save_ending = database_visit(store.save_ending)
 
 SAVE_PAUSES_SECONDS = (0.5, 1, 2, 4, 8)  # long enough for PostgreSQL to restart
 BUG = Failure("internal_error", "The run failed on the server. Its log has the details.")
+
+
+@database_visit
+def save_ending(turn: Turn, progress: store.Progress, ending: RunEnded) -> None:
+    if not (ending.has_action and turn.action):
+        return store.save_ending(progress, ending)
+    with transaction.atomic():
+        store.save_ending(progress, ending)
+        queue_action(turn.caller, turn.run_id, turn.action)
 
 
 class LiveRun:
@@ -73,7 +82,7 @@ class LiveRun:
                 await save_context(self.id, context)
             if context.passages:
                 self.feed.add(PassagesShown())
-            calling = CallContext(turn.caller, (turn.agent.name,), self._budget)
+            calling = CallContext(turn.caller, (turn.agent.name,), self._budget, turn.mode)
             loop = Loop(
                 context, turn.agent.endpoint, spec.settings, box.tools, calling, spec.output_schema
             )
@@ -111,10 +120,10 @@ class LiveRun:
         try:
             await self._save(ending)
         except store.RunIsOver:
-            ending = replace(ending, status="interrupted", error=store.INTERRUPTED, output=None)
+            ending = RunEnded("interrupted", ending.text, ending.usage, store.INTERRUPTED)
         except Exception:
             logger.exception("The end of run %s could not be stored", self.id)
-            ending = replace(ending, status="failed", error=BUG, output=None)
+            ending = RunEnded("failed", ending.text, ending.usage, BUG)
         self.feed.add(ending)
         return ending
 
@@ -129,7 +138,10 @@ class LiveRun:
             return replace(ending, status="failed", error=self._failure(error))
         if any(step.status == CallStatus.WAITING for step in progress.calls):
             return replace(ending, status="waiting")
-        return replace(ending, output=progress.output)
+        output = progress.output
+        return replace(
+            ending, output=output, has_action=bool(output is not None and self._turn.action)
+        )
 
     def _failure(self, error: BaseException) -> Failure:
         match error:
@@ -150,7 +162,7 @@ class LiveRun:
     async def _save(self, ending: RunEnded) -> None:
         for pause in SAVE_PAUSES_SECONDS:
             try:
-                return await save_ending(self._progress, ending)
+                return await save_ending(self._turn, self._progress, ending)
             except OperationalError:
                 await asyncio.sleep(pause)
-        await save_ending(self._progress, ending)
+        await save_ending(self._turn, self._progress, ending)

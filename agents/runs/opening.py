@@ -27,10 +27,12 @@ from agents.runs.serving import ServedAgent, serve
 from agents.runs.skills.choosing import TurnSkills, choose_skills
 from agents.runs.steps import Context
 from agents.runs.store import interrupt_abandoned, lease_end
+from agents.spec import ActionSpec
 from core.accounts.caller import Caller
 from core.errors import Conflict, Invalid, NotFound
 from providers.calls import Note
 from providers.messages import Image, ToolSchema
+from providers.tools.tool import Mode
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +55,7 @@ class TurnRequest:
     unattended: bool = False  # a job asks, so a conversation that it begins is in nobody's list
     document_id: UUID | None = None  # whose text this is, in a conversation that is new
     notes: Sequence[Note] = ()  # the door's own
+    mode: Mode = Mode.LIVE
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +73,12 @@ class Turn:
     images: Mapping[int, Sequence[Image]] = field(default_factory=dict)  # by message
     skills: TurnSkills = field(default_factory=TurnSkills)
     started_at: datetime = field(default_factory=timezone.now)
+    mode: Mode = Mode.LIVE
+
+    @property
+    def action(self) -> ActionSpec | None:
+        """What fires if the run gives an output."""
+        return self.agent.spec.chained_action if self.use_tools and self.mode is Mode.LIVE else None
 
     def context(self, tools: tuple[ToolSchema, ...] = ()) -> Context:
         return assemble(self, tools)
@@ -125,6 +134,7 @@ def open_turn(caller: Caller, request: TurnRequest) -> Turn:
             request.use_tools,
             conversation.has_attachments or bool(uploads),
             skills=skills,
+            mode=request.mode,
         )
         run.context_json = CONTEXT_JSON.dump_json(turn.context()).decode()
         run.save(force_insert=True)

@@ -4,12 +4,15 @@ import json
 
 from agents.contract.schemas import check_contract
 from agents.document import ActionKeys, AgentChanges, ContractKeys
-from agents.models import ActionKind, Agent
+from agents.handlers import installed_handlers
+from agents.models import ActionKind, Agent, AllowedFunction
+from agents.services.functions import callable_function
 from core.accounts.caller import Caller
 from core.errors import Invalid
 from providers.tools.models import Server
 
 KEYS = {name: field.alias or name for name, field in ContractKeys.model_fields.items()}
+TARGET = "chained_action.target"
 
 
 def set_contract(agent: Agent, changes: AgentChanges) -> None:
@@ -29,6 +32,12 @@ def set_contract(agent: Agent, changes: AgentChanges) -> None:
         agent.output_schema_json = json.dumps(schema, ensure_ascii=False)
 
 
+def action_targets(caller: Caller) -> dict[str, list[str]]:
+    """The handlers and the allowed functions, by kind. Only its server knows a tool."""
+    functions = AllowedFunction.objects.visible_to(caller).values_list("name", flat=True)
+    return {"handler": sorted(installed_handlers()), "pg_function": list(functions)}
+
+
 def set_action(caller: Caller, agent: Agent, keys: ActionKeys | None) -> None:
     """An action that stays as it is needs no right to its target; a new one does."""
     kind, target, server = (keys.kind, keys.target, None) if keys else ("", "", None)
@@ -45,5 +54,10 @@ def set_action(caller: Caller, agent: Agent, keys: ActionKeys | None) -> None:
         )
         if server is None or not target:
             problem = f"There is no server “{name}”." if target else "Write it as server.tool."
-            raise Invalid(problem, field="chained_action.target")
+            raise Invalid(problem, field=TARGET)
+    elif (kind, target) != (agent.action_kind, agent.action_target):
+        if kind == ActionKind.PG_FUNCTION:
+            callable_function(target, TARGET)
+        if kind == ActionKind.HANDLER and target not in installed_handlers():
+            raise Invalid(f"No installed package has the handler “{target}”.", field=TARGET)
     agent.action_kind, agent.action_target, agent.action_server = kind, target, server

@@ -23,6 +23,7 @@ from providers.wire.base import REASONING_DROPPED, Concession, ListedModel, Wire
 from providers.wire.history import object_schema, tidy, user_blocks
 from providers.wire.reader import Delta, Draft, Reader, Stop, count
 from providers.wire.sdks import AnthropicSdk
+from providers.wire.structured import for_anthropic
 
 TAG = "anthropic"
 LEGAL_ID = re.compile("[A-Za-z0-9_-]{1,64}")
@@ -109,6 +110,7 @@ class AnthropicMessages(Wire):
     default_base_url = "https://api.anthropic.com"
     price_list = "anthropic"
     no_tool_calls = {"type": "none"}
+    format_path = ("output_config", "format")
 
     def api_root(self, base_url: str) -> str:
         return base_url.removesuffix("/v1")
@@ -138,6 +140,10 @@ class AnthropicMessages(Wire):
             "max_tokens": request.max_tokens,
             "cache_control": cache,
         }
+
+    def output_format(self, schema: Json, request: Request) -> Json | None:
+        strict = for_anthropic(schema)
+        return strict and {"type": "json_schema", "schema": strict}
 
     def concede(self, body: Json, error: ProviderError) -> Concession | None:
         if error.code != "provider_rejected" or "thinking" not in error.message:

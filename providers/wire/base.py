@@ -30,6 +30,11 @@ REASONING_DROPPED = Note(
     "reasoning_dropped", "The provider refused the model's earlier reasoning, so it was left out."
 )
 
+FORMAT_DROPPED = Note(
+    "structured_output_refused",
+    "The provider refused to enforce the output contract, so the model was only told it.",
+)
+
 _SAMPLING = ("temperature", "top_p")
 _UNSUPPORTED = re.compile("unsupported|not support|deprecated", re.IGNORECASE)
 
@@ -67,6 +72,7 @@ class Wire(ABC):
     needs_key: ClassVar[bool] = True
     price_list: ClassVar[str | None] = None  # the vendor's id in genai-prices
     no_tool_calls: ClassVar[Any] = "none"  # the `tool_choice` that forbids them
+    format_path: ClassVar[tuple[str, ...]]  # where in a body `output_format` goes
     embedding_batch: ClassVar[BatchLimit] = BatchLimit(texts=32, tokens=8_000)
 
     def __init__(self, connection: Connection) -> None:
@@ -91,6 +97,10 @@ class Wire(ABC):
         """The format's own fields of a request. A field that is None is left out."""
 
     @abstractmethod
+    def output_format(self, schema: Json, request: Request) -> Json | None:
+        """What has the provider enforce `schema`, or None if it cannot in this request."""
+
+    @abstractmethod
     async def list_models(self) -> list[ListedModel]: ...
 
     async def embed(self, api_name: str, texts: Sequence[str]) -> tuple[list[list[float]], int]:
@@ -107,6 +117,8 @@ class Wire(ABC):
             **self.encode(request),
             **{k: v for k, v in request.extra.items() if k not in RESERVED_EXTRA_KEYS},
         }
+        if request.output_schema and (form := self.output_format(request.output_schema, request)):
+            body = _with(body, self.format_path, form)
         if not request.tools:
             body |= {"tools": None, "tool_choice": None, "parallel_tool_calls": None}
         elif not request.may_call_tools:
@@ -124,6 +136,12 @@ class Wire(ABC):
         if named and _UNSUPPORTED.search(error.message):
             return without_sampling(body)
         return None
+
+    def without_output_format(self, body: Json, error: ProviderError) -> Concession | None:
+        """Tried whatever the error says, because each server words this refusal differently."""
+        plain = _with(body, self.format_path, None)
+        is_due = error.code == "provider_rejected" and plain != body
+        return Concession(plain, (FORMAT_DROPPED,)) if is_due else None
 
     def reader(self) -> Reader:
         return self.reader_class(self.connection)
@@ -174,6 +192,14 @@ class Wire(ABC):
             yield
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise errors.unreadable(self.connection) from error
+
+
+def _with(body: Json, path: Sequence[str], value: Json | None) -> Json:
+    """Sets or removes one key, and keeps whatever `extra` has put beside it."""
+    key, *deeper = path
+    if deeper:
+        value = _with(body[key] if isinstance(body.get(key), dict) else {}, deeper, value)
+    return {**body, key: value} if value else {k: v for k, v in body.items() if k != key}
 
 
 def without_sampling(body: Json) -> Concession:

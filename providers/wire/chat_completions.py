@@ -12,6 +12,7 @@ from providers.wire.base import Concession
 from providers.wire.history import object_schema, paragraphs, results_in, tidy, user_content
 from providers.wire.openai_family import OpenAIFamily
 from providers.wire.reader import Delta, Draft, Reader, Stop, openai_usage
+from providers.wire.structured import for_openai
 
 TAG = "chat_completions"
 
@@ -127,6 +128,7 @@ class ChatCompletions(OpenAIFamily):
     path = "/chat/completions"
     reader_class = ChatReader
     needs_key = False
+    format_path = ("response_format",)
     legal_id = re.compile(r"\S{1,40}")
 
     def encode(self, request: Request) -> Json:
@@ -150,6 +152,13 @@ class ChatCompletions(OpenAIFamily):
             "max_tokens": request.max_tokens,
             "stream_options": {"include_usage": True},
         }
+
+    def output_format(self, schema: Json, request: Request) -> Json | None:
+        # Many servers enforce it on every token, which leaves the model no way to call a tool.
+        if (request.tools and request.may_call_tools) or not (strict := for_openai(schema)):
+            return None
+        named = {"name": "output", "strict": True, "schema": strict}
+        return {"type": "json_schema", "json_schema": named}
 
     def encode_assistant(self, message: Message) -> Json:
         encoded: Json = {"role": "assistant", "content": paragraphs(message) or None}

@@ -20,6 +20,7 @@ from providers.wire.base import REASONING_DROPPED, BatchLimit, Concession
 from providers.wire.history import object_schema, tidy, user_content
 from providers.wire.openai_family import OpenAIFamily
 from providers.wire.reader import Delta, Draft, Reader, Stop, openai_usage
+from providers.wire.structured import for_openai
 
 TAG = "responses"
 LEGAL_ID = re.compile("[A-Za-z0-9_-]{1,64}")
@@ -111,6 +112,7 @@ class Responses(OpenAIFamily):
     reader_class = ResponsesReader
     default_base_url = "https://api.openai.com/v1"
     price_list = "openai"
+    format_path = ("text", "format")
     embedding_batch = BatchLimit(texts=256, tokens=64_000)
 
     def encode(self, request: Request) -> Json:
@@ -122,6 +124,15 @@ class Responses(OpenAIFamily):
             "max_output_tokens": max(request.max_tokens, MIN_OUTPUT_TOKENS),
             "store": False,
             "include": ["reasoning.encrypted_content"],
+        }
+
+    def output_format(self, schema: Json, request: Request) -> Json | None:
+        strict = for_openai(schema)
+        return strict and {
+            "type": "json_schema",
+            "name": "output",
+            "strict": True,
+            "schema": strict,
         }
 
     def concede(self, body: Json, error: ProviderError) -> Concession | None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from agents.runs.actions.api import FiredActionSerializer
 from agents.runs.events import CallsSent, PassagesShown, RunEnded, RunEvent
 from agents.runs.models import Run
 from agents.runs.retrieval.reading import Cited, named_sources
@@ -29,7 +30,9 @@ def frames_of(event: RunEvent) -> list[Frame]:
             return [{"type": "note", **asdict(event)}]
         case RunEnded(status, text, _, error):
             problem = {"code": error.code, "message": error.message} if error else None
-            return [ended(status, text, problem)]
+            output = [_output(text)] if event.output is not None else []
+            action = [{"type": "action", "status": "queued"}] if event.has_action else []
+            return [*output, *action, ended(status, text, problem)]
     return []
 
 
@@ -65,11 +68,19 @@ def stored_frames(run: Run, documents: Sequence[Cited]) -> list[Frame]:
     events += [Note(**note) for note in run.notes]
     problem = run.error and {"code": run.error["code"], "message": run.error["message"]}
     told = [frame for event in events for frame in frames_of(event)]
+    if run.has_output:
+        told.append(_output(run.text))
+    if action := getattr(run, "action", None):
+        told.append({"type": "action", **FiredActionSerializer(action).data})
     return [*told, *citation_frames(run, documents), ended(run.status, run.text, problem)]
 
 
 def ended(status: str, text: str, error: Frame | None = None) -> Frame:
     return {"type": "ended", "status": status, "text": text, "error": error}
+
+
+def _output(json_text: str) -> Frame:
+    return {"type": "output", "json": json_text}
 
 
 def _call(step: ToolStep) -> Frame:

@@ -36,7 +36,8 @@ def read_transcript(caller: Caller, conversation_id: UUID, before: int | None = 
     messages = conversation.messages.filter(Q(role=Role.USER) | Q(run=None)).defer("replay")
     if before is not None:
         messages = messages.filter(id__lt=before)
-    runs = Run.objects.defer("context_json").prefetch_related("stored_steps")
+    runs = Run.objects.defer("context_json").select_related("action")
+    runs = runs.prefetch_related("stored_steps")
     newest = messages.prefetch_related(Prefetch("run", runs)).order_by("-id")
     kept = Attachment.objects.defer("image")
     attached = Prefetch("attachments", kept if conversation.has_attachments else kept.none())

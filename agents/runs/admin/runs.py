@@ -8,6 +8,7 @@ from django.shortcuts import redirect
 
 from agents.models import Agent
 from agents.runs import services
+from agents.runs.actions.firing import retry_action
 from agents.runs.admin import figures
 from agents.runs.admin.timeline import elapsed, timeline_of
 from agents.runs.models import UNFINISHED, Role, Run, RunStatus
@@ -40,7 +41,7 @@ class RunAdmin(ReadOnlyAdmin):
     """The list has none of a run's words, because reading those is audited."""
 
     when_empty = "Talk to an agent, in the chat or through the API, and each answer is listed here."
-    row_views = ("cancel",)
+    row_views = ("cancel", "retry_action")
 
     list_display = ["answered_by", "outcome", "user", "started", "time", "tokens", "cost"]
     list_filter = ["status", AgentFilter]
@@ -100,6 +101,11 @@ class RunAdmin(ReadOnlyAdmin):
                 for tool in (shown.tools if shown else ())
             ],
         )
+
+    @row_view("POST")
+    def retry_action(self, request: HttpRequest, run: Run) -> HttpResponse:
+        retry_action(caller_of(request), run)
+        return redirect(self.url_of(run))
 
     @row_view("POST")
     def cancel(self, request: HttpRequest, run: Run) -> HttpResponse:

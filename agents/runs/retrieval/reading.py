@@ -65,6 +65,8 @@ class Reading:
         first = self._screened_context()
         opening = replace(first, passages=self._opened(first.passages)).opening
         later = messages_of(self.steps)
+        if self.steps and getattr(self.steps[-1], "problems", ()):
+            later.pop()  # a correction that was never sent
         if later and later[-1].role == "assistant":
             later.pop()
         return Context(first.system, (*opening, *later), first.tools)

@@ -112,3 +112,15 @@ async def test_an_eval_runs_no_tool_that_may_write(loop_with):
 
     *_, answer = await steps_of(loop_with([call("order"), ECHO], Mode.EVAL, order=order))
     assert "not run" in answer.message.text
+
+
+async def test_a_run_is_picked_up_between_a_bad_answer_and_its_repair(loop_with, scripted):
+    loop = loop_with([{"text": "Fit, I think."}])
+    loop.contract = {"properties": {"fit": {"type": "boolean"}}}
+    loop.context = Context(script({"text": '{"fit":true}'}), loop.context.messages)
+    async with aclosing(loop.run()) as events:
+        rejected = await anext(events)
+    assert rejected.problems and not rejected.said
+    steps = await steps_of(loop, [rejected])
+    assert [step.said for step in steps] == ["", '{"fit": true}']
+    assert await steps_of(loop, steps) == steps and len(scripted.requests()) == 2

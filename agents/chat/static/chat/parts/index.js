@@ -2,9 +2,11 @@
 
 import { actions } from "./actions.js";
 import { calls } from "./calls.js";
+import { chained } from "./chained.js";
 import { citations } from "./citations.js";
 import { notes } from "./notes.js";
+import { output } from "./output.js";
 import { reasoning } from "./reasoning.js";
 import { text } from "./text.js";
 
-export const PARTS = [text, reasoning, calls, citations, notes, actions];
+export const PARTS = [text, reasoning, calls, output, chained, citations, notes, actions];

@@ -1,0 +1,49 @@
+// A run's output as fields and tables, with its JSON a click away. The chat uses it too.
+
+const MAX_COLUMNS = 8;
+
+export function outputView(json) {
+  // Numbers keep their own digits, which a double may not hold.
+  const value = JSON.parse(json, (_, each, read) => (read && typeof each === "number" ? JSON.rawJSON(read.source) : each));
+  const code = make("pre", JSON.stringify(value, null, 2));
+  code.tabIndex = 0;
+  return classed("output", make("div", shown(value), make("details", make("summary", "JSON"), code)));
+}
+
+function shown(value) {
+  if (Array.isArray(value)) return value.length ? listed(value) : nothing();
+  if (isRecord(value)) return Object.keys(value).length ? fields(value) : nothing();
+  if (value === null || value === "") return nothing();
+  if (typeof value === "boolean") return value ? "Yes" : "No";
+  return make("bdi", value.rawJSON ?? String(value));
+}
+
+function fields(record) {
+  const rows = Object.entries(record).map(([key, value]) => {
+    const row = make("div", make("dt", label(key)), make("dd", shown(value)));
+    return isRecord(value) || (Array.isArray(value) && value.some(isRecord)) ? classed("wide", row) : row;
+  });
+  return make("dl", ...rows);
+}
+
+function listed(items) {
+  const keys = items.every(isRecord) ? [...new Set(items.flatMap(Object.keys))] : [];
+  if (!keys.length || keys.length > MAX_COLUMNS) return make("ul", ...items.map((item) => make("li", shown(item))));
+  const cell = (item, key) => make("td", shown(Object.hasOwn(item, key) ? item[key] : null));
+  const head = make("tr", ...keys.map((key) => make("th", label(key))));
+  const rows = items.map((item) => make("tr", ...keys.map((key) => cell(item, key))));
+  return classed("rows", make("div", make("table", make("thead", head), make("tbody", ...rows))));
+}
+
+const isRecord = (value) => value !== null && typeof value === "object" && !Array.isArray(value) && !JSON.isRawJSON?.(value);
+const label = (key) => key.replaceAll("_", " ").replace(/^./u, (first) => first.toUpperCase());
+const nothing = () => classed("nothing", make("span", "—"));
+const classed = (className, made) => Object.assign(made, { className });
+
+function make(tag, ...children) {
+  const made = document.createElement(tag);
+  made.append(...children);
+  return made;
+}
+
+for (const answer of document.querySelectorAll("[data-output]")) answer.replaceChildren(outputView(answer.textContent));
