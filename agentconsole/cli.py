@@ -12,4 +12,6 @@ def main() -> None:
     try:
         execute_from_command_line(sys.argv)
     except ImproperlyConfigured as error:
-        sys.exit(str(error))
+        print(error, file=sys.stderr)
+        # For `agent`, 1 means drift or a conflict.
+        sys.exit(2 if sys.argv[1:2] == ["agent"] else 1)

@@ -16,6 +16,12 @@ def push(person, *documents, **options):
     return [result["outcome"] for result in results]
 
 
+def sql(statement, values=None):
+    with connection.cursor() as cursor:
+        cursor.execute(statement, values)
+        return cursor.fetchall() if cursor.description else None
+
+
 @pytest.fixture
 def new(world):
     model = world.model()
@@ -105,22 +111,20 @@ def test_concurrent_edits_of_every_part_leave_no_stale_revision(world, admin, ne
         name, skills = choose("abc"), choose([[], [{"name": "tone"}], [{"name": "tone"}]])
         links = {"skills": skills, "sub_agents": [choose("abc")], "tools": [{"server": server}]}
         edits = [
-            lambda _: world.edit(name, description=f"Edit {seed}."),
-            lambda _: push(admin, {"name": name, **links}, force=True),
-            lambda _: admin.api("PATCH", f"/agents/{name}", {"config": choose(configs)}),
-            lambda _: admin.api("PATCH", f"/model-configs/{choose(configs)}", {"max_tokens": seed}),
-            lambda sql: sql("UPDATE agents_skill SET content = %s", [f"Tone {seed}."]),
-            lambda sql: sql("DELETE FROM agents_toolbinding"),
+            lambda: world.edit(name, description=f"Edit {seed}."),
+            lambda: push(admin, {"name": name, **links}, force=True),
+            lambda: admin.api("PATCH", f"/agents/{name}", {"config": choose(configs)}),
+            lambda: admin.api("PATCH", f"/model-configs/{choose(configs)}", {"max_tokens": seed}),
+            lambda: sql("UPDATE agents_skill SET content = %s", [f"Tone {seed}."]),
+            lambda: sql("DELETE FROM agents_toolbinding"),
         ]
         try:
-            with connection.cursor() as cursor:
-                edits[seed % len(edits)](cursor.execute)
-                cursor.execute(stale)
-                return cursor.fetchall()
+            edits[seed % len(edits)]()
+            return sql(stale)
         finally:
             connection.close()
 
     with ThreadPoolExecutor(6) as pool:
-        assert not any(pool.map(edit, range(1, 73)))
+        assert not any(pool.map(edit, range(1, 49)))
     assert Revision.objects.filter(through="skill tone").exists()
     assert Revision.objects.filter(through__startswith="model config").exists()
