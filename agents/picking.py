@@ -10,7 +10,7 @@ MOST = 20
 MAX_SEARCH_LENGTH = 200
 
 
-def matches_among(rows: Any, search: str, about: str = "summary") -> dict[str, Any]:
+def matches_among(rows: Any, search: str, about: str) -> dict[str, Any]:
     """The very name comes first, so that it can be picked however many others contain it."""
     search = storable(search)[:MAX_SEARCH_LENGTH].strip()
     for word in search.split():

@@ -19,6 +19,7 @@ from agents.admin.managing import ManagingViews, find_agents, find_skills
 from agents.history.timeline import standing_of
 from agents.models import Agent, Category, Load
 from agents.services import delete_agent, save_agent
+from agents.services.contracts import action_targets
 from core.console import badge, caller_of
 from core.errors import AppError
 from core.writes import configuring
@@ -113,7 +114,12 @@ class AgentAdmin(ContextPage, ManagingViews, HistoryPages):
 
     def _editor(self, request: HttpRequest, form: AgentForm) -> HttpResponse:
         folders = [branch.path for branch in folder_tree(caller_of(request)) if branch.documents]
-        shared = {"form": form, "folder_paths": folders, "loads": Load.choices}
+        shared = {
+            "form": form,
+            "folder_paths": folders,
+            "loads": Load.choices,
+            "action_targets": action_targets(caller_of(request)),
+        }
         if (agent := form.agent) is None:
             return self.page(request, "agents/edit.html", None, title="New agent", **shared)
         return self.page(

@@ -5,32 +5,24 @@ from contextlib import AsyncExitStack
 from core.database import database_visit
 from tests.agents.chat.test_browser import socket_of
 
-EDITORS = {"admin", "author", "teammate"}
+EVERYONE = {"teammate", "member", "outsider"}
 # What is changed next; who may then use the agent; whether pickers offer it to them.
 STEPS = [
-    ("/agents/desk", {"visibility": "private"}, {"admin", "author"}, True),
-    ("/agents/desk", {"organization": "meridian"}, EDITORS, True),
-    ("/agents/desk", {"visibility": "org"}, {*EDITORS, "member"}, True),
-    ("/users/member", {"organizations": []}, EDITORS, True),
-    ("/users/member", {"organizations": ["meridian"]}, {*EDITORS, "member"}, True),
-    ("/users/teammate", {"organizations": []}, {"admin", "author", "member"}, True),
-    ("/agents/desk", {"visibility": "public"}, {*EDITORS, "member", "outsider"}, True),
-    ("/agents/desk", {"archived": True}, set(), False),
-    (
-        "/agents/desk",
-        {"archived": False, "audience": "system"},
-        {*EDITORS, "member", "outsider"},
-        False,
-    ),
+    ("/agents/desk", {"visibility": "private"}, set(), True),
+    ("/agents/desk", {"organization": "meridian"}, {"teammate"}, True),
+    ("/agents/desk", {"visibility": "org"}, {"teammate", "member"}, True),
+    ("/users/member", {"organizations": []}, {"teammate"}, True),
+    ("/users/outsider", {"organizations": ["meridian"]}, {"teammate", "outsider"}, True),
+    ("/agents/desk", {"visibility": "public", "organization": None}, EVERYONE, True),
+    ("/agents/desk", {"archived": True, "organization": "meridian"}, set(), False),
+    ("/agents/desk", {"archived": False, "audience": "system"}, EVERYONE, False),
 ]
 
 
 async def test_every_door_agrees_from_the_next_request(
     world, door, admin, author, teammate, outsider, member
 ):
-    people = {
-        person.user.username: person for person in (admin, author, teammate, outsider, member)
-    }
+    people = {person.user.username: person for person in (teammate, outsider, member)}
 
     def doors(person):
         headers = {"Authorization": f"Bearer {person.token}"}

@@ -1,3 +1,4 @@
+from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.decorators import login_required
@@ -32,11 +33,7 @@ CONTENT_SECURITY_POLICY = "; ".join(
 def chat(request: HttpRequest, conversation: UUID | None = None) -> HttpResponse:
     """The page is the same for every conversation, which its socket then opens."""
     assert isinstance(request.user, User)
-    pickable = (
-        Agent.objects.pickable_by(request.user.caller)
-        .annotate(served_summary=served("summary"))
-        .only("name", "summary")
-    )
+    pickable = _pickable_by(request.user).only("name")
     agents = list(pickable.order_by("-is_default", "name")[:LISTED_AGENTS])
     asked_for = list(pickable.filter(name=storable(request.GET.get("agent", ""))))
     agents += [agent for agent in asked_for if agent not in agents]
@@ -56,5 +53,9 @@ def chat(request: HttpRequest, conversation: UUID | None = None) -> HttpResponse
 @login_required
 def find_agents(request: HttpRequest) -> HttpResponse:
     assert isinstance(request.user, User)
-    agents = Agent.objects.pickable_by(request.user.caller)
-    return JsonResponse(matches_among(agents, request.GET.get("search", "")))
+    agents, search = _pickable_by(request.user), request.GET.get("search", "")
+    return JsonResponse(matches_among(agents, search, "served_summary"))
+
+
+def _pickable_by(person: User) -> Any:
+    return Agent.objects.pickable_by(person.caller).annotate(served_summary=served("summary"))

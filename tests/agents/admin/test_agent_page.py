@@ -22,7 +22,10 @@ class Controls(HTMLParser):
 
     def handle_starttag(self, tag, attributes):
         found = dict(attributes)
-        self.name, self.in_textarea = found.get("name", self.name), tag == "textarea"
+        self.name = self.name if tag == "option" else found.get("name")
+        self.in_textarea = tag == "textarea" and self.name is not None
+        if self.name is None:
+            return
         if tag == "option" and ("selected" in found or self.name not in self.values):
             self.values[self.name] = found["value"]
         elif found.get("type") in ("checkbox", "radio"):

@@ -1,0 +1,1 @@
+"""How lists of agents answer when there are a hundred, and when there are ten thousand."""
