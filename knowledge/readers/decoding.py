@@ -12,9 +12,9 @@ def text_of(source: Source, declared: str | None = None) -> str:
     # Templates say UTF-8 whatever the editor then saves, and it is always among the candidates.
     others = [named.codec_info.name] if named and named.name != "utf-8" else source.encodings
     # Preemption would take any mention of an encoding, as in source code, for the file's own.
-    best = from_bytes(
-        source.data, cp_isolation=[*UNICODE, *others], preemptive_behaviour=False
-    ).best()
+    matches = from_bytes(source.data, cp_isolation=[*UNICODE, *others], preemptive_behaviour=False)
+    # They come best first, but a short text in UTF-8 often reads as well in Korean.
+    best = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if best is None:
         raise Unreadable(
             "The file is not text, or is in an encoding that is not read here. "

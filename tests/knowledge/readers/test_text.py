@@ -24,6 +24,11 @@ def test_text_is_read_in_the_encodings_that_people_have(legacy, text, rows):
         assert text_of(Source("a.txt", text.encode(encoding))) == text
 
 
+@pytest.mark.parametrize("text", ["Müller", "bolt,€5", "plain\n" * 50_000 + "Köln"], ids=len)
+def test_utf8_with_a_single_letter_beyond_ascii_is_read_rightly(text):
+    assert text_of(Source("a.txt", text.encode())) == text
+
+
 def test_a_log_loses_its_colours(read):
     assert read("a.log", "\x1b[1;31mfailed\x1b[0m twice\r\n").text == "failed twice"
 
