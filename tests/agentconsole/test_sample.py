@@ -36,7 +36,7 @@ def test_the_first_page_loads_a_desk_that_answers_with_its_tools_skills_and_docu
     ]
     run = door.run(member, DESK, f"A ballast valve? {script({'calls': calls}, ECHO)}")
     assert (run["status"], run["notes"]) == ("succeeded", [])
-    for fact in ('"in_stock": 42', '"eur": 84.5', '"total_eur": 169.0', "Only 0 are in stock"):
+    for fact in ('"in_stock":42', '"eur":84.5', '"total_eur":169.0', "Only 0 are in stock"):
         assert fact in run["text"]
     assert "ballast-valve.md" in [cited["source"] for cited in run["citations"]]
     assert "Give prices in euros" in json.dumps(scripted.requests()[-1]["body"])
