@@ -29,5 +29,5 @@ A step may add
 With no script the model's name is the step: `words-200-20`, `fail-500`, `fail-401`, `fail-quota`;
 any other name answers "ok". A name that starts with `mistral` keeps Mistral's rules, and one that
 starts with `reasoner` refuses sampling settings and `max_tokens`, as OpenAI's newer models do.
-One that ends in `blind` refuses images.
+One that ends in `blind` refuses images, and one that ends in `freeform` structured output.
 """

@@ -90,6 +90,12 @@ def refuse_for_reasoners(body: Json, *names: str) -> None:
             raise Failure({"message": message, "code": "unsupported_parameter"})
 
 
+def refuse_output_format(body: Json) -> None:
+    nested = (body.get(key, {}).get("format") for key in ("text", "output_config"))
+    if body["model"].endswith("freeform") and (body.get("response_format") or any(nested)):
+        raise Failure({"message": "This is unavailable.", "code": "invalid_request_error"})
+
+
 def require_image(body: Json, data_url: str) -> None:
     if body["model"].endswith("blind"):
         raise Failure({"message": "This model reads only text.", "code": "invalid_request_error"})

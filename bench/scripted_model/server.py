@@ -10,7 +10,14 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from bench.scripted_model import anthropic_messages, catalogue, chat_completions, responses
-from bench.scripted_model.script import Failure, Json, Malformed, plan, require
+from bench.scripted_model.script import (
+    Failure,
+    Json,
+    Malformed,
+    plan,
+    refuse_output_format,
+    require,
+)
 
 SEEN = web.AppKey("seen", deque[Json])
 ENTRY = web.RequestKey("entry", Json)
@@ -36,6 +43,7 @@ def make_app() -> web.Application:
 async def answer(api: ModuleType, request: web.Request) -> web.StreamResponse:
     body = request[ENTRY]["body"]
     require(body.get("stream"), "only streamed replies are scripted")
+    refuse_output_format(body)
     reply = plan(api.read(body))
     step = reply.step
     if "times" in step and sum(e["body"] == body for e in request.app[SEEN]) > step["times"]:
