@@ -7,7 +7,7 @@ from django.shortcuts import redirect
 from django.urls import URLPattern, path
 from django.utils.html import format_html
 from django.utils.text import Truncator
-from unfold.widgets import UnfoldAdminTextareaWidget
+from unfold.widgets import UnfoldAdminFileFieldWidget, UnfoldAdminTextareaWidget
 
 from agents.models import Skill
 from agents.services.skills import delete_skill, save_skill
@@ -32,7 +32,7 @@ class SkillForm(RowForm):
 
 
 class ImportForm(forms.Form):
-    file = forms.FileField(label="A SKILL.md, or a zip of skills' folders")
+    file = forms.FileField(widget=UnfoldAdminFileFieldWidget)
 
     def __init__(self, caller: Caller, *data: Any) -> None:
         super().__init__(*data)

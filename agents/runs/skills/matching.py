@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import product
 
 from django.db import connection
 
@@ -13,7 +14,7 @@ MESSAGE_END_CHARS = 4000  # of a longer message, only this much of each end is r
 OPENING_CHARS = 500  # of the content, which stands in for a missing description
 NAME_WEIGHT = 2
 
-# Those for which PostgreSQL has both stems and common words. The earlier wins a tie.
+# Those for which PostgreSQL has both stems and common words.
 LANGUAGES = [
     *("english", "spanish", "german", "french", "portuguese", "italian", "russian", "dutch"),
     *("swedish", "danish", "norwegian", "finnish", "hungarian", "turkish"),
@@ -36,36 +37,48 @@ def matching(skills: Sequence[SkillSpec], message: str) -> list[SkillSpec]:
         message = f"{message[:MESSAGE_END_CHARS]} {message[-MESSAGE_END_CHARS:]}"
     abouts = [(skill.description or skill.content[:OPENING_CHARS]).lower() for skill in skills]
     common = _common_words({word for about in abouts for word in _WORD.findall(about)})
-    languages = [_language_of(about, common) for about in abouts]
-    keys = [
-        _keywords(about, language, common) | _keywords(skill.name, language, common, NAME_WEIGHT)
-        for skill, about, language in zip(skills, abouts, languages, strict=True)
-    ]
-    words = set(words_in(message, indexing=True))
-    said = {(word, language) for word in words for language in set(languages)}
+    keys = [_keywords(s.name, about, common) for s, about in zip(skills, abouts, strict=True)]
+    languages = {language for each in keys for _, language in each}
+    said = set(product(set(words_in(message, indexing=True)), languages))
     stems = _stems(said.union(*keys))
     asked = {stems[word] for word in said if word in stems}
     shared = [
-        {stems[word]: weight for word, weight in each.items() if stems.get(word) in asked}
+        {
+            word: weight
+            for (word, language), weight in each.items()
+            if stems.get((word, language)) in asked
+        }
         for each in keys
     ]
-    holders = Counter(stem for each in shared for stem in each)
-    scores = [sum(weight / holders[stem] for stem, weight in each.items()) for each in shared]
+    holders = Counter(word for each in shared for word in each)
+    scores = [sum(weight / holders[word] for word, weight in each.items()) for each in shared]
     ranked = sorted(zip(scores, skills, strict=True), key=lambda pair: -pair[0])
     return [skill for score, skill in ranked if score]
 
 
-def _language_of(text: str, common: set[Word]) -> str:
-    words = _WORD.findall(text)
+def _keywords(name: str, about: str, common: set[Word]) -> dict[Word, int]:
+    languages = _languages_of(about, common)
+
+    def if_telling(word: re.Match[str]) -> str:
+        return "" if any((word[0], language) in common for language in languages) else word[0]
+
+    return {
+        (word, language): weight
+        for text, weight in [(about, 1), (name.lower(), NAME_WEIGHT)]
+        for word in words_in(_FILLER.sub("", _WORD.sub(if_telling, text)), indexing=False)
+        if not _SAYS_LITTLE.fullmatch(word)
+        for language in languages
+    }
+
+
+def _languages_of(text: str, common: set[Word]) -> list[str]:
+    """Those whose common words it has many of. A short text may leave several in doubt."""
     if re.search("[\u0430-\u044f]", text):
-        return "russian"
-    return max(LANGUAGES, key=lambda language: sum((word, language) in common for word in words))
-
-
-def _keywords(text: str, language: str, common: set[Word], weight: int = 1) -> dict[Word, int]:
-    telling = _WORD.sub(lambda word: "" if (word[0], language) in common else word[0], text.lower())
-    words = words_in(_FILLER.sub("", telling), indexing=False)
-    return {(word, language): weight for word in words if not _SAYS_LITTLE.fullmatch(word)}
+        return ["russian"]
+    words = _WORD.findall(text)
+    votes = {each: sum((word, each) in common for word in words) for each in LANGUAGES}
+    most = max(votes.values())
+    return ["english"] if votes["english"] == most else [k for k in votes if 2 * votes[k] >= most]
 
 
 def _common_words(words: Iterable[str]) -> set[Word]:

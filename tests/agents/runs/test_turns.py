@@ -124,7 +124,7 @@ def test_a_run_is_read_by_its_caller_and_editors_and_staff_reads_are_audited(
         outsider.refused(404, method, path + suffix)
     member.refused(403, "GET", f"{path}/context")
     assert admin.listed("/audit-log?action=read", "actor") == []
-    assert author.api("GET", f"{path}/context")["system"] == "Be brief."
+    assert author.api("GET", f"{path}/context")["system"].startswith("Be brief.\n")
     assert admin.api("GET", path) == run
     assert admin.listed("/audit-log?action=read", "actor") == ["admin", "author"]
     assert "text" not in author.api("GET", "/runs")["results"][0]
