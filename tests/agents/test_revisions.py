@@ -31,7 +31,7 @@ def test_a_plain_sql_update_governs_the_next_request_and_is_recorded(world, door
     )
     run = door.run(admin, agent, "hello")
     sent = scripted.requests()[-1]["body"]
-    assert (sent["messages"][0]["content"], sent["model"], sent["temperature"]) == (
+    assert (sent["messages"][0]["content"].splitlines()[0], sent["model"], sent["temperature"]) == (
         "Second wording.",
         "newer",
         0.5,

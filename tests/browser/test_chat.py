@@ -10,7 +10,7 @@ from tests.knowledge.readers.test_pdf import pdf
 from tests.knowledge.readers.test_pdf import words as line
 from tests.support.attachments import picture
 from tests.support.product import free_port, until
-from tests.support.scripted import call, script
+from tests.support.scripted import call, script, without_time
 
 SLOW = script({"words": 2000, "delay_ms": 50})
 numbers = count(1)
@@ -82,7 +82,8 @@ def new_chat(product, agents, new_page, scripted):
 
 
 def shown_to_model(scripted):
-    return [(m["role"], m["content"]) for m in scripted.requests()[-1]["body"]["messages"][1:]]
+    _, *messages = scripted.requests()[-1]["body"]["messages"]
+    return [(m["role"], without_time(m["content"])) for m in messages]
 
 
 def test_an_answer_with_tools_reads_the_same_after_a_reload(new_chat):

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import threading
 from concurrent.futures import Future
 
@@ -20,6 +21,11 @@ def script(*steps):
 
 def call(tool, /, **arguments):
     return {"calls": [[tool, arguments]]}
+
+
+def without_time(content):
+    """A message as later turns replay it."""
+    return re.sub(r"<time>.*?</time>\s*", "", content) if isinstance(content, str) else content
 
 
 class ScriptedModel:

@@ -73,7 +73,8 @@ def test_the_requests_messages_are_the_history_and_never_the_prompt(world, door,
     ]
     response = door.post(admin, {"model": world.agent(), "messages": messages})
     system, *rest = [m["content"] for m in scripted.requests()[0]["body"]["messages"]]
-    assert (system, rest[:2]) == ("Be brief.", ["My ship is the Petrel.", "Noted."])
+    assert system.startswith("Be brief.") and "French" not in system
+    assert rest[:2] == ["My ship is the Petrel.", "Noted."]
     assert "Answer in French." in rest[2] and rest[2].endswith("Which ship?")
     stored = admin.listed(
         f"/conversations/{response.headers['X-Conversation-Id']}/messages", "text"

@@ -8,7 +8,7 @@ from agents.runs.models import Run
 from agents.runs.opening import TurnRequest, open_turn
 from agents.runs.tasks import interrupt_abandoned_runs
 from tests.support.product import until
-from tests.support.scripted import ECHO, call, script
+from tests.support.scripted import ECHO, call, script, without_time
 from tests.support.web import note_codes
 
 SLOW = script({"words": 2000, "delay_ms": 20})
@@ -40,7 +40,7 @@ def test_a_conversation_belongs_to_its_owner_alone(world, door, admin, member, s
     agent = world.agent(visibility="public")
     conversation = door.run(member, agent, "My ship\nis the Petrel.")["conversation"]
     assert door.run(member, None, "Which ship?", conversation)["agent"] == agent
-    assert [m["content"] for m in last_sent(scripted)] == [
+    assert [without_time(m["content"]) for m in last_sent(scripted)] == [
         "My ship\nis the Petrel.",
         "ok",
         "Which ship?",
@@ -92,7 +92,8 @@ def test_the_front_of_the_context_is_the_same_from_turn_to_turn(
         door.run(admin, agent, OK, conversation)
     bodies = [request["body"] for request in scripted.requests()]
     for earlier, later in pairwise(bodies):
-        assert later["messages"][: len(earlier["messages"])] == earlier["messages"]
+        replayed = [{**m, "content": without_time(m["content"])} for m in earlier["messages"]]
+        assert later["messages"][: len(replayed)] in (replayed, earlier["messages"])
         assert later["tools"] == earlier["tools"]
 
 
