@@ -75,6 +75,8 @@ def _write(path: Path, document: Json) -> bool:
 def _already_says(path: Path, document: Json) -> bool:
     """Such a file is left as it is, with its comments and its layout."""
     try:
-        return read_file(path).document == document
+        present = read_file(path).document
     except Invalid:
         return False
+    # As text, because the order of properties counts.
+    return json.dumps(sorted(present.items())) == json.dumps(sorted(document.items()))

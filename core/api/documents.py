@@ -29,6 +29,8 @@ class WrittenParser(BaseParser):
 
 
 class YamlRenderer(BaseRenderer):
+    format = "yaml"
+
     def render(
         self,
         data: Any,
