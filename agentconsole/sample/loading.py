@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from django.core.files import File
 from django.db.models import Q
@@ -87,7 +88,7 @@ def _add_agents(caller: Caller, model: str) -> Iterator[str]:
 def _add_documents(caller: Caller) -> Iterator[str]:
     for folder, (origin, doctype) in FOLDERS.items():
         for path in sorted((FOLDER / "documents" / folder).glob("*.md")):
-            place = {"scope": f"/sample/{folder}", "source": path.name}
+            place: dict[str, Any] = {"scope": f"/sample/{folder}", "source": path.name}
             if not Document.objects.visible_to(caller).filter(**place).exists():
                 with path.open("rb") as file:
                     upload(caller, **place, file=File(file), origin=origin, doctype=doctype)

@@ -90,7 +90,7 @@ def extracted(request: HttpRequest, document: Document) -> SafeString:
             "extraction": found,
             "badge": _badge(found),
             "fields": _fields(found),
-            "may_open_run": Run.objects.visible_to(caller).filter(id=found.run_id).exists(),
+            "may_open_run": Run.objects.visible_to(caller).filter(id__in=[found.run_id]).exists(),
         }
     return render_to_string("extractors/extracted.html", context, request)
 
