@@ -1,6 +1,6 @@
 """An agent's History page, what is done from it, and the page that tries two sides at once."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -18,7 +18,13 @@ from providers.models import LanguageModel, ModelKind
 
 
 class HistoryPages(RowsAdmin):
-    row_views = ("history", "side_by_side", "publish", "unpublish", "roll_back")
+    row_views: ClassVar[tuple[str, ...]] = (
+        "history",
+        "side_by_side",
+        "publish",
+        "unpublish",
+        "roll_back",
+    )
 
     @row_view("GET")
     def history(self, request: HttpRequest, agent: Agent) -> HttpResponse:

@@ -1,5 +1,7 @@
 """What is done to an agent as a whole, and the names that the console's pickers search."""
 
+from typing import ClassVar
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
@@ -15,7 +17,7 @@ from core.yaml_writing import to_yaml
 
 
 class ManagingViews(RowsAdmin):
-    row_views = ("duplicate", "archive", "restore", "download")
+    row_views: ClassVar[tuple[str, ...]] = ("duplicate", "archive", "restore", "download")
 
     @row_view("POST")
     def duplicate(self, request: HttpRequest, agent: Agent) -> HttpResponse:

@@ -1,6 +1,7 @@
 """An agent's revisions and publications as one list, and how it stands now."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from django.core.paginator import Page, Paginator
 from django.db.models import Value
@@ -45,7 +46,7 @@ def timeline_of(agent: Agent, page_number: str | None) -> Page[Event]:
     made = agent.revisions.order_by().values_list("created_at", "number", Value(True))
     published = agent.publications.order_by().values_list("created_at", "id", Value(False))
     moments = made.union(published, all=True).order_by("-created_at")
-    page: Page = Paginator(moments, EVENTS_PER_PAGE).get_page(page_number)  # type: ignore[type-arg]
+    page: Page[Any] = Paginator(moments, EVENTS_PER_PAGE).get_page(page_number)
     numbers = {key - back for _, key, is_revision in page if is_revision for back in (0, 1)}
     revisions = {row.number: row for row in agent.revisions.filter(number__in=numbers)}
     publications = agent.publications.in_bulk([key for _, key, is_made in page if not is_made])

@@ -61,7 +61,7 @@ def test_an_author_edits_compares_publishes_and_rolls_back(product, desk, page):
     press("History", "link")
     press("Publish revision 2")
     expect(standing).to_contain_text("Callers get revision 2")
-    page.get_by_text("Use revision 1").click()
+    page.get_by_text("Publish it or roll back to it").click()
     page.get_by_label("Why use revision 1").fill("Tax differs by country")
     press("Roll back")
     expect(standing).to_contain_text("Callers get revision 2. Revision 3 is unpublished")
