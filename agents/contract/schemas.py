@@ -64,10 +64,11 @@ def _children(schema: Any) -> Iterator[tuple[Path, Any]]:
 
 
 def _require_json_schema(schema: Json) -> None:
-    from jsonschema import Draft202012Validator, SchemaError  # slow to load
+    from jsonschema import Draft202012Validator, FormatChecker, SchemaError  # slow to load
 
     try:
-        Draft202012Validator.check_schema(schema, format_checker=None)
+        # With no formats, or it would compile each pattern before its size is known.
+        Draft202012Validator.check_schema(schema, format_checker=FormatChecker(()))
     except SchemaError as error:
         raise _fault(error.path, f"This is not JSON Schema: {error.message[:300]}.") from None
 

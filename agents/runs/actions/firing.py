@@ -88,7 +88,7 @@ def fire_action(job: RunningJob, run: str) -> None:
 
 
 def _in(run: str, *statuses: ActionStatus) -> models.QuerySet[FiredAction]:
-    return FiredAction.objects.filter(pk=run, status__in=statuses)
+    return FiredAction.objects.filter(pk=UUID(run), status__in=statuses)
 
 
 def _end(row: models.QuerySet[FiredAction], status: ActionStatus, **outcome: Any) -> None:
