@@ -75,7 +75,7 @@ class ImportedSkillsSerializer(StrictSerializer):
 
 class SkillFiles(APIView):
     parser_classes = [UploadParser]
-    content_negotiation_class = WhateverIsAccepted  # type: ignore[assignment]
+    content_negotiation_class = WhateverIsAccepted
     metadata_class = None
 
     @extend_schema(

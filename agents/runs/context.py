@@ -43,8 +43,9 @@ class Part:
 def assemble(turn: "Turn", tools: tuple[ToolSchema, ...]) -> Context:
     system = "\n\n".join(part.text for part in front(turn))
     earlier = history.as_shown(turn.earlier, turn.images, with_calls=bool(tools))
-    said = (*turn.images.get(turn.asked.id, ()), Text(turn.asked.text))
-    question = Message("user", (*(Text(part.text) for part in asides(turn)), *said))
+    aside = [Text(part.text) for part in asides(turn)]
+    images = turn.images.get(turn.asked.id, ())
+    question = Message("user", (*aside, *images, Text(turn.asked.text)))
     return Context(system, (*earlier, question), tools, skills=turn.skills.ids)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from io import BytesIO
+from io import BytesIO, FileIO
 from pathlib import Path, PurePosixPath
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo, is_zipfile
@@ -29,7 +29,7 @@ class Bundle:
 
 def read_folder(folder: Path) -> Bundle:
     files: dict[PurePosixPath, Opener] = {
-        PurePosixPath(folder.resolve().name, path.relative_to(folder)): partial(path.open, "rb")
+        PurePosixPath(folder.resolve().name, path.relative_to(folder)): partial(FileIO, path)
         for path in folder.rglob("*")
         if path.is_file()
     }
