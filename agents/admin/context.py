@@ -47,7 +47,7 @@ class ContextPage(ReadOnlyAdmin):
             else:
                 sections = [
                     ("Tools", "Offered with every request.", preview.tools),
-                    ("System prompt", "The same on every turn, so it is cached.", preview.system),
+                    ("System prompt", "The same on every turn, for caching.", preview.system),
                     ("The new message", "Later turns replay only what was said.", preview.message),
                 ]
                 shown = {"preview": preview, "sections": sections}
