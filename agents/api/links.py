@@ -65,7 +65,7 @@ class Links(viewsets.ViewSet):
 
     def remove(self, request: Request, name: str) -> Response:
         """Removes the one that the body or a query parameter names, as a POST would."""
-        query = {key: storable(value) for key, value in request.query_params.items()}
+        query = {key: storable(value) for key, value in request.query_params.dict().items()}
         query.pop("reason", None)
         if query and request.data:
             raise Invalid("Name the link in the body or in the query, not in both.")

@@ -10,7 +10,7 @@ from django_filters import rest_framework as filters
 class YesOrNoField(forms.NullBooleanField):
     widget = forms.TextInput
 
-    def to_python(self, value: Any) -> bool | None:
+    def to_python(self, value: Any) -> Any:
         answer = super().to_python(value and value.lower())
         if value and answer is None:
             raise forms.ValidationError("This must be true or false.")
