@@ -1,6 +1,6 @@
 """Finds what a caller's request runs: a revision, and the live switches and keys beside it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.db.models import OuterRef, Subquery
 from django.db.models.functions import Coalesce
@@ -10,11 +10,9 @@ from agents.runs.retrieval.shelf import Shelf, shelf_for
 from agents.spec import AgentSpec, ModelSpec
 from core.accounts.caller import Caller
 from core.errors import Conflict, NotFound
-from core.vault.sealing import unseal_many
 from providers.calls import Endpoint, Note
 from providers.models import LanguageModel, ModelKind, Provider
-from providers.tools.models import Server
-from providers.tools.toolbox import ServerBinding
+from providers.tools.binding import ServerBinding, bind
 
 DRAFT = "draft"
 NEWEST = 2**31 - 1
@@ -42,7 +40,7 @@ def serve(caller: Caller, reference: str | None, *, with_tools: bool = True) -> 
         reference, _, other_model = reference.partition("+")
     agent_id, name, owner_id, number, spec = _find_revision(caller, reference)
     spec, notes = _with_model(caller, spec, other_model) if other_model else (spec, ())
-    servers = _bindings(spec) if with_tools and spec.tools else ()
+    servers = _bindings(caller, spec) if with_tools and spec.tools else ()
     shelf = shelf_for(caller, owner_id, spec)
     return ServedAgent(agent_id, name, number, spec, _endpoint(spec), servers, shelf, notes)
 
@@ -101,18 +99,10 @@ def _endpoint(spec: AgentSpec) -> Endpoint:
     return model.endpoint()
 
 
-def _bindings(spec: AgentSpec) -> tuple[ServerBinding, ...]:
-    servers = Server.objects.filter(archived_at=None).in_bulk([t.server_id for t in spec.tools])
-    tokens = unseal_many(server.token_ref for server in servers.values())
+def _bindings(caller: Caller, spec: AgentSpec) -> tuple[ServerBinding, ...]:
+    servers = bind(caller, [bound.server_id for bound in spec.tools])
     return tuple(
-        ServerBinding(
-            bound.server,
-            server.url,
-            tokens[server.token_ref],
-            server.enabled,
-            bound.tools,
-            server.emits_citations,
-        )
+        replace(server, name=bound.server, allowed=bound.tools)
         if (server := servers.get(bound.server_id))
         else ServerBinding(bound.server, "", None, False, bound.tools)
         for bound in spec.tools

@@ -32,11 +32,13 @@ def secret_field() -> "models.OneToOneField[Secret | None, Secret | None]":
     )
 
 
-def forget_secret(column: str, *, when_changed: list[str]) -> pgtrigger.Trigger:
+def forget_secret(
+    column: str, *, when_changed: list[str], name: str = "forget_secret"
+) -> pgtrigger.Trigger:
     """Drops a row's secret when the row moves to another address, and one that is replaced."""
-    moved = " OR ".join(f"NEW.{name} IS DISTINCT FROM OLD.{name}" for name in when_changed)
+    moved = " OR ".join(f"NEW.{each} IS DISTINCT FROM OLD.{each}" for each in when_changed)
     return pgtrigger.Trigger(
-        name="forget_secret",
+        name=name,
         when=pgtrigger.Before,
         operation=pgtrigger.Update | pgtrigger.Delete,
         func=f"""

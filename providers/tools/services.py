@@ -6,11 +6,12 @@ from asgiref.sync import async_to_sync
 
 from core.accounts.caller import Caller
 from core.accounts.models import Organization
-from core.vault.sealing import clean_credential, seal, unseal
+from core.vault.sealing import clean_credential, seal
 from core.writes import archive_unused, configuring, save_valid
+from providers.tools.binding import bind
 from providers.tools.models import Server
 from providers.tools.tool import Tool
-from providers.tools.toolbox import ServerBinding, list_server_tools
+from providers.tools.toolbox import list_server_tools
 
 
 def save_server(
@@ -45,5 +46,5 @@ def set_server_token(caller: Caller, server: Server, token: str | None) -> None:
 def offered_tools(caller: Caller, server: Server) -> list[Tool]:
     """Asks the server now. Never call this inside a transaction."""
     caller.require_staff("list a server's tools")
-    binding = ServerBinding(server.name, server.url, unseal(server.token_ref), server.enabled, None)
+    binding = bind(caller, [server.id])[server.id]
     return async_to_sync(list_server_tools)(binding)

@@ -7,7 +7,7 @@ from enum import StrEnum
 from core.accounts.caller import Caller
 from providers.budget import RunBudget
 from providers.calls import Note
-from providers.messages import Json
+from providers.messages import Image, Json
 
 
 class Mode(StrEnum):
@@ -17,11 +17,19 @@ class Mode(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
+class Progress:
+    done: float
+    total: float | None = None
+    message: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class CallContext:
     caller: Caller
     path: tuple[str, ...]  # the agents from the root of the tree down to the one that calls
     budget: RunBudget
     mode: Mode = Mode.LIVE
+    report: Callable[[Progress], None] = lambda progress: None  # tells whoever watches this call
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +46,7 @@ class Output:
     is_error: bool = False
     notes: tuple[Note, ...] = ()
     sources: tuple[Source, ...] | None = None  # None unless the server emits citations
+    images: tuple[Image, ...] = ()  # `content` has a marker for each
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,24 +5,15 @@ import hashlib
 import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from providers.calls import Note
 from providers.messages import ToolSchema
-from providers.tools.mcp_mount import Mount, ServerUnavailable
+from providers.tools.binding import ServerBinding
+from providers.tools.mounts import ServerUnavailable, mount
 from providers.tools.tool import Tool
 
 MAX_NAME_CHARS = 64  # the strictest provider's limit
-
-
-@dataclass(frozen=True, slots=True)
-class ServerBinding:
-    name: str
-    url: str = field(repr=False)
-    token: str | None = field(default=None, repr=False)
-    enabled: bool = True
-    allowed: tuple[str, ...] | None = None  # None is every tool, and () is none
-    emits_citations: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,11 +35,7 @@ async def open_toolbox(
 ) -> AsyncIterator[Toolbox]:
     """Lists every server afresh, all at once. Any task may call the tools until the block ends."""
     wanted = [binding for binding in bindings if binding.allowed != ()]
-    mounts = {
-        each: Mount(each.name, each.url, each.token, each.emits_citations)
-        for each in wanted
-        if each.enabled
-    }
+    mounts = {each: mount(each) for each in wanted if each.enabled}
     try:
         tools, notes = list(builtins), []
         for binding in wanted:
@@ -64,16 +51,16 @@ async def open_toolbox(
                 notes += _missing(binding, offered)
         yield Toolbox(by_model_name(tools), notes)
     finally:
-        await asyncio.gather(*[mount.close() for mount in mounts.values()])
+        await asyncio.gather(*[each.close() for each in mounts.values()])
 
 
 async def list_server_tools(binding: ServerBinding) -> list[Tool]:
     """All that a server offers, enabled or not, to read and not to run; or ServerUnavailable."""
-    mount = Mount(binding.name, binding.url, binding.token)
+    mounted = mount(binding)
     try:
-        return await mount.tools()
+        return await mounted.tools()
     finally:
-        await mount.close()
+        await mounted.close()
 
 
 def _missing(binding: ServerBinding, offered: list[Tool]) -> list[Note]:

@@ -4,6 +4,7 @@ import inspect
 import json
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from asgiref.sync import async_to_sync
@@ -15,12 +16,12 @@ from agents.runs.models import FiredAction
 from agents.services.functions import callable_function
 from core.accounts.caller import Caller
 from core.errors import AppError
-from core.vault.sealing import unseal
 from providers.budget import RunBudget
 from providers.messages import Json
+from providers.tools.binding import ServerBinding, bind
 from providers.tools.invoke import invoke
 from providers.tools.tool import CallContext, Output
-from providers.tools.toolbox import ServerBinding, open_toolbox
+from providers.tools.toolbox import open_toolbox
 
 logger = logging.getLogger(__name__)
 
@@ -52,7 +53,7 @@ def to_tool(action: FiredAction, caller: Caller) -> Send:
     server = action.server
     if server is None or server.archived_at:
         raise ActionFailed(f"The server “{name}” has been deleted.")
-    binding = ServerBinding(name, server.url, unseal(server.token_ref), server.enabled, (tool,))
+    binding = replace(bind(caller, [server.id])[server.id], name=name, allowed=(tool,))
     calling = CallContext(caller, (action.run.agent_name,), RunBudget(steps=1))
     return partial(async_to_sync(_call_tool), binding, event_of(action), calling)
 

@@ -13,9 +13,9 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from core.accounts.caller import Caller
 from providers.budget import RunBudget
 from providers.tools import invoke as invoking
-from providers.tools import mcp_session
 from providers.tools.invoke import MAX_RESULT_CHARS, invoke
-from providers.tools.mcp_results import as_output
+from providers.tools.mcp import session as mcp_session
+from providers.tools.mcp.results import as_output
 from providers.tools.tool import CallContext, Output
 from providers.tools.toolbox import ServerBinding, open_toolbox
 from tests.support.mcp_server import serve, serve_tools

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from core.accounts.caller import Caller
 from providers.budget import RunBudget
-from providers.tools import mcp_mount
 from providers.tools.invoke import invoke
-from providers.tools.mcp_mount import ServerUnavailable
+from providers.tools.mcp import mount as mcp_mount
+from providers.tools.mcp.mount import ServerUnavailable
 from providers.tools.tool import CallContext, Output, Tool
 from providers.tools.toolbox import ServerBinding, by_model_name, list_server_tools, open_toolbox
 

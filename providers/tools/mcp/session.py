@@ -11,13 +11,14 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
 
-from core import outbound
 from core.text import storable, storable_json
 from providers.messages import Json
+from providers.tools.binding import ServerBinding
+from providers.tools.credentials import client_for
 from providers.tools.in_process import IN_PROCESS
 from providers.tools.invoke import CALL_SECONDS
-from providers.tools.mcp_results import as_output
-from providers.tools.mcp_sources import sources_in
+from providers.tools.mcp.results import as_output
+from providers.tools.mcp.sources import sources_in
 from providers.tools.tool import CallContext, Output, Tool
 
 MAX_RESPONSE_BYTES = 16 * 2**20
@@ -29,11 +30,10 @@ class _EndlessList(Exception):
 
 
 class Session:
-    def __init__(self, server: str, url: str, token: str | None, cites: bool) -> None:
-        self._server, self._cites = server, cites
-        self._http = outbound.client(
-            allow_private=True,  # only an admin enters a server's address
-            headers={"Authorization": f"Bearer {token}"} if token else None,
+    def __init__(self, binding: ServerBinding) -> None:
+        self._server, self._cites, url = binding.name, binding.emits_citations, binding.url
+        self._http = client_for(
+            binding,
             max_bytes=MAX_RESPONSE_BYTES,
             timeout=2 * CALL_SECONDS,  # a backstop: whoever waits gives up first
         )

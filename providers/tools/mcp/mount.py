@@ -9,7 +9,8 @@ import importlib
 import logging
 from functools import cache
 
-from core.errors import AppError
+from providers.tools.binding import ServerBinding
+from providers.tools.mounts import ServerUnavailable
 from providers.tools.tool import Tool
 
 logger = logging.getLogger(__name__)
@@ -18,25 +19,15 @@ LIST_SECONDS = 10
 GOODBYE_SECONDS = 1
 
 
-class ServerUnavailable(AppError):
-    """Members read this, so the cause holds no address, no token and no words of the server's."""
-
-    status = 502
-    code = "server_unavailable"
-
-    def __init__(self, server: str, cause: str) -> None:
-        super().__init__(f"The server “{server}” is unavailable. {cause}")
-
-
-class Mount:
+class McpMount:
     """Starts to connect at once. Whoever makes one must close it."""
 
-    def __init__(self, server: str, url: str, token: str | None, cites: bool = False) -> None:
-        self._server, self._cites = server, cites
+    def __init__(self, binding: ServerBinding) -> None:
+        self._server = binding.name
         self._settled = asyncio.Event()
         self._tools: list[Tool] | None = None
         self._cause = "The connection was closed."
-        self._task = asyncio.create_task(self._hold(url, token), name=f"mcp {server}")
+        self._task = asyncio.create_task(self._hold(binding), name=f"mcp {binding.name}")
         self._task.add_done_callback(lambda _: self._settled.set())
 
     async def tools(self) -> list[Tool]:
@@ -64,11 +55,11 @@ class Mount:
         self._settled.set()
         self._hang_up()
 
-    async def _hold(self, url: str, token: str | None) -> None:
+    async def _hold(self, binding: ServerBinding) -> None:
         await _load_sdk()
-        from providers.tools.mcp_session import Session
+        from providers.tools.mcp.session import Session
 
-        session = Session(self._server, url, token, self._cites)
+        session = Session(binding)
         patience = self._task.get_loop().call_later(LIST_SECONDS, self._give_up)
         try:
             async with session.connected():
@@ -91,4 +82,4 @@ async def _load_sdk() -> None:
 
 @cache
 def _import_sdk() -> None:
-    importlib.import_module("providers.tools.mcp_session")
+    importlib.import_module("providers.tools.mcp.session")

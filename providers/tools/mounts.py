@@ -1,0 +1,39 @@
+"""A mount turns a server of one kind into tools, for as long as a run needs them."""
+
+from collections.abc import Awaitable
+from typing import Protocol
+
+from django.utils.module_loading import import_string
+
+from core.errors import AppError
+from providers.tools.binding import ServerBinding
+from providers.tools.tool import Tool
+
+# By kind. Each class is made from a binding, inside the event loop, and is imported on first use.
+MOUNTS = {
+    "mcp": "providers.tools.mcp.mount.McpMount",
+    "openapi": "providers.tools.openapi.mount.OpenApiMount",
+}
+
+
+class ServerUnavailable(AppError):
+    """Members read this, so the cause holds no address, no token and no words of the server's."""
+
+    status = 502
+    code = "server_unavailable"
+
+    def __init__(self, server: str, cause: str) -> None:
+        super().__init__(f"The server “{server}” is unavailable. {cause}")
+        self.cause = cause
+
+
+class Mount(Protocol):
+    async def tools(self) -> list[Tool]:
+        """All that the server offers, in a steady order; or raises ServerUnavailable."""
+
+    def close(self) -> Awaitable[None]: ...
+
+
+def mount(binding: ServerBinding) -> Mount:
+    """Whoever makes one must close it."""
+    return import_string(MOUNTS[binding.kind])(binding)
