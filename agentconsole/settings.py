@@ -92,6 +92,8 @@ CELERY_BEAT_SCHEDULE = {
     }.items()
 }
 
+APPROVAL_SECONDS = env.int("AGENTCONSOLE_APPROVAL_SECONDS", 3 * 24 * 3600)
+
 MODEL_CACHE = Path(env.str("AGENTCONSOLE_MODEL_CACHE", "") or cache_folder() / "models")
 
 # Files

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from agents.models import Agent, Category
+from agents.models import Agent, Category, ToolBinding
 from core.money import money
 
 Json = dict[str, Any]
@@ -32,6 +32,8 @@ class SettingsKeys(Keys):
 class BindingKeys(Keys):
     server: str
     tools: list[str] | None = Field(None, description="Left out: all of them. Empty: none.")
+    approve: list[str] = Field([], description="The tools whose calls wait for approval.")
+    approvers: str | None = Field(None, description="An organization. Left out: the caller.")
 
 
 class SkillKeys(Keys):
@@ -72,6 +74,7 @@ class ContextPolicyKeys(Keys):
 
 class LimitsKeys(Keys):
     steps: int | None = Field(None, description="Bounds both rounds and tool calls.")
+    depth: int | None = Field(None, description="How many levels of sub-agents may run below it.")
     seconds: int | None = None
     tokens: int | None = None
     cost_usd: Annotated[Decimal, Field(strict=False)] | None = None
@@ -122,11 +125,7 @@ def shared_keys_of(agent: Agent) -> Json:
     cost_usd = agent.limit_cost_usd
     return {
         "summary": agent.summary,
-        "tools": [
-            {"server": binding.server.name}
-            | ({} if binding.tools is None else {"tools": binding.tools})
-            for binding in agent.tool_bindings.all()
-        ],
+        "tools": [_binding_of(binding) for binding in agent.tool_bindings.all()],
         "sub_agents": [link.sub_agent.name for link in agent.sub_agent_links.all()],
         "skills": [
             {"name": link.skill.name, "load": link.load} for link in agent.skill_links.all()
@@ -138,6 +137,7 @@ def shared_keys_of(agent: Agent) -> Json:
         "context_policy": {"window_messages": agent.window_messages},
         "limits": {
             "steps": agent.limit_steps,
+            "depth": agent.limit_depth,
             "seconds": agent.limit_seconds,
             "tokens": agent.limit_tokens,
             "cost_usd": None if cost_usd is None else money(cost_usd),
@@ -150,6 +150,16 @@ def shared_keys_of(agent: Agent) -> Json:
         "extracts": _extracts_of(agent),
         "chained_action": _action_of(agent),
     }
+
+
+def _binding_of(binding: ToolBinding) -> Json:
+    keys = {
+        "server": binding.server.name,
+        "tools": binding.tools,
+        "approve": binding.approve or None,
+        "approvers": binding.approvers.name if binding.approvers else None,
+    }
+    return {key: value for key, value in keys.items() if value is not None}
 
 
 def _extracts_of(agent: Agent) -> Json | None:

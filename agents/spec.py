@@ -42,6 +42,9 @@ class BindingSpec(Frozen):
     server_id: int
     server: str
     tools: tuple[str, ...] | None = None
+    approve: tuple[str, ...] = ()
+    approvers_id: int | None = None
+    approvers: str | None = None
 
 
 class SkillSpec(Frozen):
@@ -81,6 +84,7 @@ class ContextPolicy(Frozen):
 
 class Limits(Frozen):
     steps: int = 25
+    depth: int = 3
     seconds: int = 600
     tokens: int | None = None
     cost_usd: Decimal | None = None

@@ -85,7 +85,7 @@ async def call_model(
             failure, refused = error, not reader.begun
         finally:
             usage = Usage() if refused else _spent(endpoint, estimate, reader)
-            budget.settle(usage)
+            budget.settle(usage, estimate)
 
         # Text that was sent cannot be taken back. Reasoning can: it is no part of the answer.
         if spoke:
@@ -116,8 +116,8 @@ async def embed(endpoint: Endpoint, texts: Sequence[str], budget: RunBudget) -> 
     endpoint = replace(endpoint, output_usd_per_million=Decimal(0))
     if isinstance(wire, InProcess) and endpoint.input_usd_per_million is None:
         endpoint = replace(endpoint, input_usd_per_million=Decimal(0))
-    usage = priced(endpoint, Usage(input_tokens=estimate_tokens(texts)))
-    budget.reserve(usage)
+    usage = estimate = priced(endpoint, Usage(input_tokens=estimate_tokens(texts)))
+    budget.reserve(estimate)
     try:
         vectors, tokens = await _retrying(lambda: wire.embed(endpoint.api_name, texts))
         if tokens:
@@ -127,7 +127,7 @@ async def embed(endpoint: Endpoint, texts: Sequence[str], budget: RunBudget) -> 
         usage = Usage()
         raise
     finally:
-        budget.settle(usage)
+        budget.settle(usage, estimate)
 
 
 def embedding_batches(connection: Connection, texts: Sequence[str]) -> Iterator[slice]:

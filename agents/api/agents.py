@@ -35,7 +35,10 @@ class Agents(ContextRoute, DocumentRoutes, HistoryRoutes):
         .select_related("owner", "organization", "prompt__author", "config__model__provider")
         .select_related("config__owner", "config__organization", "action_server")
         .prefetch_related(
-            "tool_bindings__server", "skill_links__skill", "sub_agent_links__sub_agent"
+            "tool_bindings__server",
+            "tool_bindings__approvers",
+            "skill_links__skill",
+            "sub_agent_links__sub_agent",
         )
     )
     serializer_class = AgentSerializer

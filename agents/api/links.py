@@ -28,6 +28,8 @@ def _named(*spellings: str) -> Any:
 class ServerLink(Keys):
     server: str = _named("server", "name")
     tools: list[str] | None = Field(None, description="Null: all of them. Empty: none.")
+    approve: list[str] = Field([], description="The tools whose calls wait for approval.")
+    approvers: str | None = Field(None, description="An organization. Null: the caller.")
 
 
 class SkillLink(Keys):

@@ -22,6 +22,7 @@ LABELS = {
     "retrieval.max_distance": "Greatest distance",
     "context_policy.window_messages": "Earlier messages shown",
     "limits.steps": "Step limit",
+    "limits.depth": "Depth limit",
     "limits.seconds": "Time limit, in seconds",
     "limits.tokens": "Token limit",
     "limits.cost_usd": "Cost limit, in US dollars",
@@ -81,6 +82,10 @@ def _facts(spec: Json) -> Iterator[_Fact]:
     for bound in rest.pop("tools", ()):
         tools = "All of them" if "tools" not in bound else _worded(bound["tools"]) or "None of them"
         yield _Fact(f"Tools of {bound['server']}", tools)
+        if guarded := bound.get("approve"):
+            yield _Fact(f"Tools of {bound['server']} that need approval", _worded(guarded))
+        if approvers := bound.get("approvers"):
+            yield _Fact(f"Approvers for {bound['server']}", approvers)
     for skill in rest.pop("skills", ()):
         yield _Fact(f"Skill {skill['name']}", skill["content"], is_prose=True)
         yield _Fact(f"Skill {skill['name']}: description", skill["description"], is_prose=True)

@@ -141,6 +141,19 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "limit_depth",
+                    models.PositiveIntegerField(
+                        db_default=3,
+                        default=3,
+                        help_text="How many levels of sub-agents may run below it.",
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(10),
+                        ],
+                        verbose_name="depth limit",
+                    ),
+                ),
+                (
                     "limit_seconds",
                     models.PositiveIntegerField(
                         default=600,
@@ -540,6 +553,17 @@ class Migration(migrations.Migration):
                         size=None,
                     ),
                 ),
+                (
+                    "approve",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.CharField(max_length=200),
+                        blank=True,
+                        db_default=[],
+                        default=list,
+                        help_text="The tools whose calls wait for approval.",
+                        size=None,
+                    ),
+                ),
                 ("position", models.PositiveIntegerField(db_default=0)),
             ],
             options={
@@ -700,6 +724,18 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.CASCADE,
                 related_name="tool_bindings",
                 to="agents.agent",
+            ),
+        ),
+        migrations.AddField(
+            model_name="toolbinding",
+            name="approvers",
+            field=models.ForeignKey(
+                blank=True,
+                help_text="Whose members decide. With none, the caller does.",
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="accounts.organization",
             ),
         ),
         migrations.AddField(

@@ -20,7 +20,10 @@ CREATE FUNCTION agents_definition(wanted bigint) RETURNS jsonb LANGUAGE sql STAB
         'tools', (
             SELECT jsonb_agg(
                 jsonb_build_object(
-                    'server_id', server.id, 'server', server.name, 'tools', binding.tools)
+                    'server_id', server.id, 'server', server.name, 'tools', binding.tools,
+                    'approve', nullif(binding.approve, '{}'), 'approvers_id', binding.approvers_id,
+                    'approvers', (
+                        SELECT name FROM accounts_organization WHERE id = binding.approvers_id))
                 ORDER BY binding.position, binding.id)
             FROM agents_toolbinding binding JOIN tools_server server ON server.id = binding.server_id
             WHERE binding.agent_id = agent.id),
@@ -53,7 +56,7 @@ CREATE FUNCTION agents_definition(wanted bigint) RETURNS jsonb LANGUAGE sql STAB
             'max_distance', agent.retrieval_max_distance),
         'context_policy', jsonb_build_object('window_messages', agent.window_messages),
         'limits', jsonb_build_object(
-            'steps', agent.limit_steps, 'seconds', agent.limit_seconds,
+            'steps', agent.limit_steps, 'depth', agent.limit_depth, 'seconds', agent.limit_seconds,
             'tokens', agent.limit_tokens, 'cost_usd', trim_scale(agent.limit_cost_usd)::text)
     )) || jsonb_build_object(
         'settings', jsonb_build_object('extra', config.extra) || jsonb_strip_nulls(jsonb_build_object(
@@ -144,6 +147,12 @@ PARTS = [
         "UPDATE",
         "SELECT agent_id FROM agents_skilllink WHERE skill_id = $1.id",
         "'skill ' || $1.name",
+    ),
+    (
+        "accounts_organization",
+        "UPDATE",
+        "SELECT agent_id FROM agents_toolbinding WHERE approvers_id = $1.id",
+        "'organization ' || $1.name",
     ),
     ("tools_server", "UPDATE", WITH_SERVER, "'server ' || $1.name"),
     (

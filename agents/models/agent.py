@@ -127,6 +127,13 @@ class Agent(Shared):
         validators=_between(1, 1000),
         help_text="The most rounds, and the most tool calls, in one run.",
     )
+    limit_depth = models.PositiveIntegerField(
+        "depth limit",
+        default=Limits().depth,
+        db_default=Limits().depth,
+        validators=_between(0, 10),
+        help_text="How many levels of sub-agents may run below it.",
+    )
     limit_seconds = models.PositiveIntegerField(
         "time limit",
         default=Limits().seconds,

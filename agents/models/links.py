@@ -5,7 +5,7 @@ from django.db import models
 
 from agents.models.agent import Agent
 from agents.models.skill import Skill
-from core.accounts.models import audited
+from core.accounts.models import Organization, audited
 from core.fields import one_of
 from providers.tools.models import Server
 
@@ -18,6 +18,21 @@ class ToolBinding(models.Model):
         null=True,
         blank=True,
         help_text="The tools that the agent may call. NULL is all of them, and empty is none.",
+    )
+    approve = ArrayField(
+        models.CharField(max_length=200),
+        default=list,
+        db_default=[],
+        blank=True,
+        help_text="The tools whose calls wait for approval.",
+    )
+    approvers = models.ForeignKey(
+        Organization,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="Whose members decide. With none, the caller does.",
     )
     position = models.PositiveIntegerField(db_default=0)
 

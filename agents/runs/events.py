@@ -1,7 +1,9 @@
 """What a run tells its doors, which translate these and add no behaviour."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
+from uuid import UUID
 
 from agents.runs.steps import ModelStep, ToolStep
 from providers.calls import Accepted, Note, ReasoningDelta, TextDelta, Usage
@@ -21,6 +23,38 @@ class PassagesShown:
 
 
 @dataclass(frozen=True, slots=True)
+class ToolProgress:
+    step: int
+    done: float
+    total: float | None = None
+    message: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class ChildEvent:
+    """An event of a sub-agent's run, inside the call that began it. It may be one in turn."""
+
+    step: int
+    run_id: UUID
+    agent: str
+    event: "RunEvent"
+
+
+@dataclass(frozen=True, slots=True)
+class ApprovalRequested:
+    """The root sends one for each guarded call in its tree, just before it ends as waiting."""
+
+    approval_id: UUID
+    step: int  # the root's: the guarded call, or the call to a sub-agent that it lies under
+    agent: str  # the one that made the call
+    server: str
+    tool: str
+    arguments: Json
+    expires_at: datetime
+    approvers: str | None = None  # an organization; None if it is the caller's to decide
+
+
+@dataclass(frozen=True, slots=True)
 class Failure:
     code: str
     message: str
@@ -30,7 +64,7 @@ class Failure:
 
 @dataclass(frozen=True, slots=True)
 class RunEnded:
-    """The last event. What it says has been committed."""
+    """The last event, until a waiting run goes on. What it says has been committed."""
 
     status: Literal["waiting", "succeeded", "failed", "cancelled", "interrupted"]
     text: str
@@ -42,4 +76,4 @@ class RunEnded:
 
 # A step is an event too: it is sent when it has finished, or begun to wait.
 LoopEvent = Accepted | TextDelta | ReasoningDelta | Note | ModelStep | CallsSent | ToolStep
-RunEvent = LoopEvent | PassagesShown | RunEnded
+RunEvent = LoopEvent | PassagesShown | ToolProgress | ChildEvent | ApprovalRequested | RunEnded

@@ -55,9 +55,10 @@ class Loop:
 
     async def _ask_model(self, steps: dict[int, Step]) -> Events:
         budget, started_at = self.calling.budget, _now()
-        if last_round := budget.out_of_steps:
-            yield Note("step_limit", f"The run reached its limit of {budget.steps} steps.")
-        budget.rounds += 1
+        limit = budget.step_limit_reached
+        if last_round := limit is not None:
+            yield Note("step_limit", f"The run reached its limit of {limit} steps.")
+        budget.take_round()
         request = Request(
             system=self.context.system,
             messages=(*self.context.opening, *messages_of(steps.values())),
@@ -82,14 +83,12 @@ class Loop:
         yield step
         self._require_whole(reply)
         if last_round and reply.message.calls:
-            message = (
-                f"The model was still calling tools after {budget.steps} steps (limits.steps)."
-            )
+            message = f"The model was still calling tools after {limit} steps (limits.steps)."
             raise LimitReached(message, code="step_limit")
 
     def _require_another_try(self, asked: Sequence[ModelStep]) -> None:
         budget = self.calling.budget
-        if sum(bool(step.problems) for step in asked) > MAX_REPAIRS or budget.rounds > budget.steps:
+        if sum(bool(step.problems) for step in asked) > MAX_REPAIRS or budget.is_overdrawn:
             raise beyond_repair(asked[-1].problems)
 
     def _require_whole(self, reply: Reply) -> None:

@@ -30,6 +30,7 @@ from agents.runs.store import interrupt_abandoned, lease_end
 from agents.spec import ActionSpec
 from core.accounts.caller import Caller
 from core.errors import Conflict, Invalid, NotFound
+from providers.budget import Inherited
 from providers.calls import Note
 from providers.messages import Image, ToolSchema
 from providers.tools.tool import Mode
@@ -56,6 +57,7 @@ class TurnRequest:
     document_id: UUID | None = None  # whose text this is, in a conversation that is new
     notes: Sequence[Note] = ()  # the door's own
     mode: Mode = Mode.LIVE
+    inherited: Inherited | None = None  # from an agent of another deployment
 
 
 @dataclass(frozen=True, slots=True)

@@ -82,6 +82,7 @@ class ToolStep:
     result: str = ""
     passages: tuple[Passage, ...] = ()
     sources: tuple[Source, ...] | None = None
+    agent: str = ""  # if the tool is an agent
     kind: Literal["tool"] = "tool"
 
     @property

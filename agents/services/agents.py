@@ -3,7 +3,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from agents.document import AgentChanges, Keys
+from agents.document import AgentChanges, Keys, LimitsKeys
 from agents.models import Agent, Prompt
 from agents.services.configs import discard_if_abandoned, reconfigure
 from agents.services.contracts import set_action, set_contract
@@ -20,7 +20,7 @@ PLAIN_KEYS = ["name", "summary", "visibility", "audience", "category", "tags", "
 # Columns that the document knows by another name.
 DOCUMENT_KEYS = {
     "window_messages": "context_policy.window_messages",
-    **{f"limit_{key}": f"limits.{key}" for key in ("steps", "seconds", "tokens", "cost_usd")},
+    **{f"limit_{key}": f"limits.{key}" for key in LimitsKeys.model_fields},
     "extracts_origin": "extracts.origin",
     "extracts_doctype": "extracts.doctype",
     "action_target": "chained_action.target",

@@ -58,7 +58,12 @@ class State:
     @classmethod
     def stored(cls, agent_id: int) -> Self:
         related = ["owner", "organization", "prompt", "config__model__provider", "action_server"]
-        links = ["tool_bindings__server", "skill_links__skill", "sub_agent_links__sub_agent"]
+        links = [
+            "tool_bindings__server",
+            "tool_bindings__approvers",
+            "skill_links__skill",
+            "sub_agent_links__sub_agent",
+        ]
         agents = Agent.objects.select_related(*related).prefetch_related(*links)
         return cls.of(agents.get(id=agent_id))
 

@@ -6,9 +6,10 @@ A link that stays as it is needs no right to the row that it points at; a new or
 from collections.abc import Sequence
 from typing import Any
 
-from agents.document import AgentChanges, Json
+from agents.document import AgentChanges, BindingKeys, Json
 from agents.models import Agent, SkillLink, SubAgentLink, ToolBinding
 from core.accounts.caller import Caller
+from core.accounts.models import Organization
 from core.errors import Invalid
 from core.writes import save_valid
 
@@ -22,7 +23,10 @@ def relink(caller: Caller, agent: Agent, changes: AgentChanges) -> None:
             ".server",
             ToolBinding,
             "server",
-            [(k.server, {"tools": k.tools}) for k in changes.tools],
+            [
+                (k.server, _binding_columns(caller, agent, k, at))
+                for at, k in enumerate(changes.tools)
+            ],
         ),
         (
             "skills",
@@ -38,6 +42,17 @@ def relink(caller: Caller, agent: Agent, changes: AgentChanges) -> None:
             raise Invalid(f"An agent may have {MAX_LINKS} of these.", field=key)
         if key in changes.model_fields_set:
             _replace(caller, agent, model, target, wanted, field=f"{key}[{{}}]{name_key}")
+
+
+def _binding_columns(caller: Caller, agent: Agent, keys: BindingKeys, at: int) -> Json:
+    approvers = None
+    if keys.approvers is not None:
+        kept = agent.tool_bindings.filter(server__name=keys.server).values("approvers")
+        usable = Organization.objects.visible_to(caller) | Organization.objects.filter(id__in=kept)
+        if not (approvers := usable.filter(name=keys.approvers).first()):
+            problem = f"There is no organization “{keys.approvers}”."
+            raise Invalid(problem, field=f"tools[{at}].approvers")
+    return {"tools": keys.tools, "approve": keys.approve, "approvers": approvers}
 
 
 def _replace(

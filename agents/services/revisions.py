@@ -8,6 +8,7 @@ from agents.services.agents import save_agent
 from agents.services.uses import agents_using
 from agents.spec import AgentSpec
 from core.accounts.caller import Caller
+from core.accounts.models import Organization
 from core.errors import Conflict, Invalid, NotFound
 from core.parsing import parse_as
 from core.writes import configuring
@@ -119,6 +120,9 @@ def _keys_of(spec: AgentSpec, names: _Names) -> Json:
             {
                 "server": server(bound.server_id, bound.server),
                 "tools": None if bound.tools is None else list(bound.tools),
+                "approve": list(bound.approve),
+                "approvers": bound.approvers
+                and names.of(Organization, bound.approvers_id, bound.approvers),
             }
             for bound in spec.tools
         ],

@@ -7,6 +7,7 @@ from django.db.models import Exists, Model, OuterRef, Q
 
 from agents.models import Agent, Prompt, Revision, Skill, SkillLink, SubAgentLink, ToolBinding
 from core.accounts.caller import Caller
+from core.accounts.models import Organization
 from core.writes import hidden_use
 from providers.models import LanguageModel, ModelConfig
 from providers.tools.models import Server
@@ -69,6 +70,8 @@ def _conditions(row: Model) -> tuple[Q, Q]:
                 _linked(ToolBinding, server=row) | Q(action_server=row),
                 _published(tools=[held]) | _published(chained_action=held),
             )
+        case Organization():
+            return _linked(ToolBinding, approvers=row), _published(tools=[{"approvers_id": row.id}])
         case Skill():
             return _linked(SkillLink, skill=row), _published(skills=[{"id": row.id}])
         case Agent():

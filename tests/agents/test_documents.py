@@ -25,7 +25,7 @@ def everything(world, author, mcp_server):
         "scopes": ["/specs"],
         "retrieval": {"mode": "both", "top_k": 3, "max_distance": 0.5},
         "context_policy": {"window_messages": 6},
-        "limits": {"steps": 3, "seconds": 30, "tokens": 5000, "cost_usd": "0.25"},
+        "limits": {"steps": 3, "depth": 2, "seconds": 30, "tokens": 5000, "cost_usd": "0.25"},
         "visibility": "org",
         "organization": "meridian",
         "audience": "system",

@@ -145,5 +145,5 @@ def test_a_revision_of_the_first_format_is_written_and_read_as_documented(world,
         "category": "assistant",
         "retrieval": {"top_k": 6},
         "context_policy": {"window_messages": 40},
-        "limits": {"steps": 25, "seconds": 600, "cost_usd": "0.5"},
+        "limits": {"steps": 25, "depth": 3, "seconds": 600, "cost_usd": "0.5"},
     }

@@ -10,6 +10,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ("accounts", "0002_time_zone_and_locale"),
         ("agents", "0001_initial"),
         ("knowledge", "0001_initial"),
         ("tools", "0001_initial"),
@@ -24,6 +25,12 @@ class Migration(migrations.Migration):
                     "id",
                     models.UUIDField(
                         default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "parent_step",
+                    models.PositiveIntegerField(
+                        blank=True, help_text="The parent's call that began it.", null=True
                     ),
                 ),
                 ("agent_name", models.TextField()),
@@ -74,10 +81,25 @@ class Migration(migrations.Migration):
                 (
                     "lease_expires_at",
                     models.DateTimeField(
-                        help_text="The process that runs it keeps moving this. Past it, that process is gone."
+                        help_text="The process that runs it keeps moving this. Past it, that process is gone. Empty while a job has yet to pick it up, and for a child, which lives by its root's.",
+                        null=True,
                     ),
                 ),
                 ("cancel_requested", models.BooleanField(default=False)),
+                (
+                    "leg",
+                    models.PositiveIntegerField(
+                        default=0, help_text="How often it went on after waiting."
+                    ),
+                ),
+                (
+                    "checkpoint",
+                    models.JSONField(
+                        blank=True,
+                        help_text="What it needs to go on, besides its context and steps.",
+                        null=True,
+                    ),
+                ),
                 (
                     "agent",
                     models.ForeignKey(
@@ -222,6 +244,18 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="run",
+            name="root",
+            field=models.ForeignKey(
+                blank=True,
+                help_text="The top of its tree. Empty for the top itself.",
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="descendants",
+                to="runs.run",
+            ),
+        ),
+        migrations.AddField(
+            model_name="run",
             name="user",
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE,
@@ -257,6 +291,92 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Approval",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "step",
+                    models.PositiveIntegerField(
+                        help_text="The call, among the steps of `calling_run`."
+                    ),
+                ),
+                (
+                    "root_step",
+                    models.PositiveIntegerField(
+                        help_text="The root's call that it is, or lies under."
+                    ),
+                ),
+                ("agent_name", models.TextField()),
+                ("server", models.TextField()),
+                ("tool", models.TextField()),
+                ("arguments_json", models.TextField()),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Pending"),
+                            ("approved", "Approved"),
+                            ("denied", "Denied"),
+                            ("expired", "Expired"),
+                            ("withdrawn", "Withdrawn"),
+                        ],
+                        default="pending",
+                        max_length=16,
+                    ),
+                ),
+                ("reason", models.TextField(blank=True)),
+                ("decided_by", models.TextField(blank=True, help_text="A username.")),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("expires_at", models.DateTimeField()),
+                ("decided_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "approver",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "approvers",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="accounts.organization",
+                    ),
+                ),
+                (
+                    "calling_run",
+                    models.ForeignKey(
+                        db_index=False,
+                        help_text="The one that made the call: the root, or a sub-agent's.",
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="runs.run",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        help_text="The root of the tree that waits.",
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="approvals",
+                        to="runs.run",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-created_at"],
+            },
         ),
         migrations.CreateModel(
             name="Message",
@@ -435,6 +555,33 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="citation",
             constraint=models.UniqueConstraint(fields=("run", "chunk"), name="one_citation_each"),
+        ),
+        migrations.AddIndex(
+            model_name="approval",
+            index=models.Index(fields=["-created_at"], name="approvals_by_time"),
+        ),
+        migrations.AddIndex(
+            model_name="approval",
+            index=models.Index(
+                condition=models.Q(("status", "pending")),
+                fields=["expires_at"],
+                name="pending_approvals",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="approval",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("status__in", ["pending", "approved", "denied", "expired", "withdrawn"])
+                ),
+                name="runs_approval_known_status",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="approval",
+            constraint=models.UniqueConstraint(
+                fields=("calling_run", "step"), name="one_approval_per_call"
+            ),
         ),
         migrations.AddIndex(
             model_name="message",

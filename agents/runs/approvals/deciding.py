@@ -1,0 +1,64 @@
+"""Each approval is settled once, by a person or by the clock, under the lock of its run."""
+
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from agents.runs.models import Approval, ApprovalStatus, Run
+from core.accounts.caller import Caller
+from core.accounts.models import AuditEntry
+from core.errors import Conflict, Invalid, NotFound
+from core.text import storable
+
+MAX_REASON_CHARS = 2000
+
+
+def decide(caller: Caller, approval: Approval, approve: bool, reason: str = "") -> Approval:
+    """Returns it as decided. The run goes on in a worker once none of its approvals is pending."""
+    reason = storable(reason).strip()
+    if len(reason) > MAX_REASON_CHARS:
+        raise Invalid(f"Keep it to {MAX_REASON_CHARS} characters.", field="reason")
+    with transaction.atomic():
+        run = _locked(approval.run_id)
+        stored = Approval.objects.visible_to(caller).filter(id=approval.id).first()
+        if run is None or stored is None:
+            raise NotFound(f"There is no approval “{approval.id}”.")
+        if stored.status == ApprovalStatus.PENDING:
+            if stored.expires_at > timezone.now():
+                status = ApprovalStatus.APPROVED if approve else ApprovalStatus.DENIED
+                _settle(run, stored, status, caller.username, reason)
+                return stored
+            _settle(run, stored, ApprovalStatus.EXPIRED)
+    raise Conflict(f"This approval is already {stored.status}.", code="already_decided")
+
+
+def expire_overdue() -> None:
+    overdue = Approval.objects.filter(status=ApprovalStatus.PENDING, expires_at__lte=timezone.now())
+    for run_id in set(overdue.values_list("run", flat=True)):
+        with transaction.atomic():
+            if run := _locked(run_id):
+                for approval in overdue.filter(run=run):
+                    _settle(run, approval, ApprovalStatus.EXPIRED)
+
+
+def _locked(run_id: UUID) -> Run | None:
+    runs = Run.objects.defer("context_json").select_for_update(no_key=True)
+    return runs.filter(id=run_id).first()
+
+
+def _settle(
+    run: Run, approval: Approval, status: ApprovalStatus, by: str = "", reason: str = ""
+) -> None:
+    approval.status, approval.reason = status, reason
+    approval.decided_by, approval.decided_at = by, timezone.now()
+    approval.save(update_fields=["status", "reason", "decided_by", "decided_at"])
+    AuditEntry.objects.create(
+        actor=by,
+        action=AuditEntry.Action.UPDATE,
+        kind="approval",
+        subject_id=str(approval.id),
+        subject=f"{approval}, in run {run.id}",
+        changes={"status": [ApprovalStatus.PENDING, status]}
+        | ({"reason": ["", reason]} if reason else {}),
+    )

@@ -1,0 +1,35 @@
+"""A conversation is what a person reads. A run's context and steps are what the model saw."""
+
+from agents.runs.models.action import ActionStatus, FiredAction
+from agents.runs.models.approval import Approval, ApprovalStatus
+from agents.runs.models.conversation import TITLE_LENGTH, UNTITLED, Conversation
+from agents.runs.models.message import Attachment, Message, Role
+from agents.runs.models.run import (
+    CONTEXT_JSON,
+    STEP_JSON,
+    UNFINISHED,
+    Citation,
+    Run,
+    RunStatus,
+    StoredStep,
+)
+
+__all__ = [
+    "CONTEXT_JSON",
+    "STEP_JSON",
+    "TITLE_LENGTH",
+    "UNFINISHED",
+    "UNTITLED",
+    "ActionStatus",
+    "Approval",
+    "ApprovalStatus",
+    "Attachment",
+    "Citation",
+    "Conversation",
+    "FiredAction",
+    "Message",
+    "Role",
+    "Run",
+    "RunStatus",
+    "StoredStep",
+]

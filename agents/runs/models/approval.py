@@ -1,0 +1,86 @@
+import json
+import uuid
+from typing import Any, Self
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from agents.runs.models.run import Run
+from core.accounts.caller import Caller
+from core.accounts.models import Organization
+from core.fields import one_of
+
+
+class ApprovalStatus(models.TextChoices):
+    PENDING = "pending"
+    APPROVED = "approved"
+    DENIED = "denied"
+    EXPIRED = "expired"
+    WITHDRAWN = "withdrawn"  # its run was cancelled
+
+
+class ApprovalQuerySet(models.QuerySet["Approval"]):
+    def visible_to(self, caller: Caller) -> Self:
+        """Those that are the caller's to decide."""
+        if caller.is_admin:
+            return self
+        as_member = models.Q(approvers_id__in=caller.organization_ids)
+        return self.filter(models.Q(approver_id=caller.user_id) | as_member)
+
+
+class Approval(models.Model):
+    """One guarded call. An admin may decide it, and so may `approver` or any of `approvers`."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    run = models.ForeignKey(
+        Run, models.CASCADE, related_name="approvals", help_text="The root of the tree that waits."
+    )
+    calling_run = models.ForeignKey(
+        Run,
+        models.CASCADE,
+        related_name="+",
+        db_index=False,
+        help_text="The one that made the call: the root, or a sub-agent's.",
+    )
+    step = models.PositiveIntegerField(help_text="The call, among the steps of `calling_run`.")
+    root_step = models.PositiveIntegerField(help_text="The root's call that it is, or lies under.")
+    agent_name = models.TextField()
+    server = models.TextField()
+    tool = models.TextField()
+    arguments_json = models.TextField()  # jsonb would reorder the keys
+
+    approver = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"
+    )
+    approvers = models.ForeignKey(Organization, models.SET_NULL, null=True, related_name="+")
+    status = models.CharField(max_length=16, choices=ApprovalStatus, default=ApprovalStatus.PENDING)
+    reason = models.TextField(blank=True)
+    decided_by = models.TextField(blank=True, help_text="A username.")
+    created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField()
+    decided_at = models.DateTimeField(null=True, blank=True)
+
+    objects = ApprovalQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-created_at"]
+        constraints = [
+            one_of("status", ApprovalStatus),
+            models.UniqueConstraint(fields=["calling_run", "step"], name="one_approval_per_call"),
+        ]
+        indexes = [
+            models.Index(fields=["-created_at"], name="approvals_by_time"),
+            models.Index(
+                fields=["expires_at"],
+                name="pending_approvals",
+                condition=models.Q(status=ApprovalStatus.PENDING),
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.server}.{self.tool} by {self.agent_name}"
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return dict(json.loads(self.arguments_json))

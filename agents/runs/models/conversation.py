@@ -1,0 +1,63 @@
+import uuid
+from typing import Self
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from agents.models import Agent
+from core.accounts.caller import Caller
+from knowledge.models import Document
+
+TITLE_LENGTH = 80
+UNTITLED = "New conversation"
+
+
+class ConversationQuerySet(models.QuerySet["Conversation"]):
+    def visible_to(self, caller: Caller) -> Self:
+        return self.filter(owner_id=caller.user_id, is_unattended=False)
+
+
+class Conversation(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    owner = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", db_index=False
+    )
+    agent = models.ForeignKey(
+        Agent,
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="The last one to answer.",
+    )
+    title = models.CharField(max_length=TITLE_LENGTH)
+    has_attachments = models.BooleanField(
+        default=False, help_text="Or once had. Where it is false, a turn need not look for any."
+    )
+    is_unattended = models.BooleanField(
+        default=False, help_text="A job began it. It is in no list, and is read through its runs."
+    )
+    document = models.ForeignKey(
+        Document,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="It holds this one's text, so only readers of that folder see its runs.",
+    )
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    objects = ConversationQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-updated_at"]
+        indexes = [
+            models.Index(
+                fields=["owner", "is_unattended", "-updated_at"], name="conversations_by_owner"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.title

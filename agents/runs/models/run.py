@@ -1,0 +1,172 @@
+import json
+import uuid
+from functools import cached_property
+from typing import Any, Self
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+from pydantic import TypeAdapter
+
+from agents.models import Agent
+from agents.runs.models.conversation import Conversation
+from agents.runs.steps import Context, Step
+from core.accounts.caller import Caller
+from core.fields import one_of
+from knowledge.models import Chunk, reach_of
+from knowledge.reach import Reach
+from providers.calls import Usage
+
+STEP_JSON: TypeAdapter[Step] = TypeAdapter(Step)
+CONTEXT_JSON = TypeAdapter(Context)
+
+
+class RunStatus(models.TextChoices):
+    RUNNING = "running"
+    WAITING = "waiting"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    INTERRUPTED = "interrupted"
+
+
+UNFINISHED = [RunStatus.RUNNING, RunStatus.WAITING]
+
+
+class RunQuerySet(models.QuerySet["Run"]):
+    def visible_to(self, caller: Caller) -> Self:
+        if caller.is_admin:
+            return self
+        edited = Agent.objects.editable_by(caller)
+        runs = self.filter(models.Q(user_id=caller.user_id) | models.Q(agent__in=edited))
+        closed = Reach(reach_of(caller).closed).as_filter("document__scope")
+        return runs.exclude(conversation__in=Conversation.objects.filter(closed))
+
+
+class Run(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="runs")
+    parent = models.ForeignKey(
+        "self", models.CASCADE, null=True, blank=True, related_name="children"
+    )
+    parent_step = models.PositiveIntegerField(
+        null=True, blank=True, help_text="The parent's call that began it."
+    )
+    root = models.ForeignKey(
+        "self",
+        models.CASCADE,
+        null=True,
+        blank=True,
+        related_name="descendants",
+        help_text="The top of its tree. Empty for the top itself.",
+    )
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", verbose_name="caller"
+    )
+    agent = models.ForeignKey(
+        Agent, models.SET_NULL, null=True, related_name="runs", db_index=False
+    )
+    agent_name = models.TextField()
+    revision = models.PositiveIntegerField()
+    prompt_version = models.PositiveIntegerField()
+    provider = models.TextField()
+    model = models.TextField(help_text="The api_name that answered.")
+
+    status = models.CharField(max_length=16, choices=RunStatus, default=RunStatus.RUNNING)
+    text = models.TextField(blank=True)
+    has_output = models.BooleanField(default=False, help_text="Its text is JSON, and valid.")
+    error = models.JSONField(null=True, blank=True)
+    notes = models.JSONField(default=list, blank=True)
+    # Text, because jsonb would reorder the keys of a tool's schema.
+    context_json = models.TextField()
+
+    input_tokens = models.PositiveBigIntegerField(default=0)
+    output_tokens = models.PositiveBigIntegerField(default=0)
+    cache_read_tokens = models.PositiveBigIntegerField(default=0)
+    cache_write_tokens = models.PositiveBigIntegerField(default=0)
+    reasoning_tokens = models.PositiveBigIntegerField(default=0)
+    cost_usd = models.DecimalField(
+        "cost", max_digits=22, decimal_places=12, null=True, help_text="Empty if it is unknown."
+    )
+
+    started_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True, blank=True)
+    lease_expires_at = models.DateTimeField(
+        null=True,
+        help_text="The process that runs it keeps moving this. Past it, that process is gone."
+        " Empty while a job has yet to pick it up, and for a child, which lives by its root's.",
+    )
+    cancel_requested = models.BooleanField(default=False)
+    leg = models.PositiveIntegerField(default=0, help_text="How often it went on after waiting.")
+    checkpoint = models.JSONField(
+        null=True, blank=True, help_text="What it needs to go on, besides its context and steps."
+    )
+
+    objects = RunQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-started_at"]
+        constraints = [
+            one_of("status", RunStatus),
+            models.UniqueConstraint(
+                name="one_turn_at_a_time",
+                fields=["conversation"],
+                condition=models.Q(status__in=UNFINISHED, parent=None),
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["-started_at"], name="runs_by_time"),
+            models.Index(fields=["agent", "-started_at"], name="runs_by_agent"),
+            models.Index(
+                fields=["id"], name="running_runs", condition=models.Q(status=RunStatus.RUNNING)
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.agent_name}@{self.revision}, run {str(self.id)[:8]}"
+
+    @cached_property
+    def context(self) -> Context:
+        return CONTEXT_JSON.validate_json(self.context_json)
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        return [STEP_JSON.validate_python(row.data) for row in self.stored_steps.all()]
+
+    @property
+    def output(self) -> dict[str, Any] | None:
+        """The answer of a run that succeeded under a contract, with its keys in their order."""
+        return json.loads(self.text) if self.has_output else None
+
+    @property
+    def usage(self) -> Usage:
+        return Usage(**{name: getattr(self, name) for name in Usage.__dataclass_fields__})
+
+
+class StoredStep(models.Model):
+    run = models.ForeignKey(Run, models.CASCADE, related_name="stored_steps", db_index=False)
+    number = models.PositiveIntegerField()
+    data = models.JSONField()
+
+    class Meta:
+        db_table = "runs_step"
+        ordering = ["number"]
+        constraints = [
+            models.UniqueConstraint(fields=["run", "number"], name="one_step_per_number")
+        ]
+
+    def __str__(self) -> str:
+        return f"step {self.number}"
+
+
+class Citation(models.Model):
+    """A chunk that a run's model was shown. It keeps the chunk for as long as the run is kept."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+", db_index=False)
+    chunk = models.ForeignKey(Chunk, models.PROTECT, related_name="citations")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "chunk"], name="one_citation_each")]
+
+    def __str__(self) -> str:
+        return f"{self.chunk} in {self.run}"
