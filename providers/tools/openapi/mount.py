@@ -1,0 +1,80 @@
+"""An OpenAPI server's operations, as tools for one run."""
+
+import asyncio
+from functools import partial
+
+import httpx2
+
+from core import outbound
+from core.errors import Invalid
+from providers.messages import Json
+from providers.tools.binding import ServerBinding
+from providers.tools.credentials import client_for
+from providers.tools.mounts import ServerUnavailable
+from providers.tools.openapi.answers import as_output
+from providers.tools.openapi.fetching import MAX_DOCUMENT_BYTES, fetch_operations
+from providers.tools.openapi.operation import Operation
+from providers.tools.openapi.request import base_for, build_request
+from providers.tools.tool import CallContext, Output, Tool
+
+
+class OpenApiMount:
+    """Starts to fetch the document at once, beside the run's other servers."""
+
+    def __init__(self, binding: ServerBinding) -> None:
+        self._binding = binding
+        # The timeout is a backstop: whoever waits gives up first.
+        self._http = client_for(
+            binding, max_bytes=MAX_DOCUMENT_BYTES, timeout=2 * binding.timeout_seconds + 10
+        )
+        self._listing = asyncio.create_task(self._list(), name=f"openapi {binding.name}")
+
+    async def tools(self) -> list[Tool]:
+        try:
+            return await self._listing
+        except Invalid as error:
+            raise ServerUnavailable(self._binding.name, error.message) from None
+
+    def close(self) -> asyncio.Future[None]:
+        self._listing.cancel()
+        return asyncio.ensure_future(self._ended())
+
+    async def _ended(self) -> None:
+        await asyncio.gather(self._listing, self._http.aclose(), return_exceptions=True)
+
+    async def _list(self) -> list[Tool]:
+        url, base_url = self._binding.url, self._binding.base_url
+        if outbound.origin_of(url) == outbound.origin_of(base_url or url):
+            operations, source = await fetch_operations(self._http, url)
+        else:  # the credentials are the service's, and the document's host is someone else
+            async with outbound.client(allow_private=True, max_bytes=MAX_DOCUMENT_BYTES) as http:
+                operations, source = await fetch_operations(http, url)
+        return [
+            Tool(
+                name=operation.name,
+                description=operation.description,
+                input_schema=operation.input_schema,
+                run=partial(self._call, operation, source),
+                server=self._binding.name,
+                read_only=operation.is_read_only,
+            )
+            for operation in operations
+        ]
+
+    async def _call(
+        self, operation: Operation, source: httpx2.URL, arguments: Json, context: CallContext
+    ) -> Output:
+        base = self._binding.base_url or base_for(operation, source)
+        request = build_request(self._http, base, operation, arguments)
+        try:
+            response = await self._http.send(request, stream=True)
+            try:
+                return await as_output(response)
+            finally:
+                await response.aclose()
+        except httpx2.RequestError as error:  # the outbound client's messages name no address
+            is_unsent = isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout)
+            is_harmless = is_unsent or operation.is_read_only
+            doubt = "" if is_harmless else " The call may still have taken effect."
+            failure = f"The call to the server “{self._binding.name}” failed. {error}{doubt}"
+            return Output(failure, is_error=True)
