@@ -2,6 +2,8 @@ import uuid
 
 import django.db.models.deletion
 import django.utils.timezone
+import pgtrigger.compiler
+import pgtrigger.migrations
 from django.conf import settings
 from django.db import migrations, models
 
@@ -14,6 +16,7 @@ class Migration(migrations.Migration):
         ("agents", "0001_initial"),
         ("knowledge", "0001_initial"),
         ("tools", "0001_initial"),
+        ("vault", "0001_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
@@ -220,6 +223,59 @@ class Migration(migrations.Migration):
                 ("error", models.JSONField(blank=True, null=True)),
                 ("retries", models.PositiveIntegerField(default=0, help_text="By people.")),
                 ("finished_at", models.DateTimeField(blank=True, null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Start",
+            fields=[
+                (
+                    "run",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="runs.run",
+                    ),
+                ),
+                ("idempotency_key", models.CharField(blank=True, max_length=255)),
+                (
+                    "fingerprint",
+                    models.TextField(help_text="Of the request. Keyed, since that holds a secret."),
+                ),
+                (
+                    "reference",
+                    models.TextField(
+                        help_text="The agent as it was asked for, such as desk@draft."
+                    ),
+                ),
+                ("instructions", models.TextField(blank=True)),
+                ("use_tools", models.BooleanField()),
+                ("locale", models.TextField(blank=True)),
+                ("timezone", models.TextField(blank=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Webhook",
+            fields=[
+                (
+                    "run",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="runs.run",
+                    ),
+                ),
+                ("url", models.TextField()),
+                ("allow_private", models.BooleanField(help_text="An admin entered the address.")),
+                (
+                    "awaits_end",
+                    models.BooleanField(
+                        default=True, help_text="Until a job is queued to send it."
+                    ),
+                ),
             ],
         ),
         migrations.AddField(
@@ -518,6 +574,27 @@ class Migration(migrations.Migration):
                 to="tools.server",
             ),
         ),
+        migrations.AddField(
+            model_name="start",
+            name="user",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="+",
+                to=settings.AUTH_USER_MODEL,
+            ),
+        ),
+        migrations.AddField(
+            model_name="webhook",
+            name="secret",
+            field=models.OneToOneField(
+                blank=True,
+                editable=False,
+                null=True,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="vault.secret",
+            ),
+        ),
         migrations.AddIndex(
             model_name="run",
             index=models.Index(fields=["-started_at"], name="runs_by_time"),
@@ -607,6 +684,36 @@ class Migration(migrations.Migration):
             constraint=models.CheckConstraint(
                 condition=models.Q(("kind__in", ["tool", "handler", "pg_function"])),
                 name="runs_firedaction_known_kind",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="start",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("idempotency_key", ""), _negated=True),
+                fields=("user", "idempotency_key"),
+                name="one_start_per_idempotency_key",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="webhook",
+            index=models.Index(
+                condition=models.Q(("awaits_end", True)),
+                fields=["run"],
+                name="webhooks_awaiting_an_end",
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="webhook",
+            trigger=pgtrigger.compiler.Trigger(
+                name="forget_secret",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="\n            IF TG_OP = 'UPDATE' AND NEW.secret_id = OLD.secret_id AND (NEW.url IS DISTINCT FROM OLD.url) THEN\n                NEW.secret_id := NULL;\n            END IF;\n            IF NEW.secret_id IS DISTINCT FROM OLD.secret_id THEN\n                DELETE FROM vault_secret WHERE id = OLD.secret_id;\n            END IF;\n            RETURN COALESCE(NEW, OLD);\n        ",
+                    hash="86bf8722af89e6f32bc7aed6645d1d8394ece826",
+                    operation="UPDATE OR DELETE",
+                    pgid="pgtrigger_forget_secret_0e437",
+                    table="runs_webhook",
+                    when="BEFORE",
+                ),
             ),
         ),
     ]

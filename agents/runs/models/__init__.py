@@ -13,6 +13,7 @@ from agents.runs.models.run import (
     RunStatus,
     StoredStep,
 )
+from agents.runs.models.start import Start, Webhook
 
 __all__ = [
     "CONTEXT_JSON",
@@ -31,5 +32,7 @@ __all__ = [
     "Role",
     "Run",
     "RunStatus",
+    "Start",
     "StoredStep",
+    "Webhook",
 ]
