@@ -18,6 +18,8 @@ _SETTINGS = {
     "log_min_error_statement": "panic",
     # Compiling costs more than it saves on queries as short as ours.
     "jit": "off",
+    # It is resident only once it is used. Searches of a large index reread much of it.
+    "shared_buffers": "512MB",
 }
 
 

@@ -1,5 +1,6 @@
-"""A search: the query's vector if one can be had, candidates of both kinds, and their fusion."""
+"""A search: candidates by words and by meaning, sought side by side, and their fusion."""
 
+import asyncio
 from dataclasses import dataclass
 
 from core.database import database_visit
@@ -7,7 +8,7 @@ from core.errors import AppError
 from core.text import storable
 from knowledge.reach import Reach
 from knowledge.search import candidates
-from knowledge.search.candidates import Collection
+from knowledge.search.candidates import Collection, WordMatch
 from knowledge.search.embedder import Embedder
 from knowledge.search.fusion import FEEDBACK_CHUNKS, fuse
 from knowledge.search.models import Space
@@ -38,11 +39,20 @@ class Found:
     notes: tuple[Note, ...] = ()
 
 
+@dataclass(frozen=True, slots=True)
+class Near:
+    """The candidates by meaning."""
+
+    space: Space
+    vector: list[float]
+    chunk_ids: list[int]
+
+
 async def search(
     reach: Reach, query: str, limit: int, *, max_distance: float | None = None, budget: RunBudget
 ) -> Found:
     """Best first. `max_distance` drops no hit whose distance is unknown."""
-    query, notes, vector = storable(query).strip(), [], None
+    query, notes = storable(query).strip(), []
     if not query or not reach:
         return Found()
     if len(query) > MAX_QUERY_CHARACTERS:  # a question stands before or after what was pasted
@@ -52,31 +62,49 @@ async def search(
     within = await database_visit(candidates.collection_within)(reach)
     if not within.chunks:
         return Found()
-    space = None
-    try:
-        space, embedder = await database_visit(_active_embedder)()
-        vector = await _embedded(query, embedder, budget)
-    except AppError as error:
-        notes.append(Note("words_only", f"The documents were searched by words only. {error}"))
-    hits = await database_visit(rank)(within, query, space, vector, max(limit, CANDIDATES))
+    depth = max(limit, CANDIDATES)
+    words, near = await asyncio.gather(
+        _by_words(within, query, depth), _by_meaning(within, query, depth, budget)
+    )
+    if isinstance(near, Note):
+        hits, notes = [Hit(chunk_id, None) for chunk_id in fuse(words)], [*notes, near]
+    else:
+        hits = await _fused(words, near)
     if max_distance is not None:
         hits = [hit for hit in hits if hit.distance is None or hit.distance <= max_distance]
     return Found(tuple(hits[:limit]), tuple(notes))
 
 
-def rank(
-    within: Collection, query: str, space: Space | None, vector: list[float] | None, depth: int
-) -> list[Hit]:
+@database_visit
+def _by_words(within: Collection, query: str, depth: int) -> dict[int, WordMatch]:
     with candidates.searching():
-        words = candidates.by_words(within, _bounded(query_terms(query)), depth)
-        if space is None or vector is None:
-            return [Hit(chunk_id, None) for chunk_id in fuse(words)]
-        pool = list({*words, *candidates.by_meaning(within, space, vector, depth)})
-        distances = candidates.distances_to(space, vector, pool)
+        return candidates.by_words(within, _bounded(query_terms(query)), depth)
+
+
+async def _by_meaning(within: Collection, query: str, depth: int, budget: RunBudget) -> Near | Note:
+    try:
+        space, embedder = await database_visit(_active_embedder)()
+        vector = await _embedded(query, embedder, budget)
+    except AppError as error:
+        return Note("words_only", f"The documents were searched by words only. {error}")
+    return await _nearest(within, space, vector, depth)
+
+
+@database_visit
+def _nearest(within: Collection, space: Space, vector: list[float], depth: int) -> Near:
+    with candidates.searching():
+        return Near(space, vector, candidates.by_meaning(within, space, vector, depth))
+
+
+@database_visit
+def _fused(words: dict[int, WordMatch], near: Near) -> list[Hit]:
+    pool = list({*words, *near.chunk_ids})
+    with candidates.searching():
+        distances = candidates.distances_to(near.space, near.vector, pool)
         order = fuse(words, distances)
         # What resembles the best matches is likely to be wanted too. Among few, it says nothing.
         if len(pool) >= CANDIDATES:
-            likeness = candidates.distances_among(space, order[:FEEDBACK_CHUNKS], pool)
+            likeness = candidates.distances_among(near.space, order[:FEEDBACK_CHUNKS], pool)
             order = fuse(words, distances, likeness)
     return [Hit(chunk_id, distances.get(chunk_id)) for chunk_id in order]
 
