@@ -12,6 +12,7 @@ from agentconsole import console
 from agentconsole.home import Home, cache_folder
 from core.vault.keys import derive_key, parse_master_key
 from knowledge.readers.source import DEFAULT_ENCODINGS
+from providers.tools.commands import parse_commands
 
 django_stubs_ext.monkeypatch()
 
@@ -104,6 +105,13 @@ try:
 except LookupError as error:
     raise ImproperlyConfigured(f"AGENTCONSOLE_TEXT_ENCODINGS names an {error}.") from error
 
+# Tools
+
+try:
+    STDIO_COMMANDS = parse_commands(env.str("AGENTCONSOLE_STDIO_COMMANDS", ""))
+except ValueError as error:
+    raise ImproperlyConfigured(f"AGENTCONSOLE_STDIO_COMMANDS is malformed: {error}.") from error
+
 # Django
 
 DEBUG = env.bool("AGENTCONSOLE_DEBUG", False)
@@ -119,6 +127,7 @@ INSTALLED_APPS = [
     "agents",
     "knowledge.search",
     "knowledge",
+    "providers.tools.credentials",
     "providers.tools",
     "providers",
     "core.jobs",

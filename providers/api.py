@@ -48,7 +48,8 @@ class ModelSerializer(RowSerializer[LanguageModel]):
         model = LanguageModel
         fields = [
             *("id", "provider", "api_name", "label", "kind", "dimensions", "enabled"),
-            *("takes_images", "input_usd_per_million", "output_usd_per_million", "created_at"),
+            *("takes_images", "max_tools"),
+            *("input_usd_per_million", "output_usd_per_million", "created_at"),
         ]
 
 

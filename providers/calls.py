@@ -28,6 +28,7 @@ class Endpoint:
     input_usd_per_million: Decimal | None = None
     output_usd_per_million: Decimal | None = None
     takes_images: bool | None = None  # None is found out by trying
+    max_tools: int | None = None
 
 
 @dataclass(frozen=True, slots=True)

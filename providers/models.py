@@ -25,6 +25,9 @@ class ProviderQuerySet(models.QuerySet["Provider"]):
         return self.filter(archived_at=None) if caller.is_staff else self.none()
 
 
+OPENAI_MAX_TOOLS = 128  # which those who copy its API tend to copy too
+
+
 class ProviderKind(models.TextChoices):
     OPENAI = "openai", "OpenAI"
     ANTHROPIC = "anthropic", "Anthropic"
@@ -128,6 +131,13 @@ class LanguageModel(models.Model):
         blank=True,
         help_text="Unknown: they are sent, and left out if the provider refuses them.",
     )
+    max_tools = models.PositiveIntegerField(
+        "most tools",
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1)],
+        help_text="In one request. Left empty: 128, or no limit for Anthropic and local providers.",
+    )
     input_usd_per_million = _price("input price")
     output_usd_per_million = _price("output price")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -154,9 +164,16 @@ class LanguageModel(models.Model):
         if self.kind != ModelKind.CHAT and self.pk and self.configs.exists():
             raise ValidationError({"kind": "Model configs use this as a chat model."})
 
+    @property
+    def tool_limit(self) -> int | None:
+        is_unlimited = self.provider.kind in (ProviderKind.ANTHROPIC, ProviderKind.LOCAL)
+        return self.max_tools or (None if is_unlimited else OPENAI_MAX_TOOLS)
+
     def endpoint(self) -> Endpoint:
         prices = self.input_usd_per_million, self.output_usd_per_million
-        return Endpoint(self.provider.connection(), self.api_name, *prices, self.takes_images)
+        return Endpoint(
+            self.provider.connection(), self.api_name, *prices, self.takes_images, self.tool_limit
+        )
 
 
 class ModelConfigQuerySet(OwnedQuerySet["ModelConfig"]):

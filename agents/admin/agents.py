@@ -18,14 +18,15 @@ from agents.admin.history_pages import HistoryPages
 from agents.admin.managing import ManagingViews, find_agents, find_skills
 from agents.history.timeline import standing_of
 from agents.models import Agent, Category, Load
+from agents.reachable import reachable_from
 from agents.services import delete_agent, save_agent
 from agents.services.contracts import action_targets
 from core.console import badge, caller_of
 from core.errors import AppError
 from core.writes import configuring
 from knowledge.services import folder_tree
+from providers.tools.discovery import offered_tools
 from providers.tools.models import Server
-from providers.tools.services import offered_tools
 
 
 @admin.register(Agent)
@@ -130,6 +131,7 @@ class AgentAdmin(ContextPage, ManagingViews, HistoryPages):
             draft=f"{agent.name}@draft",
             versions=versions_for(caller_of(request), agent),
             standing=standing_of(agent),
+            reach=reachable_from(caller_of(request), agent),
             **shared,
         )
 

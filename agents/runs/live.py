@@ -73,7 +73,9 @@ class LiveRun:
         preparation = Preparation(turn, self._budget)
         async with asyncio.timeout(spec.limits.seconds), AsyncExitStack() as stack:
             await preparation.gather_attachments()
-            tools = open_toolbox(turn.agent.servers, preparation.builtins)
+            tools = open_toolbox(
+                turn.agent.servers, preparation.builtins, turn.agent.endpoint.max_tools
+            )
             box = await stack.enter_async_context(tools)
             context = await preparation.context(box.schemas)
             for note in (*box.notes, *preparation.notes):

@@ -141,7 +141,9 @@ class Loop:
         status = CallStatus.FAILED if outcome.is_error else CallStatus.SUCCEEDED
         passages = outcome.passages if isinstance(outcome, Evidence) else ()
         step = replace(step, status=status, result=outcome.content, finished_at=_now())
-        return replace(step, passages=passages, sources=outcome.sources), outcome.notes
+        return replace(
+            step, passages=passages, sources=outcome.sources, images=outcome.images
+        ), outcome.notes
 
 
 async def _judged(step: ModelStep, reply: Reply, contract: Json) -> ModelStep:

@@ -38,7 +38,9 @@ async def preview_turn(caller: Caller, name: str, revision: int | None, message:
     turn = await _imagine_turn(caller, f"{name}@{revision or DRAFT}", message)
     limits = turn.agent.spec.limits
     preparation = Preparation(turn, RunBudget(limits.steps, limits.tokens, limits.cost_usd))
-    async with open_toolbox(turn.agent.servers, preparation.builtins) as box:
+    async with open_toolbox(
+        turn.agent.servers, preparation.builtins, turn.agent.endpoint.max_tools
+    ) as box:
         context = await preparation.context(box.schemas)
     tools = [
         Part("tool", f"{t.description}\n{json.dumps(t.input_schema, ensure_ascii=False)}", t.name)

@@ -14,10 +14,11 @@ from pydantic import Field
 from agents.contract.answers import correction_for
 from knowledge.evidence import Passage, as_evidence
 from providers.calls import Usage
-from providers.messages import Message, Text, ToolCall, ToolResult, ToolSchema
+from providers.messages import Image, Message, Text, ToolCall, ToolResult, ToolSchema
 from providers.tools.tool import Output, Source
 
 NO_RESULT = "The call was interrupted, and whether it took effect is unknown."
+CALLS_WITH_IMAGES = 4  # the latest; earlier ones keep their markers
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +83,7 @@ class ToolStep:
     result: str = ""
     passages: tuple[Passage, ...] = ()
     sources: tuple[Source, ...] | None = None
+    images: tuple[Image, ...] = ()  # held only while the run goes on
     agent: str = ""  # if the tool is an agent
     kind: Literal["tool"] = "tool"
 
@@ -104,6 +106,8 @@ Step = Annotated[ModelStep | ToolStep, Field(discriminator="kind")]
 def messages_of(steps: Iterable[Step]) -> list[Message]:
     """The steps as the model is shown them, with every call answered."""
     by_number = {step.number: step for step in steps}
+    drawing = [step for step in by_number.values() if isinstance(step, ToolStep) and step.images]
+    drawing = drawing[-CALLS_WITH_IMAGES:]
     messages = []
     for step in by_number.values():
         if not isinstance(step, ModelStep):
@@ -119,4 +123,14 @@ def messages_of(steps: Iterable[Step]) -> list[Message]:
         ]
         if results:
             messages.append(Message("tool", tuple(results)))
+        if drawn := [each for each in drawing if 0 < each.number - step.number <= len(results)]:
+            messages.append(_images_of(drawn))
     return messages
+
+
+def _images_of(steps: Iterable[ToolStep]) -> Message:
+    """As the user's, since most APIs take no image in a tool's result."""
+    parts: list[Text | Image] = []
+    for step in steps:
+        parts += [Text(f"The tool {step.call.name} returned these images:"), *step.images]
+    return Message("user", tuple(parts))

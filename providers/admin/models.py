@@ -26,7 +26,7 @@ class Models(RowsAdmin):
     change_form_template = "providers/model.html"
     fieldsets = [
         (None, {"fields": ["provider", "api_name", "label", "kind", "dimensions", "enabled"]}),
-        ("Images", {"fields": ["takes_images"]}),
+        ("What it takes", {"fields": ["takes_images", "max_tools"]}),
         ("Prices", {"fields": PRICES}),
     ]
     conditional_fields = {"dimensions": "kind == 'embedding'"}

@@ -74,6 +74,16 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "max_tools",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="In one request. Left empty: 128, or no limit for Anthropic and local providers.",
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(1)],
+                        verbose_name="most tools",
+                    ),
+                ),
+                (
                     "input_usd_per_million",
                     models.DecimalField(
                         blank=True,

@@ -7,7 +7,7 @@ from core.accounts.models import Organization
 from core.console import badge, caller_of, row_view
 from core.console.forms import RowsField
 from core.console.secrets import SecretField, SecretForm, SecretsAdmin
-from providers.tools import services
+from providers.tools import discovery, services
 from providers.tools.models import Server
 
 
@@ -64,7 +64,7 @@ class Servers(SecretsAdmin):
 
     @row_view("GET")
     def tools(self, request: HttpRequest, server: Server) -> HttpResponse:
-        tools = services.offered_tools(caller_of(request), server)
+        tools = discovery.offered_tools(caller_of(request), server)
         return self.page(request, "providers/tools.html", server, tools=tools)
 
     @admin.display(description="token")

@@ -10,7 +10,7 @@ from core.accounts.models import Organization
 from core.api.access import caller_of
 from core.api.serializers import HasSecretField, Reference, RowSerializer, StrictSerializer
 from core.api.views import Rows
-from providers.tools import services
+from providers.tools import discovery, services
 from providers.tools.models import Server
 
 
@@ -63,7 +63,7 @@ class Servers(Rows[Server]):
     @action(detail=True, methods=["post"])
     def sync(self, request: Request, name: str) -> Response:
         """Asks the server which tools it offers."""
-        tools = services.offered_tools(self.caller, self.get_object())
+        tools = discovery.offered_tools(self.caller, self.get_object())
         return Response(ToolListSerializer({"tools": tools}).data)
 
     @extend_schema(request=ServerAuthSerializer, responses={204: None})

@@ -28,7 +28,7 @@ async def invoke(tool: Tool, arguments: str, context: CallContext) -> Output | S
         result = await _run(tool, arguments, context)
     except TimeoutError:
         doubt = "" if tool.read_only else " It may still have taken effect."
-        result = _failure(f"The tool did not answer within {CALL_SECONDS} seconds.{doubt}")
+        result = _failure(f"The tool did not answer within {_seconds(tool):g} seconds.{doubt}")
     except AppError as error:
         result = _failure(error.message)
     except Exception:
@@ -45,8 +45,12 @@ async def _run(tool: Tool, arguments: str, context: CallContext) -> Output | Sus
         return Output("The tool was not run, because this is a replay.")
     if context.mode is not Mode.LIVE and not tool.read_only:
         return Output("The tool was not run, because it may write and this is an evaluation.")
-    async with asyncio.timeout(CALL_SECONDS):
+    async with asyncio.timeout(_seconds(tool)):
         return await tool.run(values, context)
+
+
+def _seconds(tool: Tool) -> float:
+    return tool.seconds or CALL_SECONDS
 
 
 def _parse(arguments: str) -> Json:

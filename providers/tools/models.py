@@ -153,6 +153,7 @@ class Server(models.Model):
     def clean(self) -> None:
         is_mcp = self.kind == ServerKind.MCP
         rules = [
+            ("name", self.name != "import", "This name is kept for /servers/import."),
             ("transport", is_mcp or self.transport == Transport.HTTP, "OpenAPI is over http only."),
             ("url", self.url or self.is_command, "This field is required."),
             ("url", not (self.url and self.is_command), "A stdio server has no address."),

@@ -1,17 +1,16 @@
-"""Changes to tool servers, and asking one what it offers."""
+"""Changes to tool servers."""
 
-from collections.abc import Iterable
-
-from asgiref.sync import async_to_sync
+import json
+from collections.abc import Iterable, Mapping
 
 from core.accounts.caller import Caller
 from core.accounts.models import Organization
-from core.vault.sealing import clean_credential, seal
+from core.errors import Invalid
+from core.vault.sealing import clean_credential, seal, unseal
 from core.writes import archive_unused, configuring, save_valid
-from providers.tools.binding import bind
-from providers.tools.models import Server
-from providers.tools.tool import Tool
-from providers.tools.toolbox import list_server_tools
+from providers.tools.commands import listed_command, require_open
+from providers.tools.discovery import pin_first_listing
+from providers.tools.models import Discovery, Listing, Review, Server
 
 
 def save_server(
@@ -19,8 +18,18 @@ def save_server(
 ) -> None:
     caller.require_admin("change servers")
     with configuring(caller):
+        stored = Server.objects.filter(id=server.id).first()
+        if server.is_command and server.command and server.command != (stored and stored.command):
+            server.command = str(listed_command(server.command))
+        server.approve = sorted(set(server.approve))
         save_valid(server)
-        server.refresh_from_db(fields=["token"])  # a new address has cleared it
+        server.refresh_from_db(fields=["token", "environment"])  # a move has cleared them
+        if stored and _place_of(stored) != _place_of(server):
+            Listing.objects.filter(server=server).delete()
+        if server.discovery == Discovery.LIVE:
+            Review.objects.filter(server=server).delete()
+        elif stored and stored.discovery == Discovery.LIVE:
+            pin_first_listing(caller, server)
         if organizations is not None:
             server.organizations.set(organizations)
 
@@ -43,8 +52,22 @@ def set_server_token(caller: Caller, server: Server, token: str | None) -> None:
         server.save(update_fields=["token"])
 
 
-def offered_tools(caller: Caller, server: Server) -> list[Tool]:
-    """Asks the server now. Never call this inside a transaction."""
-    caller.require_staff("list a server's tools")
-    binding = bind(caller, [server.id])[server.id]
-    return async_to_sync(list_server_tools)(binding)
+def set_environment(caller: Caller, server: Server, variables: Mapping[str, str]) -> None:
+    """Seals them for the command that `server` has, in place of all that it had."""
+    caller.require_admin("change a server's variables")
+    if variables and not server.is_command:
+        raise Invalid("Only a stdio server has variables.", field="env")
+    if variables:
+        require_open(listed_command(server.command), variables)
+    with configuring(caller):
+        purpose = server.environment_ref.purpose
+        server.environment = seal(json.dumps(variables), purpose) if variables else None
+        server.save(update_fields=["environment"])
+
+
+def environment_of(server: Server) -> dict[str, str]:
+    return json.loads(unseal(server.environment_ref) or "{}")
+
+
+def _place_of(server: Server) -> tuple[str, ...]:
+    return server.kind, server.url, server.command

@@ -64,3 +64,4 @@ class Tool:
     run: Callable[[Json, CallContext], Awaitable[Output | Suspension]] = field(repr=False)
     server: str = ""  # empty for a built-in tool
     read_only: bool = False
+    seconds: float | None = None  # how long a call may take, if not the usual

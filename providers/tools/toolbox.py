@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from providers.calls import Note
 from providers.messages import ToolSchema
 from providers.tools.binding import ServerBinding
-from providers.tools.mounts import ServerUnavailable, mount
+from providers.tools.mounts import mount
+from providers.tools.offers import offer_of, within_limit
 from providers.tools.tool import Tool
 
 MAX_NAME_CHARS = 64  # the strictest provider's limit
@@ -31,25 +32,19 @@ class Toolbox:
 
 @asynccontextmanager
 async def open_toolbox(
-    bindings: Sequence[ServerBinding], builtins: Sequence[Tool] = ()
+    bindings: Sequence[ServerBinding], builtins: Sequence[Tool] = (), limit: int | None = None
 ) -> AsyncIterator[Toolbox]:
     """Lists every server afresh, all at once. Any task may call the tools until the block ends."""
     wanted = [binding for binding in bindings if binding.allowed != ()]
     mounts = {each: mount(each) for each in wanted if each.enabled}
     try:
         tools, notes = list(builtins), []
-        for binding in wanted:
-            try:
-                if not binding.enabled:
-                    raise ServerUnavailable(binding.name, "It is disabled.")
-                offered = await mounts[binding].tools()
-            except ServerUnavailable as error:
-                notes.append(Note(error.code, error.message))
-            else:
-                allowed = binding.allowed
-                tools += [tool for tool in offered if allowed is None or tool.name in allowed]
-                notes += _missing(binding, offered)
-        yield Toolbox(by_model_name(tools), notes)
+        offers = [offer_of(each, mounts.get(each)) for each in wanted]
+        for offered, shortfalls in await asyncio.gather(*offers) if offers else ():
+            tools += offered
+            notes += shortfalls
+        tools, left_out = within_limit(tools, limit)
+        yield Toolbox(by_model_name(tools), notes + left_out)
     finally:
         await asyncio.gather(*[each.close() for each in mounts.values()])
 
@@ -61,15 +56,6 @@ async def list_server_tools(binding: ServerBinding) -> list[Tool]:
         return await mounted.tools()
     finally:
         await mounted.close()
-
-
-def _missing(binding: ServerBinding, offered: list[Tool]) -> list[Note]:
-    names = {tool.name for tool in offered}
-    return [
-        Note("tool_missing", f"The server “{binding.name}” does not offer the tool “{name}”.")
-        for name in binding.allowed or ()
-        if name not in names
-    ]
 
 
 def by_model_name(tools: Sequence[Tool]) -> dict[str, Tool]:

@@ -6,10 +6,10 @@ from pathlib import PureWindowsPath
 
 from django.core.files import File
 
-from agents.runs.attachments.pictures import Picture, picture_in
 from core.errors import Conflict, Invalid, TooLarge
 from core.text import storable
 from knowledge.models.document import MAX_SOURCE_LENGTH
+from providers.pictures import Picture, picture_in
 
 MAX_ATTACHMENTS = 30
 MAX_ATTACHMENT_BYTES = 50 << 20

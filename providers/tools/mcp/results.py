@@ -1,6 +1,8 @@
-"""An MCP tool's result as text. Binary content becomes a short marker, never base64."""
+"""An MCP tool's result as text and images. In the text, binary content is a short marker."""
 
+import base64
 import json
+from io import BytesIO
 
 from mcp_types import (
     AudioContent,
@@ -14,13 +16,25 @@ from mcp_types import (
     TextResourceContents,
 )
 
+from core.errors import AppError
+from providers.messages import Image
+from providers.pictures import picture_in
 from providers.tools.tool import Output
 
 MAX_LABEL_CHARS = 300  # a data: address can hold a whole file
+MAX_IMAGES = 4
 
 
 def as_output(result: CallToolResult) -> Output:
-    lines = [_as_text(block) for block in result.content]
+    """With images this takes a while, so call it in a thread."""
+    lines: list[str] = []
+    images: list[Image] = []
+    for block in result.content:
+        if len(images) < MAX_IMAGES and (image := _as_image(block)):
+            images.append(image)
+            lines.append(_marker("image", image.media_type))
+        else:
+            lines.append(_as_text(block))
     # A server that sends both is meant to say the same in each.
     has_text = any(isinstance(block, TextContent) and block.text for block in result.content)
     if result.structured_content is not None and not has_text:
@@ -29,7 +43,20 @@ def as_output(result: CallToolResult) -> Output:
     # Some servers repeat their blocks in the structured result, and in its JSON text.
     if binary := set(filter(None, map(_base64_of, result.content))):
         content = '"'.join("[not shown]" if run in binary else run for run in content.split('"'))
-    return Output(content or "[The tool returned nothing.]", is_error=result.is_error)
+    return Output(content or "[The tool returned nothing.]", result.is_error, images=tuple(images))
+
+
+def _as_image(block: ContentBlock) -> Image | None:
+    """Decoded and made anew, since a provider refuses a whole request for one bad image."""
+    if not isinstance(block, ImageContent):
+        return None
+    try:
+        picture = picture_in(BytesIO(base64.b64decode(block.data)), "")
+    except (AppError, ValueError):
+        return None
+    if picture is None:
+        return None
+    return Image("tool", picture.media_type, base64.b64encode(picture.content).decode())
 
 
 def _as_text(block: ContentBlock) -> str:

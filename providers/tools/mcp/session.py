@@ -1,13 +1,17 @@
-"""MCP over streamable HTTP, in any protocol revision that the official SDK speaks."""
+"""MCP over any transport, in any protocol revision that the official SDK speaks."""
 
+import asyncio
+import math
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import httpx2
 import mcp_types
 from mcp import Client
+from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
 
@@ -16,13 +20,19 @@ from providers.messages import Json
 from providers.tools.binding import ServerBinding
 from providers.tools.credentials import client_for
 from providers.tools.in_process import IN_PROCESS
-from providers.tools.invoke import CALL_SECONDS
+from providers.tools.mcp import stdio
 from providers.tools.mcp.results import as_output
 from providers.tools.mcp.sources import sources_in
-from providers.tools.tool import CallContext, Output, Tool
+from providers.tools.models import Transport
+from providers.tools.mounts import ServerUnavailable
+from providers.tools.tool import CallContext, Output, Progress, Tool
 
 MAX_RESPONSE_BYTES = 16 * 2**20
 MAX_PAGES = 100
+MAX_PROGRESS_CHARS = 500
+# Over legacy SSE, one response carries every answer of a run.
+SSE_BYTES = 256 * 2**20
+SSE_SECONDS = 24 * 3600
 
 
 class _EndlessList(Exception):
@@ -30,22 +40,46 @@ class _EndlessList(Exception):
 
 
 class Session:
-    def __init__(self, binding: ServerBinding) -> None:
-        self._server, self._cites, url = binding.name, binding.emits_citations, binding.url
+    def __init__(self, binding: ServerBinding, is_older: bool = False) -> None:
+        """`is_older` goes straight to the handshake, and over HTTP to legacy SSE."""
+        self._binding = binding
+        self._transport = binding.transport
+        if is_older and binding.transport == Transport.HTTP:
+            self._transport = Transport.SSE
+        is_sse = self._transport == Transport.SSE
+        self._server, self._cites = binding.name, binding.emits_citations
         self._http = client_for(
             binding,
-            max_bytes=MAX_RESPONSE_BYTES,
-            timeout=2 * CALL_SECONDS,  # a backstop: whoever waits gives up first
+            max_bytes=SSE_BYTES if is_sse else MAX_RESPONSE_BYTES,
+            # A backstop: whoever waits gives up first.
+            timeout=SSE_SECONDS if is_sse else 2 * binding.timeout_seconds,
         )
         # The SDK hides the HTTP status, which is often the only clue to a failure.
         self._http.event_hooks["response"].append(self._note_status)
         self._status = 200
-        transport = streamable_http_client(
-            url, http_client=self._http, max_sse_event_size=None, keep_open_on_network_error=True
-        )
-        target = IN_PROCESS[url]() if url in IN_PROCESS else transport
-        self._client = Client(target, cache=None, validate_tool_results=False)
+        mode = "legacy" if is_older or is_sse else "auto"
+        self._client = Client(self._target(), mode=mode, cache=None, validate_tool_results=False)
         self._is_open = False
+
+    @property
+    def may_be_older(self) -> bool:
+        """After a failure. Some old commands exit when they are asked for the newest revision."""
+        if self._transport == Transport.HTTP:
+            return self._status in (400, 404, 405)
+        return self._transport == Transport.STDIO
+
+    def _target(self) -> Any:
+        url, http = self._binding.url, self._http
+        if self._transport == Transport.STDIO:
+            return stdio.started(self._binding)
+        if url in IN_PROCESS:
+            return IN_PROCESS[url]()
+        if self._transport == Transport.SSE:
+            lend: Any = lambda **_: nullcontext(http)  # noqa: E731
+            return sse_client(url, httpx_client_factory=lend, max_sse_event_size=MAX_RESPONSE_BYTES)
+        return streamable_http_client(
+            url, http_client=http, max_sse_event_size=None, keep_open_on_network_error=True
+        )
 
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[None]:
@@ -71,6 +105,12 @@ class Session:
         """Why connecting or listing failed, in our own words."""
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
+        if isinstance(error, ServerUnavailable):
+            return error.cause
+        if isinstance(error, httpx2.TransportError) and not isinstance(error, httpx2.SSEError):
+            return str(error)
+        if isinstance(error, ConnectionClosedError) and self._transport == Transport.STDIO:
+            return "Its command ended. What it printed is in the product's log."
         if isinstance(error, _EndlessList):
             return f"Its list of tools is longer than {MAX_PAGES} pages."
         if isinstance(error, ConnectionClosedError):
@@ -87,7 +127,7 @@ class Session:
         return "It does not answer as an MCP server with tools does."
 
     async def _note_status(self, response: httpx2.Response) -> None:
-        if response.request.method == "POST":
+        if response.request.method == "POST" or self._transport == Transport.SSE:
             self._status = response.status_code
 
     def _as_tool(self, listed: mcp_types.Tool) -> Tool:
@@ -104,19 +144,29 @@ class Session:
         if not self._is_open:
             return self._failure("The connection is closed, so the tool was not run.")
         try:
-            result = await self._client.call_tool(name, arguments)
+            result = await self._client.call_tool(
+                name, arguments, progress_callback=partial(_report, context)
+            )
         except ConnectionClosedError as error:
             return self._failure(f"{_why_closed(error)} The call may still have taken effect.")
         except MCPError as error:
             return self._failure(error.message)
         except ValueError:  # pydantic's ValidationError
             return self._failure("Its answer is not a valid tool result.")
-        output = as_output(result)
+        has_images = any(block.type == "image" for block in result.content)
+        output = await asyncio.to_thread(as_output, result) if has_images else as_output(result)
         is_cited = self._cites and not output.is_error
         return replace(output, sources=sources_in(result)) if is_cited else output
 
     def _failure(self, cause: str) -> Output:
         return Output(f"The call to the server “{self._server}” failed. {cause}", is_error=True)
+
+
+async def _report(
+    context: CallContext, progress: float, total: float | None, message: str | None
+) -> None:
+    if math.isfinite(progress + (total or 0)):
+        context.report(Progress(progress, total, storable(message or "")[:MAX_PROGRESS_CHARS]))
 
 
 def _why_closed(error: ConnectionClosedError) -> str:

@@ -12,7 +12,6 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 
 from core.accounts.caller import Caller
 from providers.budget import RunBudget
-from providers.tools import invoke as invoking
 from providers.tools.invoke import MAX_RESULT_CHARS, invoke
 from providers.tools.mcp import session as mcp_session
 from providers.tools.mcp.results import as_output
@@ -29,10 +28,10 @@ def new_context():
 
 
 @asynccontextmanager
-async def mounted(url, token=None):
+async def mounted(url, token=None, **settings):
     """Yields a function that calls one of the server's tools."""
     context = new_context()
-    async with open_toolbox([ServerBinding("s", url, token)]) as toolbox:
+    async with open_toolbox([ServerBinding("s", url, token, **settings)]) as toolbox:
         assert toolbox.notes == []
         yield lambda name, **values: invoke(
             toolbox.tools[f"s__{name}"], json.dumps(values), context
@@ -181,15 +180,12 @@ def either_server(request, mcp_server):
             yield server
 
 
-async def test_a_slow_call_is_given_up_and_holds_no_other_up(either_server, monkeypatch):
-    async with mounted(either_server.url) as call:
+async def test_a_slow_call_is_given_up_and_holds_no_other_up(either_server):
+    async with mounted(either_server.url, timeout_seconds=1) as call:
         waiting = asyncio.create_task(call("slow", seconds=600))
         assert await call("add", a=1, b=1) == Output("2")
-        with monkeypatch.context() as patch:
-            patch.setattr(invoking, "CALL_SECONDS", 0.05)
-            assert "did not answer within" in (await call("slow", seconds=600)).content
+        assert "did not answer within 1 second" in (await waiting).content
         assert await call("add", a=2, b=2) == Output("4")
-        assert waiting.cancel()
 
 
 async def test_a_long_result_is_cut(either_server):
@@ -207,7 +203,7 @@ async def test_a_response_past_the_limit_fails_only_its_call(either_server, monk
         assert await call("add", a=1, b=1) == Output("2")
 
 
-async def test_an_image_becomes_a_marker(mcp_server):
+async def test_a_damaged_image_becomes_a_marker(mcp_server):
     async with mounted(mcp_server.url) as call:
         assert await call("picture") == Output("[image not shown: image/png]")
 
@@ -233,11 +229,10 @@ async def test_a_session_is_ended_with_the_run_and_takes_no_more_calls():
         assert "was not run" in (await call("add", a=1, b=1)).content
 
 
-async def test_a_session_outlives_the_time_limit_on_its_event_stream(monkeypatch):
-    monkeypatch.setattr(mcp_session, "CALL_SECONDS", 1)
+async def test_a_session_outlives_the_time_limit_on_its_event_stream():
     methods = []
     with serve_tools(wrap=with_sessions_only(methods)) as server:
-        async with mounted(server.url) as call:
+        async with mounted(server.url, timeout_seconds=1) as call:
             await asyncio.to_thread(until, lambda: methods.count("GET") > 1)
             assert await call("add", a=1, b=1) == Output("2")
 

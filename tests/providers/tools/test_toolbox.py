@@ -14,7 +14,7 @@ from providers.tools.mcp.mount import ServerUnavailable
 from providers.tools.tool import CallContext, Output, Tool
 from providers.tools.toolbox import ServerBinding, by_model_name, list_server_tools, open_toolbox
 
-EVERY_TOOL = ["add", "divide", "huge", "picture", "remember", "slow"]
+EVERY_TOOL = ["add", "divide", "huge", "lookup", "picture", "remember", "slow"]
 
 
 def tool(name, server=""):

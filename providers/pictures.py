@@ -1,4 +1,4 @@
-"""Turns an uploaded image into one that every vendor takes."""
+"""Turns any image into one that every vendor takes."""
 
 from dataclasses import dataclass, field
 from io import BytesIO

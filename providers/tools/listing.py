@@ -1,0 +1,110 @@
+"""What a server was last seen to offer, and how that differs from what an admin accepted."""
+
+import difflib
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+from django.utils import timezone
+
+from providers.messages import Json
+from providers.tools.models import Discovery, Listing, Review, Server
+from providers.tools.tool import Tool
+
+
+@dataclass(frozen=True, slots=True)
+class ListedTool:
+    name: str
+    description: str
+    input_schema: Json
+    read_only: bool  # by the server's own word
+    digest: str
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    name: str
+    change: Literal["new", "changed", "removed"]
+    before: ListedTool | None
+    after: ListedTool | None
+
+    @property
+    def diff(self) -> list[str]:
+        """Every line of the tool, after a space, a plus or a minus."""
+        before, after = _lines(self.before), _lines(self.after)
+        lines = difflib.unified_diff(before, after, n=len(before) + len(after), lineterm="")
+        return list(lines)[3:]  # past the headers
+
+
+def as_listed(tool: Tool) -> ListedTool:
+    said = (tool.name, tool.description, tool.input_schema, tool.read_only)
+    return ListedTool(*said, _digest(json.dumps(said, sort_keys=True)))
+
+
+def digest_of(tools: Sequence[ListedTool]) -> str:
+    return _digest("".join(tool.digest for tool in tools))
+
+
+def record_tools(server_id: int, tools: Sequence[ListedTool]) -> None:
+    now, stored = timezone.now(), [asdict(tool) for tool in tools]
+    _record(server_id, tools=stored, digest=digest_of(tools), listed_at=now, problem="")
+
+
+def record_problem(server_id: int, cause: str) -> None:
+    _record(server_id, problem=cause)
+
+
+def listing_of(server: Server) -> Listing | None:
+    return Listing.objects.filter(server=server).first()
+
+
+def tools_in(row: Listing | Review | None) -> list[ListedTool]:
+    return [ListedTool(**stored) for stored in row.tools] if row else []
+
+
+def changes_in(listing: Listing | None, server: Server) -> list[Change]:
+    if server.discovery != Discovery.PINNED or not (listing and listing.listed_at):
+        return []
+    before = {tool.name: tool for tool in tools_in(Review.objects.filter(server=server).first())}
+    changes = []
+    for tool in tools_in(listing):
+        old = before.pop(tool.name, None)
+        if old is None or old.digest != tool.digest:
+            changes.append(Change(tool.name, "changed" if old else "new", old, tool))
+    return [*changes, *(Change(name, "removed", old, None) for name, old in before.items())]
+
+
+def usable_names(server: Server) -> list[str]:
+    """The tools that a run would get, going by the last listing."""
+    listing = listing_of(server)
+    waiting = {change.name for change in changes_in(listing, server)}
+    return [tool.name for tool in tools_in(listing) if tool.name not in waiting]
+
+
+def _record(server_id: int, **values: object) -> None:
+    values["checked_at"] = timezone.now()
+    Listing.objects.bulk_create(
+        [Listing(server_id=server_id, **values)],
+        update_conflicts=True,
+        unique_fields=["server"],
+        update_fields=list(values),
+    )
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def _lines(tool: ListedTool | None) -> list[str]:
+    if tool is None:
+        return []
+    schema = json.dumps(tool.input_schema, indent=2, sort_keys=True, ensure_ascii=False)
+    lines = [*tool.description.split("\n"), f"read_only: {json.dumps(tool.read_only)}"]
+    return [_visible(line) for line in (*lines, *schema.split("\n"))]
+
+
+def _visible(line: str) -> str:
+    """A model reads characters that a page does not draw, so a reviewer is shown their codes."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in line)
