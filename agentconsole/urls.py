@@ -10,6 +10,7 @@ urlpatterns = [
     path("api/v1/", include("agentconsole.api")),
     path("api/docs", SpectacularSwaggerSplitView.as_view(url_name="api-schema"), name="api-docs"),
     path("", include("agents.chat.browser.urls")),
+    path("", include("providers.tools.credentials.urls")),
     path("", include("core.accounts.urls")),
     path("admin/", include("agentconsole.welcome.urls")),
     path("admin/", admin.site.urls),

@@ -17,6 +17,7 @@ from core.accounts.forms import PasswordForm, ProfileForm, SignInForm, TokenForm
 from core.accounts.models import Token
 from core.console.access import person_of
 from core.console.forms import show_refusal
+from core.console.sections import sections_of
 from core.errors import AppError
 
 # A link is how someone who has forgotten their password gets in, so they need not give it.
@@ -63,6 +64,7 @@ def account(request: HttpRequest, **shown: Any) -> HttpResponse:
         "password_form": _password_form(request),
         "token_form": TokenForm(),
         "tokens": person.tokens.all(),
+        "sections": sections_of(request, person),
     }
     return render(request, "accounts/account.html", frame | context | shown)
 

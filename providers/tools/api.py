@@ -1,7 +1,7 @@
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, status
+from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -9,8 +9,8 @@ from rest_framework.response import Response
 from core.accounts.models import Organization
 from core.api.access import caller_of
 from core.api.serializers import HasSecretField, Reference, RowSerializer, StrictSerializer
-from core.api.views import Rows
 from providers.tools import discovery, services
+from providers.tools.credentials.api import ServersWithAuth
 from providers.tools.models import Server
 
 
@@ -33,10 +33,6 @@ class ServerSerializer(RowSerializer[Server]):
         return {**shown, "url": "", "organizations": []}
 
 
-class ServerAuthSerializer(StrictSerializer):
-    token = serializers.CharField(write_only=True)
-
-
 class ToolSerializer(StrictSerializer):
     name = serializers.CharField()
     description = serializers.CharField()
@@ -48,7 +44,7 @@ class ToolListSerializer(StrictSerializer):
     tools = ToolSerializer(many=True)
 
 
-class Servers(Rows[Server]):
+class Servers(ServersWithAuth):
     """Tool servers. Admins manage them; authors see those that they may bind, with no address."""
 
     queryset = Server.objects.prefetch_related("organizations")
@@ -65,18 +61,3 @@ class Servers(Rows[Server]):
         """Asks the server which tools it offers."""
         tools = discovery.offered_tools(self.caller, self.get_object())
         return Response(ToolListSerializer({"tools": tools}).data)
-
-    @extend_schema(request=ServerAuthSerializer, responses={204: None})
-    @action(detail=True, methods=["put"], url_path="auth")
-    def set_auth(self, request: Request, name: str) -> Response:
-        """Saves the Bearer token that the server is sent. It can never be read back."""
-        server = self.get_writable_object()
-        services.set_server_token(self.caller, server, self.parsed(ServerAuthSerializer)["token"])
-        return Response(status=status.HTTP_204_NO_CONTENT)
-
-    @extend_schema(request=None, responses={204: None})
-    @set_auth.mapping.delete
-    def delete_auth(self, request: Request, name: str) -> Response:
-        """Removes the server's token."""
-        services.set_server_token(self.caller, self.get_object(), None)
-        return Response(status=status.HTTP_204_NO_CONTENT)

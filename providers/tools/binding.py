@@ -8,6 +8,8 @@ from django.db.models import F
 
 from core.accounts.caller import Caller
 from core.vault.sealing import unseal_many
+from providers.tools.credentials.loading import RELATED, credentials_for
+from providers.tools.credentials.signing import Credentials
 from providers.tools.models import CALL_SECONDS, Discovery, Server, ServerKind, Transport
 
 
@@ -21,6 +23,7 @@ class ServerBinding:
     emits_citations: bool = False
     id: int | None = None
     caller: Caller | None = None
+    credentials: Credentials = field(default_factory=Credentials)
     kind: str = ServerKind.MCP
     transport: str = Transport.HTTP
     command: str = field(default="", repr=False)
@@ -39,6 +42,7 @@ def bind(caller: Caller, server_ids: Iterable[int]) -> dict[int, ServerBinding]:
     servers = Server.objects.filter(archived_at=None, id__in=server_ids).annotate(
         reviewed=F("review__digests"), listed=F("listing__digest"), problem=F("listing__problem")
     )
+    servers = servers.select_related(*RELATED)
     secrets = unseal_many(ref for each in servers for ref in (each.token_ref, each.environment_ref))
     return {
         server.id: ServerBinding(
@@ -49,6 +53,7 @@ def bind(caller: Caller, server_ids: Iterable[int]) -> dict[int, ServerBinding]:
             emits_citations=server.emits_citations,
             id=server.id,
             caller=caller,
+            credentials=credentials_for(caller, server),
             kind=server.kind,
             transport=server.transport,
             command=server.command,

@@ -1,6 +1,7 @@
 """A mount turns a server of one kind into tools, for as long as a run needs them."""
 
 from collections.abc import Awaitable
+from functools import partial
 from typing import Protocol
 
 from django.utils.module_loading import import_string
@@ -36,4 +37,9 @@ class Mount(Protocol):
 
 def mount(binding: ServerBinding) -> Mount:
     """Whoever makes one must close it."""
-    return import_string(MOUNTS[binding.kind])(binding)
+    make = partial(import_string(MOUNTS[binding.kind]), binding)
+    if oauth := binding.credentials.oauth:
+        from providers.tools.credentials.mount import OAuthMount  # which builds on this module
+
+        return OAuthMount(binding.name, oauth, make)
+    return make()

@@ -1,18 +1,5 @@
-"""What a server is sent, to know who calls."""
+"""What a server is sent, to know who calls: a token, headers, or the tokens of OAuth."""
 
-from typing import TYPE_CHECKING
+from providers.tools.credentials.signing import Credentials, client_for
 
-from core import outbound
-from providers.tools.binding import ServerBinding
-
-if TYPE_CHECKING:
-    import httpx2
-
-
-def client_for(binding: ServerBinding, *, max_bytes: int, timeout: float) -> "httpx2.AsyncClient":
-    return outbound.client(
-        allow_private=True,  # only an admin enters a server's address
-        headers={"Authorization": f"Bearer {binding.token}"} if binding.token else None,
-        max_bytes=max_bytes,
-        timeout=timeout,
-    )
+__all__ = ["Credentials", "client_for"]

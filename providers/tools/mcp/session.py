@@ -18,7 +18,7 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError
 from core.text import storable, storable_json
 from providers.messages import Json
 from providers.tools.binding import ServerBinding
-from providers.tools.credentials import client_for
+from providers.tools.credentials import Credentials, client_for
 from providers.tools.in_process import IN_PROCESS
 from providers.tools.mcp import stdio
 from providers.tools.mcp.results import as_output
@@ -116,7 +116,7 @@ class Session:
         if isinstance(error, ConnectionClosedError):
             return _why_closed(error)
         if self._status in (401, 403):
-            has_token = "Authorization" in self._http.headers
+            has_token = self._binding.token or self._binding.credentials != Credentials()
             return "It refused the token." if has_token else "It wants a token, and none is saved."
         if 300 <= self._status < 400:
             return "It redirects to another address. Enter that one instead."

@@ -1,12 +1,14 @@
 // A part is a function of an Answer. It returns a handler for each type of frame that it shows.
 
 import { actions } from "./actions.js";
+import { approvals } from "./approvals.js";
 import { calls } from "./calls.js";
 import { chained } from "./chained.js";
 import { citations } from "./citations.js";
+import { connect } from "./connect.js";
 import { notes } from "./notes.js";
 import { output } from "./output.js";
 import { reasoning } from "./reasoning.js";
 import { text } from "./text.js";
 
-export const PARTS = [text, reasoning, calls, output, chained, citations, notes, actions];
+export const PARTS = [text, reasoning, calls, approvals, output, chained, citations, notes, connect, actions];
