@@ -10,6 +10,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from agentconsole import console
 from agentconsole.home import Home, cache_folder
+from core.cross_origin import parse_origins
 from core.vault.keys import derive_key, parse_master_key
 from knowledge.readers.source import DEFAULT_ENCODINGS
 from providers.tools.commands import parse_commands
@@ -42,6 +43,7 @@ PUBLIC_URL = env.str("AGENTCONSOLE_URL", "").rstrip("/")
 _public = urlsplit(PUBLIC_URL)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [_public.hostname])]
 CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"] if PUBLIC_URL else []
+CORS_ORIGINS = parse_origins(env.list("AGENTCONSOLE_CORS_ORIGINS", default=[]))
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
 # Browsers share cookies between ports, and two homes may run side by side.
 SESSION_COOKIE_NAME = f"agentconsole_{derive_key(MASTER_KEY or b'', 'cookie name').hex()[:8]}"
@@ -84,6 +86,7 @@ CELERY_BEAT_SCHEDULER = "core.jobs.beat:Chores"
 CELERY_BEAT_SCHEDULE = {
     task: {"task": task, "schedule": seconds}
     for task, seconds in {
+        "agents.runs.tasks.expire_approvals": 10,
         "agents.runs.tasks.interrupt_abandoned_runs": 10,
         "knowledge.tasks.sweep_retired_versions": 300,
         "knowledge.search.tasks.tend_index": 120,
@@ -230,6 +233,7 @@ SPECTACULAR_SETTINGS = {
     "POSTPROCESSING_HOOKS": [
         "drf_spectacular.hooks.postprocess_schema_enums",
         "agents.chat.openai.schema.describe_door",
+        "agents.chat.ag_ui.schema.describe_door",
     ],
     "ENUM_NAME_OVERRIDES": {"RunStatusEnum": "agents.runs.models.RunStatus"},
     "SWAGGER_UI_DIST": "SIDECAR",

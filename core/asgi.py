@@ -61,7 +61,7 @@ class Exchange:
             if not message.get("more_body"):
                 return bytes(body)
 
-    def when_client_leaves(self, react: Callable[[], None]) -> asyncio.Task[None]:
+    def when_client_leaves(self, react: Callable[[], object]) -> asyncio.Task[None]:
         """Cancel the task once the response is complete."""
 
         async def watch() -> None:

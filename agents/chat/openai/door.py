@@ -5,17 +5,18 @@ from contextlib import aclosing
 from dataclasses import replace
 
 from agents.chat.openai.requests import ChatRequest
-from agents.chat.openai.responses import Completion, Json, error_body, event, failure_of
+from agents.chat.openai.responses import Completion, Json, error_body, event, failure_of, postscript
 from agents.chat.whereabouts import over_profile
 from agents.models import Agent
-from agents.runs.events import Failure
+from agents.runs.events import Failure, RunEnded
 from agents.runs.live import LiveRun
+from agents.runs.opening import TurnRequest
 from agents.runs.turns import start_turn
 from core.accounts.caller import Caller
 from core.api.errors import as_app_error
 from core.asgi import ClientLeft, Exchange, Receive, Scope, Send
 from core.database import database_visit
-from core.errors import NotAllowed, NotFound
+from core.errors import AppError, NotAllowed, NotFound
 from core.parsing import parse_as, parse_json
 from core.text import storable
 from providers.calls import Accepted, TextDelta
@@ -28,9 +29,7 @@ async def openai_door(scope: Scope, receive: Receive, send: Send) -> None:
     except ClientLeft:
         pass
     except Exception as exception:
-        error = as_app_error(exception)
-        failure = Failure(error.code, error.message, error.status, retryable=error.status >= 500)
-        await _fail(exchange, failure, error.field)
+        await refuse(exchange, as_app_error(exception))
 
 
 async def _route(exchange: Exchange, caller: Caller) -> None:
@@ -62,17 +61,24 @@ def _models(caller: Caller, name: str | None = None) -> list[Json]:
     ]
 
 
-async def _complete(exchange: Exchange, caller: Caller) -> None:
-    request = parse_as(ChatRequest, parse_json(await exchange.body()))
-    named = exchange.request.headers.get("X-Conversation-Id")
+async def as_turn(request: ChatRequest, conversation: str | None) -> TurnRequest:
     if request.has_files:  # scaling an image would hold up every other stream
-        turn = await asyncio.to_thread(request.as_turn, named)
-    else:
-        turn = request.as_turn(named)
+        return await asyncio.to_thread(request.as_turn, conversation)
+    return request.as_turn(conversation)
+
+
+async def begin(exchange: Exchange, caller: Caller, turn: TurnRequest) -> LiveRun:
     header = exchange.request.headers.get
     caller, notes = over_profile(caller, header("Accept-Language", ""), header("X-Timezone", ""))
     run = await start_turn(caller, replace(turn, notes=notes))
     exchange.headers |= {"X-Conversation-Id": str(run.conversation_id), "X-Run-Id": str(run.id)}
+    return run
+
+
+async def _complete(exchange: Exchange, caller: Caller) -> None:
+    request = parse_as(ChatRequest, parse_json(await exchange.body()))
+    turn = await as_turn(request, exchange.request.headers.get("X-Conversation-Id"))
+    run = await begin(exchange, caller, turn)
     completion = Completion(run.id, request.model or run.agent_name)
     watcher = exchange.when_client_leaves(run.stop)
     try:
@@ -83,7 +89,7 @@ async def _complete(exchange: Exchange, caller: Caller) -> None:
         watcher.cancel()
         run.stop()
     if failure := failure_of(ending):
-        await _fail(exchange, failure)
+        await fail(exchange, failure)
     elif request.stream:
         await exchange.stream(completion.closing(ending, with_usage=request.wants_usage), last=True)
     else:
@@ -100,9 +106,16 @@ async def _stream(exchange: Exchange, run: LiveRun, completion: Completion) -> N
                 opening = ""
             elif isinstance(happened, TextDelta):
                 await exchange.stream(completion.text(happened.text))
+            elif isinstance(happened, RunEnded) and (words := postscript(happened)):
+                await exchange.stream(opening + completion.text(words))
 
 
-async def _fail(exchange: Exchange, failure: Failure, param: str | None = None) -> None:
+async def refuse(exchange: Exchange, error: AppError) -> None:
+    failure = Failure(error.code, error.message, error.status, retryable=error.status >= 500)
+    await fail(exchange, failure, error.field)
+
+
+async def fail(exchange: Exchange, failure: Failure, param: str | None = None) -> None:
     body = error_body(failure, param)
     if exchange.is_streaming:
         await exchange.stream(event(body), last=True)
