@@ -99,6 +99,8 @@ def from_body(request_body: Json, schemas: Schemas) -> Body:
     media, media_type = mapping(content[offered]), _sendable(offered)
     schema, required = mapping(media.get("schema")), request_body.get("required") is True
     flat, description = schemas.flat(schema), text(request_body.get("description"))
+    if len(branches := branches_of(flat)) == 1 and "properties" not in flat:  # "this, or null"
+        flat = schemas.flat(branches[0])
     if offered == "*/*" and is_file(flat):
         media_type = "application/octet-stream"
     if not is_json(media_type) and media_type not in (FORM, MULTIPART):
@@ -144,7 +146,10 @@ def _fields(flat: Json, encodings: Json, in_required: bool, schemas: Schemas) ->
         if name in required and not in_required:
             description = f"Required with any other body field. {text(own.get('description'))}"
         holds_files = is_file(own) or is_file(schemas.flat(own.get("items")))
+        encoding = mapping(encodings.get(name))
+        is_nested = "object" in types_of(own) and "explode" not in encoding
+        style, explode = _style(encoding, "json" if is_nested else "form")
         yield Argument(
-            Slot(Place.FIELD, name, *_style(mapping(encodings.get(name)), "form"), holds_files),
+            Slot(Place.FIELD, name, style, explode, holds_files),
             Property(mapping(schema), description.strip(), in_required and name in required),
         )

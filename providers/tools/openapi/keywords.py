@@ -39,8 +39,12 @@ def own_keywords(schema: Json, description_chars: int, choices: int) -> Json:
 def types_of(schema: Json) -> list[str]:
     stated = sequence(schema.get("type")) or [schema.get("type")]
     names = {text(name).lower().replace("file", "string") for name in stated}
+    if len(stated) > 1 and None in stated:  # YAML's `[string, null]`
+        names.add("null")
     if types := [name for name in _TYPES if name in names]:
         return types
+    if schema.get("type", "") is None:
+        return ["null"]
     return ["object"] if "properties" in schema else ["array"] if "items" in schema else []
 
 
@@ -60,7 +64,7 @@ def describe(schema: Json, most: int) -> str:
         words.append(f"Pattern: {pattern}")
     if is_file(schema):
         words.append("Give the file's content, as text.")
-    return " ".join(filter(None, words))
+    return "\n".join(filter(None, words))
 
 
 def _choices(schema: Json, types: list[str]) -> list[Any]:

@@ -115,8 +115,9 @@ class Schemas:
         if mapping(flat.get("additionalProperties")):
             schema["additionalProperties"] = inner(flat["additionalProperties"])
         # Never oneOf: its branches often overlap, and always do once their detail is left out.
-        if (branches := [inner(branch) for branch in branches_of(flat)]) and all(branches):
-            schema["anyOf"] = branches + [{"type": "null"}] * is_nullable(flat)
+        if any(branches := [inner(branch) for branch in branches_of(flat)]):
+            takes_null = is_nullable(flat) or any(map(_is_null, _union(flat)))
+            schema["anyOf"] = branches + [{"type": "null"}] * takes_null
         return schema
 
     def _inner(self, node: Json, detail: Detail, needs: list[str]) -> Json:
@@ -147,7 +148,16 @@ class Schemas:
 
 
 def branches_of(flat: Json) -> list[Any]:
+    """Those that are more than a way to allow null."""
+    return [branch for branch in _union(flat) if not _is_null(branch)]
+
+
+def _union(flat: Json) -> list[Any]:
     return sequence(flat.get("oneOf")) or sequence(flat.get("anyOf"))
+
+
+def _is_null(branch: Any) -> bool:
+    return branch == {"nullable": True} or types_of(mapping(branch)) == ["null"]
 
 
 def required_by(flat: Json) -> dict[str, None]:
