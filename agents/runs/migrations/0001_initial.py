@@ -244,9 +244,15 @@ class Migration(migrations.Migration):
                     models.TextField(help_text="Of the request. Keyed, since that holds a secret."),
                 ),
                 (
-                    "reference",
+                    "token_id",
+                    models.BigIntegerField(
+                        help_text="Of the token that asked, if one did.", null=True
+                    ),
+                ),
+                (
+                    "pin",
                     models.TextField(
-                        help_text="The agent as it was asked for, such as desk@draft."
+                        blank=True, help_text="What followed the agent's name, such as @draft."
                     ),
                 ),
                 ("instructions", models.TextField(blank=True)),
