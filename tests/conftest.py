@@ -9,6 +9,7 @@ pytest_plugins = [
     "tests.support.jobs",
     "tests.support.library",
     "tests.support.mcp_server",
+    "tests.support.receiver",
     "tests.support.web",
     "tests.support.product",
     "tests.support.browser",
