@@ -11,8 +11,10 @@ from agents.api.functions import AllowedFunctions
 from agents.api.prompts import Prompts
 from agents.api.skills import SkillFiles, Skills
 from agents.api.uses import used_by_routes
+from agents.chat.rest import Runs
 from agents.extractors.api import Extractions
-from agents.runs.api import Conversations, Runs
+from agents.runs.api import Conversations
+from agents.runs.approvals.api import Approvals
 from agents.runs.attachments.api import Attachments
 from core.accounts.api import AuditLog, Organizations, Tokens, Users
 from core.api.errors import no_such_route
@@ -38,6 +40,7 @@ router.register("prompts", Prompts)
 router.register("skills", Skills)
 router.register("agents", Agents)
 router.register("conversations", Conversations)
+router.register("approvals", Approvals)
 router.register("runs", Runs)
 router.register("extractions", Extractions)
 router.register("jobs", Jobs)

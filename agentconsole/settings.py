@@ -88,6 +88,7 @@ CELERY_BEAT_SCHEDULE = {
     for task, seconds in {
         "agents.runs.tasks.expire_approvals": 10,
         "agents.runs.tasks.interrupt_abandoned_runs": 10,
+        "agents.runs.tasks.report_ended_runs": 2,
         "knowledge.tasks.sweep_retired_versions": 300,
         "knowledge.search.tasks.tend_index": 120,
         "core.accounts.tasks.forget_expired_sign_ins": 3600,

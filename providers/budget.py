@@ -49,6 +49,10 @@ class RunBudget:
         return time.monotonic() - self.began
 
     @property
+    def seconds_left(self) -> float | None:
+        return None if self.seconds is None else self.seconds - self.elapsed_seconds
+
+    @property
     def step_limit_reached(self) -> int | None:
         """The limit, its own or one above, that leaves no more steps."""
         return next((each.steps for each in self._chain() if each._steps_left <= 0), None)
@@ -80,6 +84,13 @@ class RunBudget:
             each._reserved.remove(estimate)
             each.spent += usage
 
+    def charge(self, usage: Usage, rounds: int, tool_calls: int) -> None:
+        """Counts what a child spent in another deployment."""
+        for each in self._chain():
+            each.spent += usage
+            each.rounds += rounds
+            each.tool_calls += tool_calls
+
     def handed_down(self, path: tuple[str, ...]) -> Inherited:
         """What is left now, for a child that runs in another deployment."""
         chain = list(self._chain())
@@ -87,7 +98,7 @@ class RunBudget:
             path,
             steps=_least(b._steps_left for b in chain),
             depth=max(self.depth - 1, 0),
-            seconds=_least(b.seconds - b.elapsed_seconds for b in chain if b.seconds is not None),
+            seconds=_least(left for b in chain if (left := b.seconds_left) is not None),
             tokens=_least(b.tokens - _tokens(b.spent) for b in chain if b.tokens is not None),
             cost_usd=_least(
                 b.cost_usd - (b.spent.cost_usd or 0) for b in chain if b.cost_usd is not None

@@ -13,10 +13,10 @@ from rest_framework.response import Response
 from agents.runs import services
 from agents.runs.actions.api import FiredActionSerializer
 from agents.runs.actions.firing import action_of, retry_action
+from agents.runs.delegation.tree import called_agents, called_tools
 from agents.runs.models import CONTEXT_JSON, TITLE_LENGTH, UNTITLED, Conversation, Message, Run
 from agents.runs.retrieval.cited import cited_version
 from agents.runs.retrieval.reading import Reading
-from agents.runs.steps import ToolStep
 from agents.runs.turns import cancel_run
 from core.api.access import caller_of
 from core.api.schema import ProblemSerializer
@@ -51,6 +51,7 @@ class StepSerializer(StrictSerializer):
     name = serializers.CharField(source="call.name", required=False, help_text="As it was called.")
     server = serializers.CharField(required=False)
     tool = serializers.CharField(required=False)
+    agent = serializers.CharField(required=False, help_text="If the tool is an agent.")
     arguments = serializers.CharField(source="call.arguments", required=False)
     status = serializers.CharField(required=False, help_text="sent, waiting, succeeded or failed.")
     result = serializers.CharField(source="shown_result", required=False)
@@ -88,7 +89,16 @@ class RunSummarySerializer(RowSerializer[Run]):
     class Meta:
         model = Run
         fields = [
-            *("id", "conversation", "parent", "user", "agent", "revision", "prompt_version"),
+            *(
+                "id",
+                "conversation",
+                "parent",
+                "parent_step",
+                "user",
+                "agent",
+                "revision",
+                "prompt_version",
+            ),
             *("provider", "model", "status", "error", "notes", "usage"),
             *("started_at", "finished_at"),
         ]
@@ -98,27 +108,32 @@ class RunSerializer(RunSummarySerializer):
     steps = StepSerializer(source="reading.steps", many=True)
     citations = CitationSerializer(source="reading.citations", many=True)
     called_tools = serializers.SerializerMethodField()
+    called_agents = serializers.SerializerMethodField()
     output = serializers.JSONField(allow_null=True, help_text="The answer, under a contract.")
     action = FiredActionSerializer(allow_null=True, help_text="The chained action that it fired.")
 
     class Meta(RunSummarySerializer.Meta):
         fields = [
             *RunSummarySerializer.Meta.fields,
-            *("text", "output", "action", "steps", "citations", "called_tools"),
+            *("text", "output", "action", "steps", "citations", "called_tools", "called_agents"),
         ]
 
     def to_representation(self, run: Any) -> Any:
         run.reading = Reading(caller_of(self.context["request"]), run)
         return super().to_representation(run)
 
-    def get_called_tools(self, run: Run) -> list[str]:
-        return list(dict.fromkeys(s.tool for s in run.steps if isinstance(s, ToolStep) and s.tool))
+    def get_called_tools(self, run: Any) -> list[str]:
+        return called_tools(run.reading.tree)
+
+    def get_called_agents(self, run: Any) -> list[str]:
+        return called_agents(run.reading.tree)
 
 
 class RunFilter(django_filters.FilterSet):
     agent = django_filters.CharFilter("agent__name")
     user = django_filters.CharFilter("user__username")
     conversation = django_filters.UUIDFilter()
+    parent = django_filters.UUIDFilter()
 
     class Meta:
         model = Run
@@ -143,7 +158,7 @@ class Runs(ReadOnlyRows[Run]):
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
     def cancel(self, request: Request, id: str) -> Response:
-        """Stops the run, and keeps what it had said."""
+        """Stops the run and the rest of its tree, and keeps what it had said."""
         run = self.get_object()
         async_to_sync(cancel_run)(self.caller, run.id)
         return self.shown(run)

@@ -3,57 +3,55 @@
 import asyncio
 import contextvars
 import logging
+from collections.abc import Iterator
 from contextlib import AsyncExitStack, aclosing
 from dataclasses import replace
 
-from django.db import OperationalError, transaction
-
 from agents.runs import store
-from agents.runs.actions.firing import queue_action
+from agents.runs.approvals.asking import approval_for
+from agents.runs.checkpoint import budget_for, checkpoint_of
+from agents.runs.delegation.children import Children
+from agents.runs.delegation.offering import within_depth
+from agents.runs.ending import store_ending
 from agents.runs.events import CallsSent, Failure, LoopEvent, PassagesShown, RunEnded
 from agents.runs.feed import Feed
 from agents.runs.loop import Loop
+from agents.runs.models import Approval
 from agents.runs.opening import Turn
 from agents.runs.preparing import Preparation
-from agents.runs.steps import CallStatus, ModelStep, ToolStep
+from agents.runs.steps import CallStatus, Context, ModelStep, ToolStep
 from core.database import database_visit
 from core.errors import AppError
 from providers.budget import RunBudget
 from providers.calls import Note, TextDelta
 from providers.errors import ProviderError
 from providers.tools.tool import CallContext
-from providers.tools.toolbox import open_toolbox
+from providers.tools.toolbox import Toolbox, open_toolbox
 
 logger = logging.getLogger(__name__)
 
 save_context = database_visit(store.save_context)
 save_progress = database_visit(store.save_progress)
 
-SAVE_PAUSES_SECONDS = (0.5, 1, 2, 4, 8)  # long enough for PostgreSQL to restart
 BUG = Failure("internal_error", "The run failed on the server. Its log has the details.")
-
-
-@database_visit
-def save_ending(turn: Turn, progress: store.Progress, ending: RunEnded) -> None:
-    if not (ending.has_action and turn.action):
-        return store.save_ending(progress, ending)
-    with transaction.atomic():
-        store.save_ending(progress, ending)
-        queue_action(turn.caller, turn.run_id, turn.action)
 
 
 class LiveRun:
     """A run as a task of this process. It holds no thread or connection while it waits."""
 
-    def __init__(self, turn: Turn) -> None:
+    def __init__(self, turn: Turn, parent_budget: RunBudget | None = None) -> None:
         self.id, self.conversation_id = turn.run_id, turn.conversation_id
         self.agent_name = turn.agent.name
+        self.leg = turn.resumed.leg if turn.resumed else 0
+        self.turn = turn
         self.feed = Feed()
-        self.is_stopping = False
-        self._turn = turn
-        self._progress = store.Progress(turn.run_id, turn.conversation_id)
-        limits = turn.agent.spec.limits
-        self._budget = RunBudget(limits.steps, limits.tokens, limits.cost_usd)
+        self.is_stopping = self.is_interrupted = False
+        self.progress = store.Progress(turn.run_id, turn.conversation_id, above=turn.above)
+        if turn.resumed:
+            self.progress.notes += turn.resumed.notes
+            self.progress.steps |= {step.number: step for step in turn.resumed.steps}
+        self.budget = budget_for(turn, parent_budget)
+        self._children = Children(self)
         # Two tasks, so that stopping the work can never interrupt the storing of its end.
         # Neither inherits the context of a request, which they may outlive.
         self._work = asyncio.create_task(self._drive(), context=contextvars.Context())
@@ -64,63 +62,85 @@ class LiveRun:
 
     def interrupt(self) -> None:
         """Ends it for this process's sake, and not at anyone's wish."""
+        self.is_interrupted = True
         self._work.cancel()
 
+    def begin_child(self, turn: Turn) -> "LiveRun":
+        return LiveRun(turn, self.budget)
+
+    def note(self, *notes: Note) -> None:
+        for note in notes:
+            if note not in self.progress.notes:
+                self.progress.notes.append(note)
+                self.feed.add(note)
+
     async def _drive(self) -> None:
-        turn, spec = self._turn, self._turn.agent.spec
-        for note in turn.notes:
-            await self._record(note)
-        preparation = Preparation(turn, self._budget)
-        async with asyncio.timeout(spec.limits.seconds), AsyncExitStack() as stack:
+        turn, budget = self.turn, self.budget
+        self.note(*turn.notes)
+        preparation = Preparation(turn, budget, self._children.ask)
+        async with asyncio.timeout(budget.seconds_left), AsyncExitStack() as stack:
             await preparation.gather_attachments()
-            tools = open_toolbox(
-                turn.agent.servers, preparation.builtins, turn.agent.endpoint.max_tools
-            )
-            box = await stack.enter_async_context(tools)
-            context = await preparation.context(box.schemas)
-            for note in (*box.notes, *preparation.notes):
-                await self._record(note)
-            if context.tools or context.passages or turn.has_attachments:
-                await save_context(self.id, context)
-            if context.passages:
-                self.feed.add(PassagesShown())
-            calling = CallContext(turn.caller, (turn.agent.name,), self._budget, turn.mode)
-            loop = Loop(
-                context, turn.agent.endpoint, spec.settings, box.tools, calling, spec.output_schema
-            )
-            async with aclosing(loop.run()) as events:
+            limit = turn.agent.endpoint.max_tools
+            tools = open_toolbox(turn.agent.servers, preparation.builtins, limit)
+            box = within_depth(await stack.enter_async_context(tools), budget.depth)
+            self.note(*box.notes)
+            context = turn.resumed.context if turn.resumed else await self._open(preparation, box)
+            stored = list(self.progress.steps.values())
+            async with aclosing(self._loop(context, box).run(stored)) as events:
                 async for event in events:
                     await self._record(event)
 
+    async def _open(self, preparation: Preparation, box: Toolbox) -> Context:
+        context = await preparation.context(box.schemas)
+        self.note(*preparation.notes)
+        if context.tools or context.passages or self.turn.has_attachments:
+            await save_context(self.progress, context)
+        if context.passages:
+            self.feed.add(PassagesShown())
+        return context
+
+    def _loop(self, context: Context, box: Toolbox) -> Loop:
+        turn, agent = self.turn, self.turn.agent
+        offered = {
+            each.name: box.tools[each.name] for each in context.tools if each.name in box.tools
+        }
+        path = (*turn.inherited.path, agent.name)
+        calling = CallContext(turn.caller, path, self.budget, turn.mode)
+        settings, contract = agent.spec.settings, agent.spec.output_schema
+        loop = Loop(
+            context, agent.endpoint, settings, offered, calling, contract, report=self.feed.add
+        )
+        if turn.resumed:
+            loop.approved, loop.refusals = turn.resumed.approved, turn.resumed.refusals
+        return loop
+
     async def _record(self, event: LoopEvent) -> None:
-        progress = self._progress
+        progress = self.progress
         match event:
             case TextDelta(text):
                 if not progress.unfinished_text and progress.text:
                     event = TextDelta(store.PARAGRAPH + text)
                 progress.unfinished_text.append(text)
             case Note():
-                if event in progress.notes:
-                    return
-                progress.notes.append(event)
+                return self.note(event)
             case ModelStep():
                 progress.add(event)  # stored with its calls, or with the run's end
                 if event.problems:
-                    await save_progress(progress, self._budget.spent)
+                    await save_progress(progress, self.budget.spent)
             case CallsSent(steps):
                 for step in steps:
                     progress.add(step)
-                await save_progress(progress, self._budget.spent)
+                await save_progress(progress, self.budget.spent)
             case ToolStep():
                 progress.add(event)
-                await save_progress(progress, self._budget.spent)
+                await save_progress(progress, self.budget.spent)
         self.feed.add(event)
 
     async def _conclude(self) -> RunEnded:
         await asyncio.wait([self._work])
         ending = self._ending()
         try:
-            await self._save(ending)
+            ending = await self._store(ending)
         except store.RunIsOver:
             ending = RunEnded("interrupted", ending.text, ending.usage, store.INTERRUPTED)
         except Exception:
@@ -129,9 +149,28 @@ class LiveRun:
         self.feed.add(ending)
         return ending
 
+    async def _store(self, ending: RunEnded) -> RunEnded:
+        approvals = []
+        if ending.status == "waiting":
+            self.progress.checkpoint = checkpoint_of(self.turn, self.budget)
+            approvals = [] if self.turn.above else list(self._approvals())
+        requests, ending = await store_ending(self.turn, self.progress, ending, approvals)
+        for request in requests:
+            self.feed.add(request)
+        return ending
+
+    def _approvals(self) -> Iterator[Approval]:
+        """What this run waits for, in its own calls and in its children's."""
+        for call in self.progress.calls:
+            if call.status == CallStatus.WAITING:
+                child = self._children.by_step.get(call.number)
+                for approval in child._approvals() if child else [approval_for(self.turn, call)]:
+                    approval.run_id, approval.root_step = self.id, call.number
+                    yield approval
+
     def _ending(self) -> RunEnded:
-        progress = self._progress
-        ending = RunEnded("succeeded", progress.text, self._budget.spent)
+        progress = self.progress
+        ending = RunEnded("succeeded", progress.text, self.budget.spent)
         if self._work.cancelled():
             if self.is_stopping:
                 return replace(ending, status="cancelled")
@@ -142,7 +181,7 @@ class LiveRun:
             return replace(ending, status="waiting")
         output = progress.output
         return replace(
-            ending, output=output, has_action=bool(output is not None and self._turn.action)
+            ending, output=output, has_action=bool(output is not None and self.turn.action)
         )
 
     def _failure(self, error: BaseException) -> Failure:
@@ -150,21 +189,13 @@ class LiveRun:
             case AppError():
                 # Asking again would also repeat whatever the tools have done.
                 passing = isinstance(error, ProviderError) and error.retryable
-                retryable = passing and not self._progress.calls
+                retryable = passing and not self.progress.calls
                 return Failure(error.code, error.message, error.status, retryable)
             case TimeoutError():
-                seconds = self._turn.agent.spec.limits.seconds
+                seconds = round(self.budget.seconds or 0)
                 message = f"The run reached its limit of {seconds} seconds (limits.seconds)."
                 return Failure("time_limit", message, 504)
             case store.RunIsOver():
                 return store.INTERRUPTED
         logger.error("Run %s failed", self.id, exc_info=error)
         return BUG
-
-    async def _save(self, ending: RunEnded) -> None:
-        for pause in SAVE_PAUSES_SECONDS:
-            try:
-                return await save_ending(self._turn, self._progress, ending)
-            except OperationalError:
-                await asyncio.sleep(pause)
-        await save_ending(self._turn, self._progress, ending)

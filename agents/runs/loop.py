@@ -5,13 +5,13 @@ store a step before the next thing happens.
 """
 
 import asyncio
-from collections.abc import AsyncGenerator, Mapping, Sequence
+from collections.abc import AsyncGenerator, Callable, Collection, Mapping, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from agents.contract.answers import MAX_REPAIRS, beyond_repair, judge
-from agents.runs.events import CallsSent, LoopEvent
+from agents.runs.events import CallsSent, LoopEvent, ToolProgress
 from agents.runs.steps import CallStatus, Context, Evidence, ModelStep, Step, ToolStep, messages_of
 from agents.spec import Settings
 from providers.budget import LimitReached
@@ -20,7 +20,7 @@ from providers.errors import ProviderError
 from providers.gateway import call_model
 from providers.messages import Json, ToolCall
 from providers.tools.invoke import invoke
-from providers.tools.tool import CallContext, Output, Suspension, Tool
+from providers.tools.tool import CallContext, Output, Progress, Suspension, Tool
 
 Events = AsyncGenerator[LoopEvent, None]
 
@@ -33,6 +33,9 @@ class Loop:
     tools: Mapping[str, Tool]
     calling: CallContext
     contract: Json | None = None
+    approved: Collection[int] = ()  # of the stored steps that wait, by number
+    refusals: Mapping[int, str] = field(default_factory=dict)  # and why others may not be made
+    report: Callable[[ToolProgress], None] = lambda progress: None
 
     async def run(self, stored: Sequence[Step] = ()) -> Events:
         """Goes on from the stored steps until the model answers, or a call suspends the run."""
@@ -103,8 +106,11 @@ class Loop:
 
     async def _make_calls(self, asked: ModelStep, steps: dict[int, Step]) -> Events:
         """Makes each call that is new or waiting, in parallel. None is ever sent twice."""
+        waited = {number: step for number, step in steps.items() if isinstance(step, ToolStep)}
         due = [
-            self._begin(number, call)
+            replace(waited[number], status=CallStatus.SENT, result="", started_at=_now())
+            if number in waited
+            else self._begin(number, call)
             for number, call in enumerate(asked.message.calls, start=asked.number + 1)
             if getattr(steps.get(number), "status", CallStatus.WAITING) == CallStatus.WAITING
         ]
@@ -112,7 +118,7 @@ class Loop:
             return
         steps.update({step.number: step for step in due})
         yield CallsSent(tuple(due))
-        tasks = [asyncio.create_task(self._finish(step)) for step in due]
+        tasks = [asyncio.create_task(self._finish(step, step.number in waited)) for step in due]
         try:
             for finished in asyncio.as_completed(tasks):
                 step, notes = await finished
@@ -127,23 +133,36 @@ class Loop:
 
     def _begin(self, number: int, call: ToolCall) -> ToolStep:
         tool = self.tools.get(call.name)
-        server, name = (tool.server, tool.name) if tool else ("", "")
-        return ToolStep(number, call, server, name, CallStatus.SENT, _now())
+        server, name, agent = (tool.server, tool.name, tool.agent) if tool else ("", "", "")
+        return ToolStep(number, call, server, name, CallStatus.SENT, _now(), agent=agent)
 
-    async def _finish(self, step: ToolStep) -> tuple[ToolStep, Sequence[Note]]:
-        if tool := self.tools.get(step.call.name):
-            outcome = await invoke(tool, step.call.arguments, self.calling)
-        else:
+    async def _call(self, step: ToolStep, is_resumed: bool) -> Output | Suspension:
+        number, tool = step.number, self.tools.get(step.call.name)
+        if number in self.refusals:
+            return Output(self.refusals[number], is_error=True)
+        if is_resumed and not (tool and (tool.server, tool.name) == (step.server, step.tool)):
+            gone = f"{step.call.name} is no longer available, so the call was not made."
+            return Output(gone, is_error=True, notes=(Note("tool_withdrawn", gone),))
+        if tool is None:
             self.calling.budget.take_tool_call()
-            outcome = Output(f"There is no tool named {step.call.name}.", is_error=True)
+            return Output(f"There is no tool named {step.call.name}.", is_error=True)
+
+        def report(progress: Progress) -> None:
+            self.report(ToolProgress(number, progress.done, progress.total, progress.message))
+
+        calling = replace(self.calling, step=number, report=report, is_resumed=is_resumed)
+        calling = replace(calling, is_approved=number in self.approved)
+        return await invoke(tool, step.call.arguments, calling)
+
+    async def _finish(self, step: ToolStep, is_resumed: bool) -> tuple[ToolStep, Sequence[Note]]:
+        outcome = await self._call(step, is_resumed)
         if isinstance(outcome, Suspension):
             return replace(step, status=CallStatus.WAITING, result=outcome.reason), ()
         status = CallStatus.FAILED if outcome.is_error else CallStatus.SUCCEEDED
         passages = outcome.passages if isinstance(outcome, Evidence) else ()
         step = replace(step, status=status, result=outcome.content, finished_at=_now())
-        return replace(
-            step, passages=passages, sources=outcome.sources, images=outcome.images
-        ), outcome.notes
+        step = replace(step, passages=passages, sources=outcome.sources, images=outcome.images)
+        return replace(step, reached=outcome.reached), outcome.notes
 
 
 async def _judged(step: ModelStep, reply: Reply, contract: Json) -> ModelStep:

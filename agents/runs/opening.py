@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.db import transaction
 from django.utils import timezone
@@ -12,6 +12,7 @@ from django.utils.text import Truncator
 from agents.runs import history
 from agents.runs.attachments import services as attachments
 from agents.runs.attachments.uploads import Upload
+from agents.runs.checkpoint import Resumed
 from agents.runs.context import assemble
 from agents.runs.models import (
     CONTEXT_JSON,
@@ -48,6 +49,7 @@ class TurnRequest:
     agent: str | None  # None is the conversation's agent, else the default one
     text: str
     conversation_id: UUID | None = None
+    new_conversation_id: UUID | None = None  # for the one that it begins, if it begins one
     earlier: Sequence[Said] = ()  # the history of a conversation that is new here
     instructions: str = ""  # from the caller's program, for this turn alone
     use_tools: bool = True
@@ -76,6 +78,9 @@ class Turn:
     skills: TurnSkills = field(default_factory=TurnSkills)
     started_at: datetime = field(default_factory=timezone.now)
     mode: Mode = Mode.LIVE
+    inherited: Inherited = field(default_factory=Inherited)
+    above: tuple[UUID, ...] = ()  # a child's ancestors, from the root down
+    resumed: Resumed | None = None
 
     @property
     def action(self) -> ActionSpec | None:
@@ -95,6 +100,9 @@ def open_turn(caller: Caller, request: TurnRequest) -> Turn:
             continued.agent.name if continued and continued.agent and not request.agent else None
         )
         agent = serve(caller, request.agent or usual, with_tools=request.use_tools)
+        inherited = request.inherited or Inherited()
+        if cycle := refusal_of_cycle(inherited.path, agent.name):
+            raise cycle
         size = agent.spec.context_policy.window_messages
         if continued:
             conversation = continued
@@ -114,7 +122,7 @@ def open_turn(caller: Caller, request: TurnRequest) -> Turn:
                 for said in request.earlier
             ]
 
-        run = _new_run(caller, agent, conversation)
+        run = new_run(caller, agent, conversation.id)
         cut = Note("context_cut", f"The model was shown only the last {size} earlier messages.")
         notes = [*([cut] if len(earlier) > size else []), *agent.notes, *agent.shelf.notes]
         skills = choose_skills(caller, agent.spec, text, request.use_tools)
@@ -137,6 +145,7 @@ def open_turn(caller: Caller, request: TurnRequest) -> Turn:
             conversation.has_attachments or bool(uploads),
             skills=skills,
             mode=request.mode,
+            inherited=inherited,
         )
         run.context_json = CONTEXT_JSON.dump_json(turn.context()).decode()
         run.save(force_insert=True)
@@ -176,6 +185,7 @@ def _take_back_last_turn(conversation: Conversation) -> str:
 def _begin_conversation(caller: Caller, agent: ServedAgent, request: TurnRequest) -> Conversation:
     first = next((said.text for said in request.earlier if said.role == Role.USER), request.text)
     return Conversation.objects.create(
+        id=request.new_conversation_id or uuid4(),
         owner_id=caller.user_id,
         agent_id=agent.id,
         title=_title_from(first),
@@ -189,9 +199,16 @@ def _title_from(text: str) -> str:
     return Truncator(opening).chars(TITLE_LENGTH)[:TITLE_LENGTH] or UNTITLED
 
 
-def _new_run(caller: Caller, agent: ServedAgent, conversation: Conversation) -> Run:
+def refusal_of_cycle(path: Sequence[str], name: str) -> Conflict | None:
+    if name not in path:
+        return None
+    message = f"{name} was not asked, because that would be a cycle: {' → '.join([*path, name])}."
+    return Conflict(message, code="delegation_cycle")
+
+
+def new_run(caller: Caller, agent: ServedAgent, conversation_id: UUID) -> Run:
     return Run(
-        conversation=conversation,
+        conversation_id=conversation_id,
         user_id=caller.user_id,
         agent_id=agent.id,
         agent_name=agent.name,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from agents.runs.attachments.images import images_by_message
+from agents.runs.delegation.offering import TOO_DEEP, Ask, agent_tool
 from agents.runs.opening import Turn
 from agents.runs.retrieval import attached
 from agents.runs.retrieval.tool import search_tool
@@ -19,6 +20,7 @@ from providers.tools.tool import Tool
 class Preparation:
     turn: Turn
     budget: RunBudget
+    ask: Ask  # runs a sub-agent
     files: list[attached.AttachedFile] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
 
@@ -40,10 +42,14 @@ class Preparation:
         tools = [search_tool(attached.with_files(shelf, self.files))] if is_offered else []
         if skills := self.turn.skills.on_request:
             tools.append(skill_tool(skills))
+        if self.budget.depth > 0:
+            tools += [agent_tool(child, self.ask) for child in self.turn.agent.sub_agents]
         return tools
 
     async def context(self, tools: tuple[ToolSchema, ...]) -> Context:
         agent, query = self.turn.agent, self.turn.asked.text
+        if agent.sub_agents and self.budget.depth == 0:
+            self.notes.append(TOO_DEEP)
         findings = [await attached.read_files(self.files, query, agent.spec, self.budget)]
         if agent.shelf.is_searched_first and query.strip():
             findings.append(await agent.shelf.find(query, self.budget))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from uuid import uuid4
 
+from agents.runs.checkpoint import budget_for
 from agents.runs.context import Part, asides, front
 from agents.runs.models import Message, Role
 from agents.runs.opening import Turn
@@ -15,8 +16,8 @@ from agents.runs.steps import Context
 from core.accounts.caller import Caller
 from core.database import database_visit
 from knowledge.evidence import as_evidence
-from providers.budget import RunBudget
 from providers.calls import Note
+from providers.tools.tool import Output
 from providers.tools.toolbox import open_toolbox
 
 
@@ -36,8 +37,7 @@ class Preview:
 async def preview_turn(caller: Caller, name: str, revision: int | None, message: str) -> Preview:
     """For the agent's editors, since only they may name a revision. None is the newest."""
     turn = await _imagine_turn(caller, f"{name}@{revision or DRAFT}", message)
-    limits = turn.agent.spec.limits
-    preparation = Preparation(turn, RunBudget(limits.steps, limits.tokens, limits.cost_usd))
+    preparation = Preparation(turn, budget_for(turn), _never_ask)
     async with open_toolbox(
         turn.agent.servers, preparation.builtins, turn.agent.endpoint.max_tools
     ) as box:
@@ -48,6 +48,10 @@ async def preview_turn(caller: Caller, name: str, revision: int | None, message:
     ]
     notes = list(dict.fromkeys([*turn.notes, *box.notes, *preparation.notes]))
     return Preview(turn.agent.revision, tools, [*front(turn)], [*_message(turn, context)], notes)
+
+
+async def _never_ask(*call: object) -> Output:
+    raise AssertionError("A preview calls no tool.")
 
 
 @database_visit

@@ -1,13 +1,15 @@
 """Finds what a caller's request runs: a revision, and the live switches and keys beside it."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from django.db.models import OuterRef, Subquery
 from django.db.models.functions import Coalesce
 
 from agents.models import Agent, Revision
+from agents.runs.delegation.offering import LEFT_OUT, SubAgent, usable_sub_agents
 from agents.runs.retrieval.shelf import Shelf, shelf_for
-from agents.spec import AgentSpec, ModelSpec
+from agents.spec import AgentSpec, BindingSpec, ModelSpec
 from core.accounts.caller import Caller
 from core.errors import Conflict, NotFound
 from providers.calls import Endpoint, Note
@@ -28,6 +30,16 @@ class ServedAgent:
     servers: tuple[ServerBinding, ...]
     shelf: Shelf
     notes: tuple[Note, ...] = ()
+    sub_agents: tuple[SubAgent, ...] = ()  # those that the caller may use
+    pin: str = ""  # what followed its name in the request
+
+
+class _Found(NamedTuple):
+    agent_id: int
+    name: str
+    owner_id: int
+    number: int
+    spec: AgentSpec
 
 
 def serve(caller: Caller, reference: str | None, *, with_tools: bool = True) -> ServedAgent:
@@ -35,14 +47,51 @@ def serve(caller: Caller, reference: str | None, *, with_tools: bool = True) -> 
 
     After a revision, `+provider:api_name` has another model answer in place of the revision's.
     """
-    other_model = ""
-    if reference and "@" in reference.partition("+")[0]:  # so only an editor gets any further
-        reference, _, other_model = reference.partition("+")
-    agent_id, name, owner_id, number, spec = _find_revision(caller, reference)
+    _, at, pin = (reference or "").partition("@")
+    found = _find_revision(caller, _without_model(reference))
+    return _serve(caller, found, at + pin, with_tools)
+
+
+def serve_again(caller: Caller, agent: Agent, revision: int, pin: str) -> ServedAgent:
+    """The revision that a waiting run began with, less what the same request would not get now."""
+    now = _find_revision(caller, _without_model(agent.name + pin))
+    spec = AgentSpec.model_validate(agent.revisions.get(number=revision).spec)
+    bound_now = {bound.server_id: bound for bound in now.spec.tools}
+    children_now = {child.id for child in now.spec.sub_agents}
+    narrowed = {
+        "tools": tuple(_within(bound, bound_now.get(bound.server_id)) for bound in spec.tools),
+        "sub_agents": tuple(child for child in spec.sub_agents if child.id in children_now),
+    }
+    found = now._replace(number=revision, spec=spec.model_copy(update=narrowed))
+    return _serve(caller, found, pin, with_tools=True)
+
+
+def _within(then: BindingSpec, now: BindingSpec | None) -> BindingSpec:
+    if now is None:
+        return then.model_copy(update={"tools": ()})
+    tools = now.tools
+    if then.tools is not None:
+        tools = tuple(name for name in then.tools if now.tools is None or name in now.tools)
+    kept = {"server": then.server, "tools": tools, "approve": then.approve + now.approve}
+    return now.model_copy(update=kept)
+
+
+def _without_model(reference: str | None) -> str | None:
+    name, at, pin = (reference or "").partition("@")
+    return reference and name + at + pin.partition("+")[0]
+
+
+def _serve(caller: Caller, found: _Found, pin: str, with_tools: bool) -> ServedAgent:
+    agent_id, name, owner_id, number, spec = found
+    other_model = pin.partition("+")[2]  # only an editor gets this far with a pin
     spec, notes = _with_model(caller, spec, other_model) if other_model else (spec, ())
     servers = _bindings(caller, spec) if with_tools and spec.tools else ()
-    shelf = shelf_for(caller, owner_id, spec)
-    return ServedAgent(agent_id, name, number, spec, _endpoint(spec), servers, shelf, notes)
+    children: tuple[SubAgent, ...] = ()
+    if with_tools and spec.sub_agents:
+        children = usable_sub_agents(caller, spec)
+        notes += (LEFT_OUT,) * (len(children) < len(spec.sub_agents))
+    shelf, endpoint = shelf_for(caller, owner_id, spec), _endpoint(spec)
+    return ServedAgent(agent_id, name, number, spec, endpoint, servers, shelf, notes, children, pin)
 
 
 def _with_model(caller: Caller, spec: AgentSpec, name: str) -> tuple[AgentSpec, tuple[Note, ...]]:
@@ -58,7 +107,7 @@ def _with_model(caller: Caller, spec: AgentSpec, name: str) -> tuple[AgentSpec, 
     return spec.model_copy(update={"model": other}), (note,)
 
 
-def _find_revision(caller: Caller, reference: str | None) -> tuple[int, str, int, int, AgentSpec]:
+def _find_revision(caller: Caller, reference: str | None) -> _Found:
     name, pinned, pin = (reference or "").partition("@")
     agents = Agent.objects.editable_by(caller) if pinned else Agent.objects.visible_to(caller)
     agents = agents.filter(name=name) if reference else agents.filter(is_default=True)
@@ -80,7 +129,7 @@ def _find_revision(caller: Caller, reference: str | None) -> tuple[int, str, int
         if not enabled:
             raise Conflict(f"The agent {name} is switched off.", code="agent_disabled")
         if number:
-            return agent_id, name, owner_id, number, AgentSpec.model_validate(spec)
+            return _Found(agent_id, name, owner_id, number, AgentSpec.model_validate(spec))
     if reference:
         raise NotFound(f"There is no agent “{reference}”.", code="model_not_found")
     raise NotFound("There is no default agent. Name one in `model`.", code="model_not_found")
@@ -102,7 +151,9 @@ def _endpoint(spec: AgentSpec) -> Endpoint:
 def _bindings(caller: Caller, spec: AgentSpec) -> tuple[ServerBinding, ...]:
     servers = bind(caller, [bound.server_id for bound in spec.tools])
     return tuple(
-        replace(server, name=bound.server, allowed=bound.tools)
+        replace(
+            server, name=bound.server, allowed=bound.tools, approve=server.approve + bound.approve
+        )
         if (server := servers.get(bound.server_id))
         else ServerBinding(bound.server, "", None, False, bound.tools)
         for bound in spec.tools

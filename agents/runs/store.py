@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import timedelta
-from typing import Any
+from typing import Any, Literal
 from uuid import UUID
 
 from django.db import models, transaction
@@ -17,6 +17,7 @@ from agents.runs.models import (
     CONTEXT_JSON,
     STEP_JSON,
     UNFINISHED,
+    ApprovalStatus,
     Citation,
     Message,
     Role,
@@ -24,13 +25,14 @@ from agents.runs.models import (
     RunStatus,
     StoredStep,
 )
-from agents.runs.steps import Context, ModelStep, Step, ToolStep
+from agents.runs.steps import CallStatus, Context, ModelStep, Step, ToolStep
 from knowledge.evidence import Passage
 from providers.calls import Note, Usage
 from providers.messages import Json
 
 LEASE = timedelta(seconds=30)
 PARAGRAPH = "\n\n"
+LEFT_WAITING = "The run ended while this call was waiting for approval."
 INTERRUPTED = Failure("interrupted", "The server stopped before the run had finished.", 503)
 
 
@@ -48,6 +50,8 @@ class Progress:
     steps: dict[int, Step] = field(default_factory=dict)
     unsaved: dict[int, Step] = field(default_factory=dict)
     unfinished_text: list[str] = field(default_factory=list)  # of the reply now streaming
+    above: Sequence[UUID] = ()  # a child's ancestors, which cite what it cites
+    checkpoint: Any = None  # set as it begins to wait
 
     def add(self, step: Step) -> None:
         self.steps[step.number] = self.unsaved[step.number] = step
@@ -65,6 +69,12 @@ class Progress:
         return PARAGRAPH.join(filter(None, [*said, "".join(self.unfinished_text)]))
 
     @property
+    def answer(self) -> str:
+        """What it said last, without its remarks along the way."""
+        last = self.steps.get(len(self.steps))
+        return last.said if isinstance(last, ModelStep) else ""
+
+    @property
     def output(self) -> Json | None:
         last = self.steps.get(len(self.steps))
         return json.loads(last.output) if isinstance(last, ModelStep) and last.output else None
@@ -74,10 +84,10 @@ def lease_end() -> models.Expression:
     return Now() + LEASE  # the database's clock, which every machine shares
 
 
-def save_context(run_id: UUID, context: Context) -> None:
+def save_context(progress: Progress, context: Context) -> None:
     with transaction.atomic():
-        _update_running(run_id, context_json=CONTEXT_JSON.dump_json(context).decode())
-        _cite(run_id, context.passages)
+        _update_running(progress.run_id, context_json=CONTEXT_JSON.dump_json(context).decode())
+        _cite(progress, context.passages)
 
 
 def save_progress(progress: Progress, usage: Usage) -> None:
@@ -88,6 +98,9 @@ def save_progress(progress: Progress, usage: Usage) -> None:
 
 def save_ending(progress: Progress, ending: RunEnded) -> None:
     is_waiting = ending.status == RunStatus.WAITING
+    for call in progress.calls:
+        if call.status == CallStatus.WAITING and not is_waiting:
+            progress.add(replace(call, status=CallStatus.FAILED, result=LEFT_WAITING))
     with transaction.atomic():
         _save(
             progress,
@@ -97,9 +110,16 @@ def save_ending(progress: Progress, ending: RunEnded) -> None:
             has_output=ending.output is not None,
             error=ending.error and asdict(ending.error),
             finished_at=None if is_waiting else timezone.now(),
+            checkpoint=progress.checkpoint if is_waiting else None,
         )
+        if is_waiting:
+            return
+        if any(call.agent for call in progress.calls):
+            _end_children(progress.run_id, ending)
+        if progress.above:
+            return  # a child says nothing in the conversation
         replay = replay_of(list(progress.steps.values()), "".join(progress.unfinished_text))
-        if not is_waiting and (ending.text or replay or ending.status == RunStatus.SUCCEEDED):
+        if ending.text or replay or ending.status == RunStatus.SUCCEEDED:
             Message.objects.create(
                 conversation_id=progress.conversation_id,
                 run_id=progress.run_id,
@@ -142,24 +162,54 @@ def interrupt_abandoned(runs: models.QuerySet[Run]) -> int:
     with transaction.atomic():
         claimed = list(abandoned.select_for_update(skip_locked=True, no_key=True))
         for run in claimed:
-            progress = progress_of(run)
-            save_ending(progress, RunEnded("interrupted", progress.text, run.usage, INTERRUPTED))
+            end_from_outside(run, "interrupted", INTERRUPTED)
     return len(claimed)
 
 
 def request_cancel(run_id: UUID) -> None:
-    """Flags a running run for its process to stop, and ends a waiting one, which has none."""
+    """Flags the root of a tree for its process to stop, or ends it if it has none."""
     with transaction.atomic():
         unfinished = Run.objects.filter(id=run_id, status__in=UNFINISHED)
         for run in unfinished.select_for_update(no_key=True):
-            unfinished.update(cancel_requested=True, status=RunStatus.RUNNING)
-            if run.status == RunStatus.WAITING:
-                save_ending(progress_of(run), RunEnded("cancelled", run.text, run.usage))
+            unfinished.update(cancel_requested=True)
+            if run.status == RunStatus.WAITING or run.lease_expires_at is None:
+                end_from_outside(run, "cancelled")
+
+
+def end_from_outside(
+    run: Run, status: Literal["failed", "cancelled", "interrupted"], error: Failure | None = None
+) -> None:
+    """Ends an unfinished run that no process has, and all below it. Its row must be locked."""
+    if run.status == RunStatus.WAITING:
+        Run.objects.filter(id=run.id).update(status=RunStatus.RUNNING)
+        pending = run.approvals.filter(status=ApprovalStatus.PENDING)
+        pending.update(status=ApprovalStatus.WITHDRAWN, decided_at=Now())
+    progress = progress_of(run)
+    save_ending(progress, RunEnded(status, progress.text, _last_known_usage(run), error))
 
 
 def progress_of(run: Run) -> Progress:
     notes = [Note(**note) for note in run.notes]
-    return Progress(run.id, run.conversation_id, notes, {step.number: step for step in run.steps})
+    steps = {step.number: step for step in run.steps}
+    above = [run.parent_id] if run.parent_id else []
+    return Progress(run.id, run.conversation_id, notes, steps, above=above)
+
+
+def _end_children(run_id: UUID, ending: RunEnded) -> None:
+    """Those that wait, or whose process is gone. The others have ended by themselves."""
+    unfinished = Run.objects.filter(parent=run_id, status__in=UNFINISHED)
+    for child in unfinished.select_for_update(no_key=True):
+        if ending.status == RunStatus.INTERRUPTED:
+            end_from_outside(child, "interrupted", INTERRUPTED)
+        else:
+            end_from_outside(child, "cancelled")
+
+
+def _last_known_usage(run: Run) -> Usage:
+    """A parent's row lags behind while its children work."""
+    parts = [step.usage for step in run.steps if isinstance(step, ModelStep)]
+    counted = sum([*parts, *map(_last_known_usage, run.children.all())], Usage())
+    return max(run.usage, counted, key=lambda usage: usage.input_tokens + usage.output_tokens)
 
 
 def _save(progress: Progress, usage: Usage, **columns: Any) -> None:
@@ -167,11 +217,13 @@ def _save(progress: Progress, usage: Usage, **columns: Any) -> None:
     _update_running(progress.run_id, notes=notes, **asdict(usage), **columns)
     unsaved = list(progress.unsaved.values())
     _upsert_steps(progress.run_id, unsaved)
-    _cite(progress.run_id, [p for s in unsaved if isinstance(s, ToolStep) for p in s.passages])
+    _cite(progress, [p for s in unsaved if isinstance(s, ToolStep) for p in s.passages])
 
 
-def _cite(run_id: UUID, passages: Iterable[Passage]) -> None:
-    rows = [Citation(run_id=run_id, chunk_id=id) for passage in passages for id in passage.chunks]
+def _cite(progress: Progress, passages: Iterable[Passage]) -> None:
+    chunks = [id for passage in passages for id in passage.chunks]
+    runs = (*progress.above, progress.run_id)
+    rows = [Citation(run_id=run_id, chunk_id=id) for run_id in runs for id in chunks]
     Citation.objects.bulk_create(rows, ignore_conflicts=True)
 
 

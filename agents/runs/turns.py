@@ -41,24 +41,25 @@ def watch_run(conversation_id: UUID, run_id: UUID) -> AsyncGenerator[RunEvent, N
 
 
 async def cancel_run(caller: Caller, run_id: UUID) -> None:
-    """Returns once the run has ended, unless its process does not answer."""
-    conversation_id = await _request_cancel(caller, run_id)
-    if run := this_host().runs.get(run_id):
+    """Stops its whole tree. Returns once that has ended, unless its process does not answer."""
+    root_id = await _request_cancel(caller, run_id)
+    if (run := this_host().runs.get(root_id)) and not run.ended.done():
         run.stop()
         await asyncio.wait([run.ended])
         return
     with suppress(TimeoutError):
         async with asyncio.timeout(CANCEL_WAIT_SECONDS):
-            async for _ in relay.follow(conversation_id, run_id):
-                pass
+            while not await database_visit(store.stored_ending)(root_id):  # noqa: ASYNC110
+                await asyncio.sleep(relay.BATCH_SECONDS)
 
 
 @database_visit
 def _request_cancel(caller: Caller, run_id: UUID) -> UUID:
-    run = Run.objects.visible_to(caller).filter(id=run_id).only("status", "conversation").first()
+    run = Run.objects.visible_to(caller).filter(id=run_id).only("status", "root").first()
     if run is None:
         raise NotFound(f"There is no run “{run_id}”.")
     if run.status not in UNFINISHED:
         raise Conflict(f"The run has already ended as {run.status}.", code="run_ended")
-    store.request_cancel(run_id)
-    return run.conversation_id
+    root_id = run.root_id or run.id
+    store.request_cancel(root_id)
+    return root_id

@@ -13,6 +13,7 @@ from concurrent.futures import Future, wait
 from functools import cache
 from typing import Any, TypeVar
 
+from agents.runs import relay
 from agents.runs.events import RunEnded
 from agents.runs.host import this_host
 from agents.runs.live import LiveRun
@@ -43,6 +44,9 @@ def run_to_end(job: RunningJob, turn: Turn) -> RunEnded:
 
 
 async def _begin(turn: Turn) -> LiveRun:
+    # If it has only just begun to wait, its last events may still be going out from here.
+    while turn.run_id in this_host().runs:  # noqa: ASYNC110
+        await asyncio.sleep(relay.BATCH_SECONDS)
     run = LiveRun(turn)
     this_host().adopt(run)
     return run

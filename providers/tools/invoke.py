@@ -22,7 +22,7 @@ MAX_MISTAKES_SHOWN = 5
 
 async def invoke(tool: Tool, arguments: str, context: CallContext) -> Output | Suspension:
     # Nothing is awaited before this, so parallel calls take their steps in order.
-    if not context.budget.take_tool_call():
+    if not (context.is_resumed or context.budget.take_tool_call()):
         return _failure("The step limit is reached, so the tool was not run. Answer without it.")
     try:
         result = await _run(tool, arguments, context)
@@ -38,13 +38,17 @@ async def invoke(tool: Tool, arguments: str, context: CallContext) -> Output | S
 
 
 async def _run(tool: Tool, arguments: str, context: CallContext) -> Output | Suspension:
-    values = _parse(arguments)
+    values = parse_arguments(arguments)
     if mistakes := _mistakes(values, tool):
         raise Invalid("\n".join(["The arguments do not fit the tool's schema:", *mistakes]))
     if context.mode is Mode.REPLAY:
         return Output("The tool was not run, because this is a replay.")
     if context.mode is not Mode.LIVE and not tool.read_only:
         return Output("The tool was not run, because it may write and this is an evaluation.")
+    if tool.needs_approval and not context.is_approved:
+        return Suspension("It needs approval.")
+    if tool.agent and not tool.server:  # a child keeps to the time of its tree
+        return await tool.run(values, context)
     async with asyncio.timeout(_seconds(tool)):
         return await tool.run(values, context)
 
@@ -53,7 +57,7 @@ def _seconds(tool: Tool) -> float:
     return tool.seconds or CALL_SECONDS
 
 
-def _parse(arguments: str) -> Json:
+def parse_arguments(arguments: str) -> Json:
     try:
         values = storable_json(
             json.loads(arguments.strip() or "{}", parse_float=_finite, parse_constant=_finite)

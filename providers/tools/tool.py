@@ -30,6 +30,9 @@ class CallContext:
     budget: RunBudget
     mode: Mode = Mode.LIVE
     report: Callable[[Progress], None] = lambda progress: None  # tells whoever watches this call
+    step: int = 0  # the call's number in its run
+    is_resumed: bool = False  # it was made before, and suspended the run
+    is_approved: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,12 +44,21 @@ class Source:
 
 
 @dataclass(frozen=True, slots=True)
+class Reached:
+    """What another deployment says that it called, in answering one call."""
+
+    agents: tuple[str, ...]
+    tools: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Output:
     content: str
     is_error: bool = False
     notes: tuple[Note, ...] = ()
     sources: tuple[Source, ...] | None = None  # None unless the server emits citations
     images: tuple[Image, ...] = ()  # `content` has a marker for each
+    reached: Reached | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,4 +76,6 @@ class Tool:
     run: Callable[[Json, CallContext], Awaitable[Output | Suspension]] = field(repr=False)
     server: str = ""  # empty for a built-in tool
     read_only: bool = False
+    needs_approval: bool = False
+    agent: str = ""  # the one that it asks, if that is what it does
     seconds: float | None = None  # how long a call may take, if not the usual

@@ -5,7 +5,7 @@ import hashlib
 import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from providers.calls import Note
 from providers.messages import ToolSchema
@@ -40,8 +40,12 @@ async def open_toolbox(
     try:
         tools, notes = list(builtins), []
         offers = [offer_of(each, mounts.get(each)) for each in wanted]
-        for offered, shortfalls in await asyncio.gather(*offers) if offers else ():
-            tools += offered
+        listed = await asyncio.gather(*offers) if offers else []
+        for binding, (offered, shortfalls) in zip(wanted, listed, strict=True):
+            tools += [
+                replace(tool, needs_approval=True) if tool.name in binding.approve else tool
+                for tool in offered
+            ]
             notes += shortfalls
         tools, left_out = within_limit(tools, limit)
         yield Toolbox(by_model_name(tools), notes + left_out)

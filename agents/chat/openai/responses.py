@@ -11,6 +11,7 @@ from providers.calls import Usage
 Json = dict[str, Any]
 
 DONE = "data: [DONE]\n\n"
+WAITING = "This run is waiting for approval of a tool call, and goes on once that is decided."
 CANCELLED = Failure("cancelled", "The run was cancelled.", 409)
 ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "insufficient_quota"}
 
@@ -20,6 +21,13 @@ def failure_of(ending: RunEnded) -> Failure | None:
     if ending.status == "cancelled":
         return CANCELLED
     return None if _ran_out_of_tokens(ending) else ending.error
+
+
+def postscript(ending: RunEnded) -> str:
+    """OpenAI's shapes have no way to say that a run waits, but words."""
+    if ending.status != "waiting":
+        return ""
+    return f"\n\n{WAITING}" if ending.text else WAITING
 
 
 def error_body(failure: Failure, param: str | None = None) -> Json:
@@ -39,7 +47,11 @@ class Completion:
         self._head = {"id": f"chatcmpl-{run_id}", "created": int(time.time()), "model": model}
 
     def whole(self, ending: RunEnded) -> Json:
-        message = {"role": "assistant", "content": ending.text, "refusal": None}
+        message = {
+            "role": "assistant",
+            "content": ending.text + postscript(ending),
+            "refusal": None,
+        }
         choice = {"index": 0, "message": message, "finish_reason": _finish_reason(ending)}
         usage = _usage(ending.usage)
         return {**self._head, "object": "chat.completion", "choices": [choice], "usage": usage}

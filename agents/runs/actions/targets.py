@@ -12,8 +12,9 @@ from django.db import DatabaseError, connection
 from psycopg import sql
 
 from agents.handlers import Handler, installed_handlers
-from agents.runs.models import FiredAction
+from agents.runs.models import FiredAction, Run
 from agents.services.functions import callable_function
+from agents.spec import AgentSpec
 from core.accounts.caller import Caller
 from core.errors import AppError
 from providers.budget import RunBudget
@@ -24,6 +25,8 @@ from providers.tools.tool import CallContext, Output
 from providers.tools.toolbox import open_toolbox
 
 logger = logging.getLogger(__name__)
+
+GUARDED = "The tool needs approval, which a chained action cannot wait for, so it was not run."
 
 Send = Callable[[], str]
 
@@ -54,8 +57,16 @@ def to_tool(action: FiredAction, caller: Caller) -> Send:
     if server is None or server.archived_at:
         raise ActionFailed(f"The server “{name}” has been deleted.")
     binding = replace(bind(caller, [server.id])[server.id], name=name, allowed=(tool,))
+    binding = replace(binding, approve=binding.approve + _guarded_by_agent(action.run, server.id))
     calling = CallContext(caller, (action.run.agent_name,), RunBudget(steps=1))
     return partial(async_to_sync(_call_tool), binding, event_of(action), calling)
+
+
+def _guarded_by_agent(run: Run, server_id: int) -> tuple[str, ...]:
+    if run.agent is None:
+        raise ActionFailed(f"The agent “{run.agent_name}” has been deleted.")
+    spec = AgentSpec.model_validate(run.agent.revisions.get(number=run.revision).spec)
+    return next((bound.approve for bound in spec.tools if bound.server_id == server_id), ())
 
 
 async def _call_tool(binding: ServerBinding, event: Json, calling: CallContext) -> str:
@@ -65,7 +76,7 @@ async def _call_tool(binding: ServerBinding, event: Json, calling: CallContext) 
         tool = next(iter(box.tools.values()))
         outcome = await invoke(tool, json.dumps(arguments_for(tool.input_schema, event)), calling)
     if not isinstance(outcome, Output):
-        raise ActionFailed(f"The tool was not run. {outcome.reason}")
+        raise ActionFailed(GUARDED, code="approval_required")
     if outcome.is_error:
         raise ActionFailed(outcome.content)
     return outcome.content

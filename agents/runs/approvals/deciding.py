@@ -5,6 +5,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
+from agents.runs.approvals.resuming import queue_resumption
 from agents.runs.models import Approval, ApprovalStatus, Run
 from core.accounts.caller import Caller
 from core.accounts.models import AuditEntry
@@ -62,3 +63,5 @@ def _settle(
         changes={"status": [ApprovalStatus.PENDING, status]}
         | ({"reason": ["", reason]} if reason else {}),
     )
+    if not run.approvals.filter(status=ApprovalStatus.PENDING).exists():
+        queue_resumption(run)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from uuid import UUID
 
+from agents.runs.delegation.tree import calls_in, tree_of
 from agents.runs.models import Attachment, Run
 from agents.runs.skills.tags import withhold
 from agents.runs.steps import Context, Step, ToolStep, messages_of
@@ -47,8 +48,18 @@ def named_sources(steps: Iterable[Step]) -> list[Cited]:
 
 
 class Reading:
-    def __init__(self, reader: Caller, run: Run) -> None:
-        self.reader, self.run = reader, run
+    def __init__(self, reader: Caller, run: Run, reach: Reach | None = None) -> None:
+        self.reader, self.run, self._reach = reader, run, reach
+
+    @cached_property
+    def tree(self) -> list[Run]:
+        return tree_of(self.run)
+
+    @property
+    def first_context(self) -> Context:
+        """What the model was shown before the first step."""
+        first = self._screened_context()
+        return replace(first, passages=self._opened(first.passages))
 
     @cached_property
     def steps(self) -> list[Step]:
@@ -62,17 +73,17 @@ class Reading:
     @property
     def context(self) -> Context:
         """What the model was shown in the run's latest round. Earlier rounds saw a prefix."""
-        first = self._screened_context()
-        opening = replace(first, passages=self._opened(first.passages)).opening
+        first = self.first_context
         later = messages_of(self.steps)
         if self.steps and getattr(self.steps[-1], "problems", ()):
             later.pop()  # a correction that was never sent
         if later and later[-1].role == "assistant":
             later.pop()
-        return Context(first.system, (*opening, *later), first.tools)
+        return Context(first.system, (*first.opening, *later), first.tools)
 
     @property
     def citations(self) -> list[Cited]:
+        """Of the whole tree."""
         documents: dict[UUID, Cited] = {}
         for passage in dict.fromkeys(self._passages.values()):
             if found := passage.excerpt:
@@ -82,13 +93,15 @@ class Reading:
 
     @property
     def _calls(self) -> list[ToolStep]:
-        return [step for step in self.run.steps if isinstance(step, ToolStep)]
+        return calls_in(self.tree)
 
     @cached_property
     def _passages(self) -> dict[Passage, Passage]:
         searched = [passage for step in self._calls for passage in step.passages]
-        stored = [*self.run.context.passages, *searched]
-        return reopen(stored, reach_in(self.reader, self.run.conversation_id)) if stored else {}
+        stored = [*(passage for run in self.tree for passage in run.context.passages), *searched]
+        if not stored:
+            return {}
+        return reopen(stored, self._reach or reach_in(self.reader, self.run.conversation_id))
 
     @cached_property
     def _hidden_skills(self) -> list[str]:

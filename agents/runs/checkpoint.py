@@ -1,0 +1,64 @@
+"""What a waiting run needs in order to go on, and the budget that a run begins or goes on with."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from pydantic import TypeAdapter
+
+from agents.runs.steps import Context, Step
+from providers.budget import Inherited, RunBudget
+from providers.calls import Note, Usage
+from providers.tools.tool import Mode
+
+if TYPE_CHECKING:
+    from agents.runs.opening import Turn
+
+
+@dataclass(frozen=True, slots=True)
+class Checkpoint:
+    """It is stored as JSON, so a field may be added with a default but never renamed."""
+
+    pin: str  # what followed the agent's name in the request, such as @draft
+    mode: Mode
+    token_id: int | None
+    inherited: Inherited
+    rounds: int
+    tool_calls: int
+    seconds: float  # spent working, since waiting costs nothing
+
+
+CHECKPOINT_JSON = TypeAdapter(Checkpoint)
+
+
+@dataclass(frozen=True, slots=True)
+class Resumed:
+    leg: int
+    checkpoint: Checkpoint
+    spent: Usage
+    context: Context
+    steps: Sequence[Step]
+    notes: Sequence[Note]
+    approved: frozenset[int]  # step numbers
+    refusals: Mapping[int, str]  # what the model is told, by step
+
+
+def checkpoint_of(turn: "Turn", budget: RunBudget) -> Any:
+    used = (budget.rounds, budget.tool_calls, budget.elapsed_seconds)
+    kept = Checkpoint(turn.agent.pin, turn.mode, turn.caller.token_id, turn.inherited, *used)
+    return CHECKPOINT_JSON.dump_python(kept, mode="json")
+
+
+def budget_for(turn: "Turn", parent: RunBudget | None = None) -> RunBudget:
+    """The agent's own limits, which what it inherits can only narrow."""
+    limits: dict[str, Any] = {}
+    for key, own in turn.agent.spec.limits:
+        both = (own, getattr(turn.inherited, key))
+        limits[key] = min((limit for limit in both if limit is not None), default=None)
+    budget = RunBudget(**limits, parent=parent)
+    if turn.resumed:
+        used = turn.resumed.checkpoint
+        budget.rounds, budget.tool_calls = used.rounds, used.tool_calls
+        budget.spent = turn.resumed.spent
+        budget.began -= used.seconds
+    return budget

@@ -1,0 +1,54 @@
+"""The database visit that begins a child's run, or picks up one that waited."""
+
+from dataclasses import replace
+
+from django.db import transaction
+
+from agents.runs.approvals.reopening import reopen
+from agents.runs.models import CONTEXT_JSON, Message, Role, Run, RunStatus
+from agents.runs.opening import Turn, new_run
+from agents.runs.serving import serve
+from agents.runs.skills.choosing import choose_skills
+from core.database import database_visit
+from core.errors import Conflict
+from providers.budget import Inherited
+
+
+@database_visit
+@transaction.atomic
+def open_child(parent: Turn, step: int, name: str, question: str, inherited: Inherited) -> Turn:
+    above = (*parent.above, parent.run_id)
+    # Under this lock, a parent that is ending either finds its child or is seen to have ended.
+    going = Run.objects.filter(id=parent.run_id, status=RunStatus.RUNNING)
+    if not going.select_for_update(no_key=True).values_list("id"):
+        raise Conflict("The run has ended.", code="run_ended")
+    begun = Run.objects.filter(parent=parent.run_id, parent_step=step)
+    if parent.resumed and (waiting := begun.filter(status=RunStatus.WAITING).first()):
+        begun.update(status=RunStatus.RUNNING)
+        return replace(reopen(parent.caller, waiting), above=above, inherited=inherited)
+
+    caller = parent.caller
+    agent = serve(caller, name)
+    run = new_run(caller, agent, parent.conversation_id)
+    run.root_id, run.parent_id, run.parent_step = above[0], parent.run_id, step
+    run.lease_expires_at = None
+    skills = choose_skills(caller, agent.spec, question, use_tools=True)
+    turn = Turn(
+        run.id,
+        parent.conversation_id,
+        caller,
+        agent,
+        earlier=(),
+        asked=Message(role=Role.USER, text=question),
+        instructions="",
+        notes=[*agent.notes, *agent.shelf.notes, *skills.notes],
+        use_tools=True,
+        has_attachments=False,
+        skills=skills,
+        mode=parent.mode,
+        inherited=inherited,
+        above=above,
+    )
+    run.context_json = CONTEXT_JSON.dump_json(turn.context()).decode()
+    run.save(force_insert=True)
+    return turn

@@ -1,0 +1,54 @@
+"""Stores how a live run ended, with whatever must commit along with that."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+
+from django.db import OperationalError, transaction
+
+from agents.runs import store
+from agents.runs.actions.firing import queue_action
+from agents.runs.approvals.asking import store_approvals
+from agents.runs.events import ApprovalRequested, RunEnded
+from agents.runs.models import Approval, Run
+from agents.runs.opening import Turn
+from core.database import database_visit
+
+SAVE_PAUSES_SECONDS = (0.5, 1, 2, 4, 8)  # long enough for PostgreSQL to restart
+
+Stored = tuple[list[ApprovalRequested], RunEnded]
+
+
+async def store_ending(
+    turn: Turn, progress: store.Progress, ending: RunEnded, approvals: Sequence[Approval]
+) -> Stored:
+    for pause in SAVE_PAUSES_SECONDS:
+        try:
+            return await _store(turn, progress, ending, approvals)
+        except OperationalError:
+            await asyncio.sleep(pause)
+    return await _store(turn, progress, ending, approvals)
+
+
+@database_visit
+def _store(
+    turn: Turn, progress: store.Progress, ending: RunEnded, approvals: Sequence[Approval]
+) -> Stored:
+    if approvals:
+        return _wait(progress, ending, approvals)
+    if ending.has_action and turn.action:
+        with transaction.atomic():
+            store.save_ending(progress, ending)
+            queue_action(turn.caller, turn.run_id, turn.action)
+    else:
+        store.save_ending(progress, ending)
+    return [], ending
+
+
+@transaction.atomic
+def _wait(progress: store.Progress, ending: RunEnded, approvals: Sequence[Approval]) -> Stored:
+    row = Run.objects.filter(id=progress.run_id).select_for_update(no_key=True)
+    if any(row.values_list("cancel_requested", flat=True)):  # no process would be left to see it
+        ending, approvals = replace(ending, status="cancelled"), ()
+    store.save_ending(progress, ending)
+    return store_approvals(approvals), ending
