@@ -10,7 +10,16 @@ from providers.tools.openapi.document import mapping, text
 from providers.tools.openapi.input_schema import Property
 from providers.tools.openapi.keywords import is_file, types_of
 from providers.tools.openapi.names import Names, legal
-from providers.tools.openapi.operation import FORM, JSON, MULTIPART, Place, Slot, essence, is_json
+from providers.tools.openapi.operation import (
+    FORM,
+    JSON,
+    MULTIPART,
+    Place,
+    Slot,
+    essence,
+    header_key,
+    is_json,
+)
 from providers.tools.openapi.schemas import Schemas, branches_of, required_by
 
 MAX_FIELDS = 250  # a body with more stays one argument
@@ -21,7 +30,7 @@ HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _RESERVED_HEADER = re.compile(
     r"authorization|cookie|host|forwarded|accept(-encoding)?|content-(type|length|encoding)"
     r"|connection|expect|keep-alive|te|trailer|transfer-encoding|upgrade|proxy-.*"
-    r"|x-(forwarded-.*|real-ip|(original|rewrite)-url|http-method|(http-)?method-override)"
+    r"|x-(agentconsole-.*|forwarded-.*|real-ip|(original|rewrite)-url|http-method|(http-)?method-override)"
 )
 _TEXT: Json = {"type": "string"}
 
@@ -70,7 +79,7 @@ def from_parameters(
 
 
 def _may_be_set(header: str) -> bool:
-    is_reserved = _RESERVED_HEADER.fullmatch(header.lower().replace("_", "-"))
+    is_reserved = _RESERVED_HEADER.fullmatch(header_key(header))
     return bool(HEADER_NAME.fullmatch(header)) and not is_reserved
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import logging
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
@@ -10,6 +11,8 @@ import httpx2
 
 from core.errors import Invalid
 from providers.tools.openapi.operation import Operation
+
+logger = logging.getLogger(__name__)
 
 MAX_DOCUMENT_BYTES = 32 * 2**20
 MAX_REMEMBERED = 100
@@ -85,5 +88,6 @@ def _read(source: bytes) -> list[Operation] | str:
         return operations_in(source)
     except Invalid as error:
         return error.message  # the exception would keep the whole document in memory
-    except RecursionError:
-        return "Its document is nested too deeply."
+    except Exception:  # one server's document must not fail the run
+        logger.exception("An OpenAPI document could not be read")
+        return "Its document could not be read."

@@ -5,7 +5,6 @@ from functools import partial
 
 import httpx2
 
-from core import outbound
 from core.errors import Invalid
 from providers.messages import Json
 from providers.tools.binding import ServerBinding
@@ -13,7 +12,7 @@ from providers.tools.credentials import client_for
 from providers.tools.mounts import ServerUnavailable
 from providers.tools.openapi.answers import as_output
 from providers.tools.openapi.fetching import MAX_DOCUMENT_BYTES, fetch_operations
-from providers.tools.openapi.operation import Operation
+from providers.tools.openapi.operation import Operation, Place, header_key
 from providers.tools.openapi.request import base_for, build_request
 from providers.tools.tool import CallContext, Output, Tool
 
@@ -23,6 +22,7 @@ class OpenApiMount:
 
     def __init__(self, binding: ServerBinding) -> None:
         self._binding = binding
+        self._own_headers = set(map(header_key, binding.credentials.headers))
         # The timeout is a backstop: whoever waits gives up first.
         self._http = client_for(
             binding, max_bytes=MAX_DOCUMENT_BYTES, timeout=2 * binding.timeout_seconds + 10
@@ -43,17 +43,12 @@ class OpenApiMount:
         await asyncio.gather(self._listing, self._http.aclose(), return_exceptions=True)
 
     async def _list(self) -> list[Tool]:
-        url, base_url = self._binding.url, self._binding.base_url
-        if outbound.origin_of(url) == outbound.origin_of(base_url or url):
-            operations, source = await fetch_operations(self._http, url)
-        else:  # the credentials are the service's, and the document's host is someone else
-            async with outbound.client(allow_private=True, max_bytes=MAX_DOCUMENT_BYTES) as http:
-                operations, source = await fetch_operations(http, url)
+        operations, source = await fetch_operations(self._http, self._binding.url)
         return [
             Tool(
                 name=operation.name,
                 description=operation.description,
-                input_schema=operation.input_schema,
+                input_schema=_without(self._settled(operation), operation.input_schema),
                 run=partial(self._call, operation, source),
                 server=self._binding.name,
                 read_only=operation.is_read_only,
@@ -61,10 +56,22 @@ class OpenApiMount:
             for operation in operations
         ]
 
+    def _settled(self, operation: Operation) -> set[str]:
+        """The arguments for headers that an admin has set, which are not a model's to give."""
+        if not self._own_headers:
+            return set()
+        return {
+            name
+            for name, slot in operation.slots.items()
+            if slot.place is Place.HEADER and header_key(slot.name) in self._own_headers
+        }
+
     async def _call(
         self, operation: Operation, source: httpx2.URL, arguments: Json, context: CallContext
     ) -> Output:
         base = self._binding.base_url or base_for(operation, source)
+        settled = self._settled(operation)
+        arguments = {name: value for name, value in arguments.items() if name not in settled}
         request = build_request(self._http, base, operation, arguments)
         try:
             response = await self._http.send(request, stream=True)
@@ -78,3 +85,13 @@ class OpenApiMount:
             doubt = "" if is_harmless else " The call may still have taken effect."
             failure = f"The call to the server “{self._binding.name}” failed. {error}{doubt}"
             return Output(failure, is_error=True)
+
+
+def _without(names: set[str], schema: Json) -> Json:
+    if not names:
+        return schema
+    return {
+        **{key: value for key, value in schema.items() if key != "additionalProperties"},
+        "properties": {key: each for key, each in schema["properties"].items() if key not in names},
+        "required": [name for name in schema.get("required", ()) if name not in names],
+    }

@@ -53,3 +53,8 @@ def essence(media_type: str) -> str:
 
 def is_json(media_type: str) -> bool:
     return essence(media_type).endswith(("/json", "+json"))
+
+
+def header_key(name: str) -> str:
+    """Many servers read an underscore as a hyphen."""
+    return name.lower().replace("_", "-")

@@ -66,7 +66,8 @@ class _Builder:
         pairs: dict[str, Any] = {}
         while not isinstance(event := next(self._events), yaml.MappingEndEvent):
             key = self._value(event, depth)
-            key = event.value if isinstance(event, yaml.ScalarEvent) else str(key)
+            if not isinstance(key, str):
+                key = getattr(event, "value", "")  # a number or a word, as it is spelled
             pairs[key] = self._value(next(self._events), depth)
         merged = pairs.pop("<<", [])
         for other in merged if isinstance(merged, list) else [merged]:

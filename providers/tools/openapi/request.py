@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, unquote
@@ -20,6 +20,7 @@ Given = list[tuple[Slot, Any]]
 
 ACCEPT = "application/json, */*;q=0.8"
 
+# With a scheme, or as people write it without one: "api.example.com/v1", but not "v1.2".
 _HOST = re.compile(r"\A(?:[\w+.-]*:)?//[^/]*|\A[\w-]+(?:(?:\.[\w-]+){2,}|\.[a-z]+|:\d+)[:\d]*")
 
 
@@ -57,7 +58,7 @@ def build_request(
     own_query = "&".join(_filled(pair, given[Place.PATH]) for pair in own_query.split("&"))
     query = "&".join(filter(None, [root_query, own_query, _encoded(given[Place.QUERY])]))
     url = f"{root.rstrip('/')}/{path.removeprefix('/')}" + (f"?{query}" if query else "")
-    headers = {"Accept": ACCEPT, **dict(_headers(given[Place.HEADER], http))}
+    headers = {"Accept": ACCEPT, **dict(_headers(given[Place.HEADER]))}
     body = _body(operation, given[Place.BODY], given[Place.FIELD])
     if "content" in body:
         headers["Content-Type"] = operation.media_type
@@ -92,15 +93,12 @@ def _encoded(given: Given) -> str:
     return "&".join(f"{name}={value}" for name, value in pairs)
 
 
-def _headers(given: Given, http: httpx2.AsyncClient) -> Iterator[tuple[str, str]]:
-    # Many servers read an underscore as a hyphen.
-    settled = {name.replace("_", "-") for name in http.headers}
+def _headers(given: Given) -> Iterator[tuple[str, str]]:
     for slot, value in given:
         line = as_one(slot, value, str)
         if not (line.isascii() and line.isprintable()):
             raise Invalid(f"“{slot.name}” is a header, and takes one line of ASCII text.")
-        if slot.name.lower().replace("_", "-") not in settled:
-            yield slot.name, line.strip()
+        yield slot.name, line.strip()
 
 
 def _body(operation: Operation, whole: Given, fields: Given) -> Json:
@@ -122,7 +120,7 @@ def _body(operation: Operation, whole: Given, fields: Given) -> Json:
     return {"content": as_text(value)}
 
 
-def _parts(fields: Given) -> Iterable[tuple[str, tuple[str | None, str, str | None]]]:
+def _parts(fields: Given) -> Iterator[tuple[str, tuple[str | None, str, str | None]]]:
     for slot, value in fields:
         is_joined = isinstance(value, list) and not (slot.explode or slot.is_file)
         for item in [as_one(slot, value, str)] if is_joined else listed(value):

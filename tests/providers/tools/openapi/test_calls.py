@@ -12,6 +12,7 @@ from aiohttp import web
 from core.accounts.caller import Caller
 from providers.budget import RunBudget
 from providers.tools.binding import ServerBinding
+from providers.tools.credentials import Credentials
 from providers.tools.invoke import invoke
 from providers.tools.mounts import ServerUnavailable, mount
 from providers.tools.openapi import catalogue, fetching
@@ -173,13 +174,14 @@ async def test_arguments_stay_values():
     assert served.calls == []
 
 
-async def test_a_header_argument_gives_way_to_the_servers_own_header(monkeypatch):
-    def client_for(binding, **limits):
-        return mounting.outbound.client(allow_private=True, headers={"X-Team": "ours"})
-
-    monkeypatch.setattr(mounting, "client_for", client_for)
-    described = posting(parameters=[parameter("x-team", "header"), parameter("X_Team", "header")])
-    request = await sent(described, {"x-team": "theirs", "X_Team": "theirs"})
+async def test_a_header_that_an_admin_has_set_is_not_the_models_to_give():
+    headers = [parameter(name, "header", required=True) for name in ("x-team", "X_Team", "Tag")]
+    ours = Credentials({"X-Team": "ours"})
+    async with service(posting(parameters=headers)) as served:
+        async with tools_of(served.url, credentials=ours) as [tool]:
+            assert list(tool.input_schema["properties"]) == tool.input_schema["required"] == ["Tag"]
+        await call(served, {"x-team": "theirs", "X_Team": "theirs", "Tag": "t"}, credentials=ours)
+    [request] = served.calls
     assert request.headers.getall("X-Team") == ["ours"] and "X_Team" not in request.headers
 
 

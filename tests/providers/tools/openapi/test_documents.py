@@ -85,6 +85,7 @@ def test_credentials_and_framing_are_never_arguments():
         "Cookie",
         "X-HTTP-Method-Override",
         "X-Key",
+        "X_Agentconsole_User",
         "A\r\nB",
         "Tag",
     ]
