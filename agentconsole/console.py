@@ -30,6 +30,8 @@ SIDEBAR = {
     "": [
         _page("Home", "home", "/admin/"),
         _page("Chat", "chat_bubble", "/chat/"),
+        _page("Approvals", "inbox", "/chat/approvals")
+        | {"badge": "agents.chat.browser.inbox.count_waiting"},
     ],
     "Build": [
         _page("Agents", "smart_toy", "/admin/agents/agent/"),

@@ -54,31 +54,42 @@ class FoldersField(LinesField):
 
 
 class BindingInput(NamedTuple):
-    """A server's controls: one of `BindingField.modes`, and a tool's name on each line."""
+    """A server's controls: one of `BindingField.modes`, and lists with a tool on each line."""
 
     mode: str = "off"
     names: str = ""
+    approve: str = ""
+    approvers: str = ""
 
     @classmethod
     def showing(cls, binding: ToolBinding) -> "BindingInput":
-        if binding.tools is None:
-            return cls("all")
-        return cls("some" if binding.tools else "none", "\n".join(binding.tools))
+        mode = "all" if binding.tools is None else "some" if binding.tools else "none"
+        approvers = binding.approvers.name if binding.approvers else ""
+        return cls(mode, "\n".join(binding.tools or ()), "\n".join(binding.approve), approvers)
+
+    @property
+    def guarded(self) -> list[str]:
+        return _distinct(self.approve.splitlines())
 
 
 @dataclass(frozen=True, slots=True)
 class Bound:
     tools: list[str] | None
+    approve: list[str]
+    approvers: str | None
 
     def __str__(self) -> str:
-        return "all tools" if self.tools is None else ", ".join(self.tools) or "no tools"
+        tools = "all tools" if self.tools is None else ", ".join(self.tools) or "no tools"
+        guarded = f"; approval for {', '.join(self.approve)}" if self.approve else ""
+        return tools + guarded + (f"; approved by {self.approvers}" if self.approvers else "")
 
 
 class BindingWidget(forms.Widget):
     """Only reads. templates/agents/tools.html draws the controls."""
 
     def value_from_datadict(self, data: Mapping[str, Any], files: Any, name: str) -> BindingInput:
-        return BindingInput(data.get(name, "off"), data.get(f"{name}-names", ""))
+        rest = [data.get(f"{name}-{part}", "") for part in BindingInput._fields[1:]]
+        return BindingInput(data.get(name, "off"), *rest)
 
 
 class BindingField(forms.Field):
@@ -87,17 +98,20 @@ class BindingField(forms.Field):
     widget = BindingWidget
     modes = {"off": "Not used", "all": "All tools", "some": "Chosen tools", "none": "No tools"}
 
-    def __init__(self, server: Server, *, may_bind: bool) -> None:
+    def __init__(self, server: Server, organizations: list[str], *, may_bind: bool) -> None:
         super().__init__(label=server.name, required=False, initial=BindingInput())
         self.server = server
+        self.organizations = organizations  # that may be named as its approvers
         self.may_bind = may_bind
 
     def to_python(self, value: Any) -> Bound | None:
         if value.mode not in self.modes:
             raise forms.ValidationError("Choose which of its tools the agent may call.")
-        names = forms.CharField(required=False).clean(value.names)
+        names, _, approvers = map(forms.CharField(required=False).clean, value[1:])
         tools = {"all": None, "none": [], "some": _distinct(names.splitlines())}
-        return None if value.mode == "off" else Bound(tools[value.mode])
+        if value.mode == "off":
+            return None
+        return Bound(tools[value.mode], value.guarded, approvers or None)
 
 
 def _distinct(names: list[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """The agent page's form, and how what was edited in it becomes `AgentChanges`."""
 
 import re
+from dataclasses import asdict
 from decimal import Decimal
 from typing import Any
 
@@ -14,7 +15,6 @@ from agents.admin.extra import ExtraField
 from agents.admin.fields import (
     BindingField,
     BindingInput,
-    Bound,
     FoldersField,
     PromptField,
     TagsField,
@@ -35,7 +35,7 @@ from providers.tools.models import Server
 
 AGENT_COLUMNS = [
     *("name", "summary", "visibility", "audience", "enabled", "is_default", "window_messages"),
-    *("limit_steps", "limit_seconds", "limit_tokens", "limit_cost_usd"),
+    *("limit_steps", "limit_depth", "limit_seconds", "limit_tokens", "limit_cost_usd"),
     *("retrieval_top_k", "retrieval_max_distance", "category"),
 ]
 CONFIG_COLUMNS = ["temperature", "top_p", "max_tokens"]
@@ -85,7 +85,8 @@ class AgentForm(EditsForm, composite.CompositeFields):
     def __init__(self, caller: Caller, agent: Agent | None, data: QueryDict | None = None) -> None:
         super().__init__(data, label_suffix="")
         self.agent = agent
-        self.bindings = list(agent.tool_bindings.select_related("server")) if agent else []
+        bindings = agent.tool_bindings.select_related("server", "approvers") if agent else ()
+        self.bindings = list(bindings)
         self.initial = _values_of(agent) if agent else {"owner": caller.username}
         self.fields |= forms.fields_for_model(Agent, AGENT_COLUMNS)
         self.fields |= forms.fields_for_model(ModelConfig, CONFIG_COLUMNS)
@@ -129,11 +130,13 @@ class AgentForm(EditsForm, composite.CompositeFields):
     def _offer_servers(self, caller: Caller) -> None:
         bindable = set(Server.objects.visible_to(caller).values_list("id", flat=True))
         bound = {binding.server_id: BindingInput.showing(binding) for binding in self.bindings}
+        organizations = set(map(str, Organization.objects.visible_to(caller)))
         for server in Server.objects.filter(Q(id__in=bindable) | Q(id__in=bound)):
-            field = self.fields[f"server-{server.id}"] = BindingField(
-                server, may_bind=server.id in bindable
-            )
-            field.initial = bound.get(server.id, field.initial)
+            stored = bound.get(server.id, BindingInput())
+            approvers = sorted({*organizations, stored.approvers} - {""})
+            field = BindingField(server, approvers, may_bind=server.id in bindable)
+            field.initial = stored
+            self.fields[f"server-{server.id}"] = field
 
     def servers(self) -> list[forms.BoundField]:
         return [field for field in self if isinstance(field.field, BindingField)]
@@ -175,9 +178,9 @@ class AgentForm(EditsForm, composite.CompositeFields):
         return parse_as(AgentChanges, keys)
 
     def _tools(self, values: dict[str, Any]) -> list[dict[str, Any]]:
-        wanted = {binding.server.name: Bound(binding.tools) for binding in self.bindings}
+        wanted = {b.server.name: self.stored[f"server-{b.server_id}"] for b in self.bindings}
         wanted |= {str(f.label): values[f.name] for f in self.servers() if f.name in values}
-        return [{"server": name, "tools": bound.tools} for name, bound in wanted.items() if bound]
+        return [{"server": name, **asdict(bound)} for name, bound in wanted.items() if bound]
 
     def refuse(self, error: AppError) -> None:
         """The service names a document's key, which may be a field of another name."""

@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 from uuid import UUID
 
-from pydantic import BaseModel, ConfigDict, Field, RootModel
+from pydantic import BaseModel, ConfigDict, Field, RootModel, StrictBool
 
 
 class Numbered(BaseModel):
@@ -52,7 +52,14 @@ class Stop(_Strict):
     run: UUID
 
 
-Action = Open | Earlier | Send | Retry | Stop
+class Decide(_Strict):
+    action: Literal["decide"]
+    approval: UUID
+    approve: StrictBool
+    reason: str = ""
+
+
+Action = Open | Earlier | Send | Retry | Stop | Decide
 
 
 class AnyAction(RootModel[Annotated[Action, Field(discriminator="action")]]):

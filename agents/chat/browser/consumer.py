@@ -15,11 +15,14 @@ from django.core.handlers.asgi import ASGIRequest
 from django.db import DatabaseError
 
 from agents.chat.browser import actions
+from agents.chat.browser.approvals import decide_by_id
 from agents.chat.browser.frames import Frame, cites, frames_of
 from agents.chat.browser.tabs import Tab
 from agents.chat.browser.transcript import read_citations, read_transcript
+from agents.chat.browser.waiting import approvals_while_waiting
 from agents.chat.whereabouts import under_profile
 from agents.runs.events import RunEnded
+from agents.runs.models import RunStatus
 from agents.runs.opening import TurnRequest
 from agents.runs.turns import cancel_run, start_turn, watch_run
 from core.accounts.authentication import caller_with_session
@@ -33,6 +36,7 @@ MAX_ACTION_BYTES = 512 * 1024
 SIGNED_OUT = 4401  # a close code: a page cannot read the status of a refused handshake
 
 _caller_with_session = database_visit(caller_with_session)
+_decide = database_visit(decide_by_id)
 _read_citations = database_visit(read_citations)
 _read_transcript = database_visit(read_transcript)
 
@@ -45,6 +49,7 @@ class ChatConsumer(AsyncWebsocketConsumer):
         super().__init__()
         self._watching: set[asyncio.Task[None]] = set()
         self._chores: set[asyncio.Task[None]] = set()
+        self._nudge = asyncio.Event()  # this page has just acted on a run that may be waiting
 
     async def __call__(self, *connection: Any) -> None:
         try:
@@ -100,6 +105,13 @@ class ChatConsumer(AsyncWebsocketConsumer):
             case actions.Stop():
                 with suppress(Conflict):  # it ended first
                     await cancel_run(caller, action.run)
+                self._nudge.set()
+                await self._reply(action)
+            case actions.Decide():
+                try:
+                    await _decide(caller, action.approval, action.approve, action.reason)
+                finally:
+                    self._nudge.set()
                 await self._reply(action)
 
     async def _open(self, caller: Caller, action: actions.Open) -> None:
@@ -109,19 +121,20 @@ class ChatConsumer(AsyncWebsocketConsumer):
         page = await _read_transcript(caller, action.conversation)
         about = {"agent": page.agent, "title": page.title, "has_attachments": page.has_attachments}
         await self._reply(action, **about, entries=page.entries, earlier=page.earlier)
-        if page.running:
-            _spawn(self._watching, self._watch(caller, action.conversation, page.running))
+        if run := page.unfinished:
+            follow = self._wait if run.status == RunStatus.WAITING else self._watch
+            _spawn(self._watching, follow(caller, run.conversation_id, run.id, run.leg))
 
     async def _start(self, caller: Caller, action: actions.Turn, request: TurnRequest) -> None:
         run = await start_turn(under_profile(caller, action.locale, action.timezone), request)
         await self._reply(
             action, conversation=run.conversation_id, run=run.id, agent=run.agent_name
         )
-        _spawn(self._watching, self._watch(caller, run.conversation_id, run.id))
+        _spawn(self._watching, self._watch(caller, run.conversation_id, run.id, 0))
         _spawn(self._chores, self._tab.announce(run.conversation_id))
 
-    async def _watch(self, caller: Caller, conversation_id: UUID, run_id: UUID) -> None:
-        has_cited = False
+    async def _watch(self, caller: Caller, conversation_id: UUID, run_id: UUID, leg: int) -> None:
+        has_cited = leg > 0
         try:
             async with aclosing(watch_run(conversation_id, run_id)) as events:
                 async for event in events:
@@ -131,7 +144,17 @@ class ChatConsumer(AsyncWebsocketConsumer):
                     for frame in frames:
                         await self._tell({**frame, "run": run_id})
         except DatabaseError:
-            await self.close()  # the page connects again, rather than wait for ever
+            return await self.close()  # the page connects again, rather than wait for ever
+        if isinstance(event, RunEnded) and event.status == RunStatus.WAITING:
+            await self._wait(caller, conversation_id, run_id, leg)
+
+    async def _wait(self, caller: Caller, conversation_id: UUID, run_id: UUID, leg: int) -> None:
+        try:
+            async for frame in approvals_while_waiting(caller, run_id, leg, self._nudge):
+                await self._tell({**frame, "run": run_id})
+        except DatabaseError:
+            return await self.close()
+        await self._tell_of_change(str(conversation_id))  # so the page opens it again
 
     async def _tell_of_change(self, conversation_id: str) -> None:
         await self._tell({"type": "changed", "conversation": conversation_id})

@@ -1,17 +1,23 @@
 """A run as the page is told it. A stored run is told in the same frames as a live one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
+from uuid import UUID
 
-from agents.runs.actions.api import FiredActionSerializer
-from agents.runs.events import CallsSent, PassagesShown, RunEnded, RunEvent
+from agents.chat.browser.approvals import Card
+from agents.runs.events import (
+    CallsSent,
+    ChildEvent,
+    PassagesShown,
+    RunEnded,
+    RunEvent,
+    ToolProgress,
+)
 from agents.runs.models import Run
 from agents.runs.retrieval.reading import Cited, named_sources
-from agents.runs.steps import ModelStep, ToolStep
-from agents.runs.store import PARAGRAPH
+from agents.runs.steps import ToolStep
 from providers.calls import Note, ReasoningDelta, TextDelta
-from providers.messages import Reasoning
 
 Frame = dict[str, Any]
 
@@ -26,17 +32,26 @@ def frames_of(event: RunEvent) -> list[Frame]:
             return [_call(step) for step in steps]
         case ToolStep():
             return [_call(event)]
+        case ToolProgress(step, done, total, message):
+            fraction = done / total if total else None
+            if fraction is not None and not 0 <= fraction <= 1:  # nor is NaN any JSON
+                fraction = None
+            return [{"type": "progress", "number": step, "fraction": fraction, "message": message}]
+        case ChildEvent(step, run_id, agent, inner):
+            return of_child(step, run_id, agent, frames_of(inner))
         case Note():
             return [{"type": "note", **asdict(event)}]
         case RunEnded(status, text, _, error):
             problem = {"code": error.code, "message": error.message} if error else None
-            output = [_output(text)] if event.output is not None else []
+            typed = [output(text)] if event.output is not None else []
             action = [{"type": "action", "status": "queued"}] if event.has_action else []
-            return [*output, *action, ended(status, text, problem)]
+            return [*typed, *action, ended(status, text, problem)]
     return []
 
 
 def cites(event: RunEvent) -> bool:
+    if isinstance(event, ChildEvent):
+        return cites(event.event)
     if isinstance(event, ToolStep):
         return bool(event.passages or event.sources)
     return isinstance(event, PassagesShown)
@@ -51,35 +66,22 @@ def citation_frames(run: Run, documents: Sequence[Cited]) -> list[Frame]:
     return [{"type": "citations", "cited": cited}] if cited else []
 
 
-def stored_frames(run: Run, documents: Sequence[Cited]) -> list[Frame]:
-    events: list[RunEvent] = []
-    said = ""
-    for step in run.steps:
-        if not isinstance(step, ModelStep):
-            events.append(step)
-            continue
-        thoughts = [part.text for part in step.message.parts if isinstance(part, Reasoning)]
-        events += map(ReasoningDelta, filter(None, thoughts))
-        if text := step.said:
-            events.append(delta := TextDelta(PARAGRAPH + text if said else text))
-            said += delta.text
-    if cut_short := run.text.removeprefix(said):
-        events.append(TextDelta(cut_short))
-    events += [Note(**note) for note in run.notes]
-    problem = run.error and {"code": run.error["code"], "message": run.error["message"]}
-    told = [frame for event in events for frame in frames_of(event)]
-    if run.has_output:
-        told.append(_output(run.text))
-    if action := getattr(run, "action", None):
-        told.append({"type": "action", **FiredActionSerializer(action).data})
-    return [*told, *citation_frames(run, documents), ended(run.status, run.text, problem)]
+def of_child(step: int, run_id: UUID, agent: str, told: Iterable[Frame]) -> list[Frame]:
+    """A sub-agent's notes are left out, because the run above repeats them under its name."""
+    within = {"type": "child", "number": step, "child": run_id, "agent": agent}
+    return [{**within, "frame": frame} for frame in told if frame["type"] != "note"]
+
+
+def approval(card: Card) -> Frame:
+    expires_at = card.expires_at.isoformat()
+    return asdict(card) | {"type": "approval", "expires_at": expires_at}
 
 
 def ended(status: str, text: str, error: Frame | None = None) -> Frame:
     return {"type": "ended", "status": status, "text": text, "error": error}
 
 
-def _output(json_text: str) -> Frame:
+def output(json_text: str) -> Frame:
     return {"type": "output", "json": json_text}
 
 

@@ -6,8 +6,9 @@ from uuid import UUID
 
 from django.db.models import Prefetch, Q
 
-from agents.chat.browser.frames import Frame, citation_frames, ended, frames_of, stored_frames
-from agents.runs.models import Attachment, Conversation, Message, Role, Run, RunStatus
+from agents.chat.browser.frames import Frame, citation_frames, ended, frames_of
+from agents.chat.browser.stored import StoredTrees
+from agents.runs.models import UNFINISHED, Attachment, Conversation, Message, Role, Run, RunStatus
 from agents.runs.retrieval.cited import documents_by_run
 from agents.runs.retrieval.reading import Cited
 from core.accounts.caller import Caller
@@ -24,7 +25,7 @@ class Transcript:
     has_attachments: bool
     entries: list[Frame]
     earlier: int | None  # what to ask for the page before this one
-    running: UUID | None  # its entry has no frames yet: they come from watching it
+    unfinished: Run | None  # the rest of its frames come from watching it
 
 
 def read_transcript(caller: Caller, conversation_id: UUID, before: int | None = None) -> Transcript:
@@ -45,13 +46,14 @@ def read_transcript(caller: Caller, conversation_id: UUID, before: int | None = 
     page = found[:TURNS_PER_PAGE][::-1]
     last_run = page[-1].run if page else None
     cited = documents_by_run(caller, conversation.id, [m.run_id for m in page if m.run_id])
+    trees = StoredTrees(caller, [message.run for message in page if message.run])
     return Transcript(
         agent=conversation.agent.name if conversation.agent else None,
         title=conversation.title,
         has_attachments=conversation.has_attachments,
-        entries=[entry for message in page for entry in _entries(message, cited)],
+        entries=[entry for message in page for entry in _entries(message, trees, cited)],
         earlier=page[0].id if len(found) > len(page) else None,
-        running=last_run.id if last_run and last_run.status == RunStatus.RUNNING else None,
+        unfinished=last_run if last_run and last_run.status in UNFINISHED else None,
     )
 
 
@@ -61,7 +63,9 @@ def read_citations(caller: Caller, conversation_id: UUID, run_id: UUID) -> list[
     return citation_frames(run, documents) if run else []
 
 
-def _entries(message: Message, cited: Mapping[UUID, Sequence[Cited]]) -> list[Frame]:
+def _entries(
+    message: Message, trees: StoredTrees, cited: Mapping[UUID, Sequence[Cited]]
+) -> list[Frame]:
     if message.role == Role.ASSISTANT:
         frames = [*frames_of(TextDelta(message.text)), ended(RunStatus.SUCCEEDED, message.text)]
         return [{"role": Role.ASSISTANT, "run": None, "agent": None, "frames": frames}]
@@ -69,6 +73,6 @@ def _entries(message: Message, cited: Mapping[UUID, Sequence[Cited]]) -> list[Fr
     question = {"role": Role.USER, "text": message.text, "attachments": files}
     if (run := message.run) is None:
         return [question]
-    frames = [] if run.status == RunStatus.RUNNING else stored_frames(run, cited.get(run.id, ()))
+    frames = trees.frames_of(run, cited.get(run.id, ()))
     answer = {"role": Role.ASSISTANT, "run": run.id, "agent": run.agent_name, "frames": frames}
     return [question, answer]

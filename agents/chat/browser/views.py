@@ -7,6 +7,7 @@ from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from agents.chat.browser.approvals import waiting_for
 from agents.models import Agent
 from agents.models.served import served
 from agents.picking import matches_among
@@ -42,6 +43,7 @@ def chat(request: HttpRequest, conversation: UUID | None = None) -> HttpResponse
         "chosen": next(iter(asked_for or agents), None),
         "conversation": conversation,
         "title_length": TITLE_LENGTH,
+        "waiting": waiting_for(request.user.caller).count(),
     }
     response = render(request, "chat/page.html", context)
     response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY

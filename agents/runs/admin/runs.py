@@ -11,9 +11,11 @@ from agents.runs import services
 from agents.runs.actions.firing import retry_action
 from agents.runs.admin import figures
 from agents.runs.admin.timeline import elapsed, timeline_of
-from agents.runs.models import UNFINISHED, Role, Run, RunStatus
+from agents.runs.admin.tree import branch_of
+from agents.runs.models import UNFINISHED, Approval, Role, Run, RunStatus
 from agents.runs.retrieval.reading import Reading
 from agents.runs.turns import cancel_run
+from core.accounts.caller import Caller
 from core.console import ReadOnlyAdmin, badge, caller_of, moment, row_view
 from core.console.cells import Tone
 from core.console.filters import TypedFilter
@@ -82,17 +84,20 @@ class RunAdmin(ReadOnlyAdmin):
         citations = reading.citations
         cited_ids = [cited.document for cited in citations if cited.document]
         documents = Document.objects.visible_to(caller).filter(id__in=cited_ids)
+        branch = branch_of(caller, run)
+        children = [child.run for child in branch.children if child.is_readable]
         return self.page(
             request,
             "runs/run.html",
             run,
             run=run,
-            question=run.messages.filter(role=Role.USER).first(),
+            branch=branch,
+            question=_question_of(run),
             is_unfinished=run.status in UNFINISHED,
             may_open_agent=Agent.objects.visible_to(caller).filter(id=run.agent_id).exists(),
             duration=self.time(run),
             cost=self.cost(run),
-            timeline=timeline_of(run, reading.steps),
+            timeline=timeline_of(run, reading.steps, children, _approvals_of(caller, run)),
             citations=citations,
             openable=set(documents.values_list("id", flat=True)),
             shown=shown,
@@ -111,3 +116,17 @@ class RunAdmin(ReadOnlyAdmin):
     def cancel(self, request: HttpRequest, run: Run) -> HttpResponse:
         async_to_sync(cancel_run)(caller_of(request), run.id)
         return redirect(self.url_of(run))
+
+
+def _question_of(run: Run) -> str | None:
+    if run.parent and run.parent_step:
+        call = run.parent.stored_steps.get(number=run.parent_step).data["call"]
+        return str(json.loads(call["arguments"])["question"])
+    return run.messages.filter(role=Role.USER).values_list("text", flat=True).first()
+
+
+def _approvals_of(caller: Caller, run: Run) -> list[Approval]:
+    """A root shows those of its whole tree, where the reader may read the run that asked."""
+    asked = Approval.objects.filter(run=run.root_id or run.id).reverse()
+    shown = asked.filter(calling_run__in=[run] if run.parent_id else Run.objects.visible_to(caller))
+    return list(shown.select_related("approver", "approvers"))

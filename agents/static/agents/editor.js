@@ -77,7 +77,7 @@ function keepLateEdits(sent, now) {
     const control = form().elements[name];
     if (!control || name === "use_version" || sent.get(name) === now.get(name)) continue;
     if (fresh.get(name) !== sent.get(name)) {
-      const field = name.replace(/-names$/, "");
+      const field = name.replace(/-(names|approve|approvers)$/, "");
       shown.value = JSON.stringify(Object.assign(after, { [field]: before[field] }));
     }
     if (control.type === "checkbox") control.checked = now.has(name);

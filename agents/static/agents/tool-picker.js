@@ -1,42 +1,53 @@
-// Lets a server's allowlist be ticked from its live list. The typed names are what is saved.
+// Lets a server's allowlist, and the tools that need approval, be ticked from its live list.
+// The typed names are what is saved.
 
 class ToolPicker extends HTMLElement {
   #hasAsked = false;
 
   connectedCallback() {
     this.addEventListener("change", () => this.#askIfNeeded());
-    this.querySelector(".offered").addEventListener("input", () => this.#writeNames());
+    this.querySelector("details").addEventListener("toggle", () => this.#askIfNeeded());
+    for (const list of this.#lists) {
+      list.querySelector(".offered").addEventListener("input", () => writeNames(list));
+    }
     this.#askIfNeeded();
   }
 
+  get #lists() {
+    return this.querySelectorAll(".tool-list");
+  }
+
   async #askIfNeeded() {
-    if (this.#hasAsked || !this.querySelector("[value=some]:checked")) return;
+    if (this.#hasAsked || !this.querySelector("[value=some]:checked, details[open]")) return;
     this.#hasAsked = true;
-    const status = this.querySelector("[role=status]");
-    status.textContent = "Asking the server for its tools…";
+    this.#say("Asking the server for its tools…");
     const { tools, error } = await fetch(this.getAttribute("source"))
       .then((response) => response.json())
       .catch(() => ({ error: { message: "The tools could not be listed." } }));
-    status.textContent = error?.message ?? (tools.length ? "" : "The server offers no tools.");
-    if (tools) this.#offer(tools);
+    this.#say(error?.message ?? (tools.length ? "" : "The server offers no tools."));
+    if (tools) for (const list of this.#lists) offer(list, tools);
   }
 
-  #offer(tools) {
-    const typed = this.querySelector("textarea").value.split("\n");
-    const chosen = new Set(typed.map((name) => name.trim()).filter(Boolean));
-    const descriptions = new Map(tools.map((tool) => [tool.name, tool.description]));
-    for (const name of chosen) {
-      if (!descriptions.has(name)) descriptions.set(name, "The server does not offer this now.");
-    }
-    const rows = [...descriptions].map(([name, text]) => row(name, text, chosen.has(name)));
-    this.querySelector(".offered").replaceChildren(...rows);
-    this.querySelector(".typed").hidden = true;
+  #say(words) {
+    for (const status of this.querySelectorAll("[role=status]")) status.textContent = words;
   }
+}
 
-  #writeNames() {
-    const ticked = [...this.querySelectorAll(".offered :checked")];
-    this.querySelector("textarea").value = ticked.map((box) => box.value).join("\n");
+function offer(list, tools) {
+  const typed = list.querySelector("textarea").value.split("\n");
+  const chosen = new Set(typed.map((name) => name.trim()).filter(Boolean));
+  const descriptions = new Map(tools.map((tool) => [tool.name, tool.description]));
+  for (const name of chosen) {
+    if (!descriptions.has(name)) descriptions.set(name, "The server does not offer this now.");
   }
+  const rows = [...descriptions].map(([name, text]) => row(name, text, chosen.has(name)));
+  list.querySelector(".offered").replaceChildren(...rows);
+  list.querySelector(".typed").hidden = true;
+}
+
+function writeNames(list) {
+  const ticked = [...list.querySelectorAll(".offered :checked")];
+  list.querySelector("textarea").value = ticked.map((box) => box.value).join("\n");
 }
 
 function row(name, description, checked) {

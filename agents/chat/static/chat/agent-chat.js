@@ -97,6 +97,14 @@ class AgentChat extends HTMLElement {
     });
   }
 
+  /** The server then tells every tab that shows the run, this one too. */
+  decide(approval, approve, reason) {
+    return this.#inOrder(async () => {
+      this.#complain(null);
+      await this.#socket.request("decide", { approval, approve, reason });
+    });
+  }
+
   #attach(files) {
     this.focus();
     this.#inOrder(async () => {
@@ -184,6 +192,7 @@ class AgentChat extends HTMLElement {
     if (!answer || frame.type !== "ended") return;
     this.#showState();
     this.#part("spoken").textContent = frame.error?.message ?? frame.text;
+    if (frame.status === "waiting") this.#emit("changed");
     if (answer.text !== frame.text) this.#refresh(); // frames were lost, but the run is stored
   }
 

@@ -14,8 +14,10 @@ export class Answer {
   #parts;
 
   /** `chat` is the <agent-chat> that shows it. */
-  constructor(chat) {
+  constructor(chat, isChild = false) {
     this.chat = chat;
+    this.isChild = isChild;
+    if (isChild) this.element.className = "child";
     this.element.append(this.#name, this.body, this.footer);
     this.element.dataset.status = this.status;
     this.#parts = PARTS.map((part) => part(this));
@@ -31,6 +33,13 @@ export class Answer {
     if (frame.type === "text") this.text += frame.text;
     if (frame.type === "ended") this.element.dataset.status = this.status = frame.status;
     for (const handlers of this.#parts) handlers[frame.type]?.(frame);
+  }
+
+  /** A sub-agent's run, which the caller puts inside the call that began it. */
+  child(identity) {
+    const child = new Answer(this.chat, true);
+    child.identify(identity);
+    return child;
   }
 
   /** Whether `part` is the latest thing in the answer, and so may still grow. */

@@ -3,6 +3,7 @@
 import "../agent-chat.js";
 import { Conversations } from "./conversations.js";
 import "./finder.js";
+import { recount } from "./inbox-count.js";
 import { pick } from "./picker.js";
 
 const chat = document.querySelector("agent-chat");
@@ -48,7 +49,10 @@ chat.addEventListener("started", () => {
   showPlace();
   conversations.refresh();
 });
-chat.addEventListener("changed", () => conversations.refresh());
+chat.addEventListener("changed", () => {
+  conversations.refresh();
+  recount();
+});
 
 conversations.addEventListener("listed", () => {
   const title = conversations.titleOf(chat.conversation);

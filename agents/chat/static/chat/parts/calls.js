@@ -1,4 +1,5 @@
 // Tool calls, each a line that unfolds into its arguments and its result or passages.
+// A call to a sub-agent unfolds into that agent's own answer, which may have calls in turn.
 
 import { codeBlock } from "../code.js";
 import { element, icon } from "../elements.js";
@@ -19,9 +20,12 @@ export function calls(answer) {
       if (!shown.has(frame.number)) shown.set(frame.number, new Call(answer));
       shown.get(frame.number).show(frame);
     },
-    ended() {
+    progress: (frame) => shown.get(frame.number)?.showProgress(frame),
+    child: (frame) => shown.get(frame.number)?.passOn(frame),
+    ended({ status }) {
+      const unfinished = status === "waiting" ? ["sent"] : ["sent", "waiting"];
       for (const call of shown.values()) {
-        if (call.frame.status === "sent") call.show({ ...call.frame, status: "unanswered" });
+        if (unfinished.includes(call.frame.status)) call.show({ ...call.frame, status: "unanswered" });
       }
     },
   };
@@ -29,6 +33,7 @@ export function calls(answer) {
 
 class Call {
   #answer;
+  #child;
   #summary = element("summary");
   #inside = element("div");
   #fold = element("details", { className: "call" }, this.#summary, this.#inside);
@@ -53,14 +58,34 @@ class Call {
     this.#fill();
   }
 
+  showProgress({ message, fraction }) {
+    if (this.frame.status !== "sent") return;
+    const bar = fraction === null ? "" : element("progress", { value: fraction, ariaLabel: "Progress" });
+    this.#summary.querySelector(".state").replaceChildren(element("bdi", {}, message || "Running"), bar);
+  }
+
+  passOn({ child: run, agent, frame }) {
+    if (!this.#child) {
+      this.#child = this.#answer.child({ run, agent });
+      this.#fold.append(this.#child.element);
+      this.#fold.open ||= ["sent", "waiting"].includes(this.frame.status);
+      this.#fill();
+    }
+    this.#child.take(frame);
+  }
+
   #fill() {
     if (!this.#fold.open) return;
     const { arguments: given, result, passages: hits } = this.frame;
+    if (this.#child) return this.#inside.replaceChildren(question(given));
     const found = (passages) => hits.flatMap((hit) => passages.find((p) => p.chunk === hit) ?? []);
     const outcome = hits.length ? passagesOf(this.#answer.run, found) : result && value("Result", result);
     this.#inside.replaceChildren(value("Arguments", given), outcome);
   }
 }
+
+const question = (given) =>
+  element("p", { className: "asked", dir: "auto" }, JSON.parse(given).question);
 
 const duration = (seconds) =>
   seconds < 1 ? `${Math.round(seconds * 1000)} ms` : `${seconds.toFixed(1)} s`;
