@@ -1,5 +1,6 @@
 """Which of a server's tools a run gets, and a note on each that it does not."""
 
+import asyncio
 import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -18,6 +19,7 @@ from providers.tools.tool import Tool
 logger = logging.getLogger(__name__)
 
 NAMES_SHOWN = 5
+FEW_TOOLS = 20
 
 
 async def offer_of(binding: ServerBinding, mount: Mount | None) -> tuple[list[Tool], list[Note]]:
@@ -30,7 +32,7 @@ async def offer_of(binding: ServerBinding, mount: Mount | None) -> tuple[list[To
         if mount and binding.id and error.code == ServerUnavailable.code:
             await _keep(listing.record_problem, binding.id, error.cause)
         return [], [Note(error.code, error.message)]
-    listed = [listing.as_listed(tool) for tool in offered]
+    listed = await _digested(offered)
     if binding.id and listing.digest_of(listed) != binding.last_listed:
         await _keep(listing.record_tools, binding.id, listed)
     tools, waiting = [], []
@@ -59,6 +61,12 @@ def within_limit(tools: list[Tool], limit: int | None) -> tuple[list[Tool], list
     message = f"The agent has {len(tools):,} tools and its model takes {limit:,}."
     note = Note("too_many_tools", f"{message} Left out: {left_out}.")
     return [tools[at] for at in sorted(by_turn[:limit])], [note]
+
+
+async def _digested(tools: list[Tool]) -> list[listing.ListedTool]:
+    """A large service's schemas run to megabytes, which would hold up the event loop."""
+    listed = map(listing.as_listed, tools)
+    return list(listed) if len(tools) <= FEW_TOOLS else await asyncio.to_thread(list, listed)
 
 
 async def _keep(record: Callable[..., None], *values: Any) -> None:
