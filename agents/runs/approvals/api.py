@@ -67,6 +67,6 @@ class Approvals(ReadOnlyRows[Approval]):
 
     def _decide(self, *, approve: bool) -> Response:
         approval = self.get_object()
-        asked = DecisionSerializer(data=self.body)
+        asked = DecisionSerializer(data=self.request.data)
         asked.is_valid(raise_exception=True)
         return self.shown(decide(self.caller, approval, approve, asked.validated_data["reason"]))
