@@ -14,6 +14,7 @@ from django.urls import path, re_path  # noqa: E402
 
 from agents.chat.ag_ui.routes import ag_ui_door, is_ag_ui  # noqa: E402
 from agents.chat.browser.consumer import ChatConsumer  # noqa: E402
+from agents.chat.mcp.door import is_mcp, mcp_door  # noqa: E402
 from agents.chat.openai.door import openai_door  # noqa: E402
 from core.asgi import Receive, Scope, Send  # noqa: E402
 from core.cross_origin import open_to  # noqa: E402
@@ -25,6 +26,8 @@ require_master_key()
 async def http(scope: Scope, receive: Receive, send: Send) -> None:
     if is_ag_ui(scope):
         return await ag_ui_door(scope, receive, send)
+    if is_mcp(scope):
+        return await mcp_door(scope, receive, send)
     door: Any = openai_door if scope["path"].startswith("/v1/") else django_application
     await door(scope, receive, send)
 

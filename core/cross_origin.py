@@ -9,7 +9,7 @@ from django.core.exceptions import ImproperlyConfigured
 OPEN_PATHS = re.compile(r"/(api/v1|v1|ag-ui)/.*|/chat|/mcp/?")
 EXPOSED_HEADERS = (
     *("X-Conversation-Id", "X-Run-Id", "X-Should-Retry", "Retry-After", "WWW-Authenticate"),
-    *("Content-Disposition", "ETag", "Location"),
+    *("Content-Disposition", "ETag", "Location", "Mcp-Session-Id"),
 )
 
 _ORIGIN = re.compile(r"(https?://([a-z0-9._-]+|\[[0-9a-f:]+\]))(:[0-9]{1,5})?/?")

@@ -15,7 +15,7 @@ from agents.contract.answers import correction_for
 from knowledge.evidence import Passage, as_evidence
 from providers.calls import Usage
 from providers.messages import Image, Message, Text, ToolCall, ToolResult, ToolSchema
-from providers.tools.tool import Output, Source
+from providers.tools.tool import Output, Reached, Source
 
 NO_RESULT = "The call was interrupted, and whether it took effect is unknown."
 CALLS_WITH_IMAGES = 4  # the latest; earlier ones keep their markers
@@ -85,6 +85,7 @@ class ToolStep:
     sources: tuple[Source, ...] | None = None
     images: tuple[Image, ...] = ()  # held only while the run goes on
     agent: str = ""  # if the tool is an agent
+    reached: Reached | None = None  # if that agent is in another deployment
     kind: Literal["tool"] = "tool"
 
     @property

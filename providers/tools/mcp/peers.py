@@ -12,12 +12,12 @@ from pydantic import BaseModel, Field, ValidationError
 
 from core.errors import Invalid
 from core.parsing import parse_as
-from core.text import storable_json
+from core.text import storable, storable_json
 from core.vault.keys import derive_key, require_master_key
 from providers.budget import Inherited
 from providers.calls import Note, Usage
 from providers.messages import Json
-from providers.tools.tool import CallContext, Output
+from providers.tools.tool import CallContext, Output, Reached
 
 TREE = "agentconsole/tree"
 RUN = "agentconsole/run"
@@ -56,12 +56,17 @@ class Remark(BaseModel):
 class Report(BaseModel):
     """Of the whole tree below one call."""
 
+    status: str = ""  # empty if no run began
     usage: Spent
     rounds: Count = 0
     tool_calls: Count = 0
     notes: list[Remark] = Field([], max_length=MOST_LISTED)
     called_agents: Names = []
     called_tools: Names = []
+
+
+def agent_named(tool: str) -> str:
+    return storable(tool.removeprefix(AGENT_PREFIX) or tool)
 
 
 def hand_down(context: CallContext) -> Json:
@@ -88,15 +93,16 @@ def count_in(output: Output, meta: Json | None, agent: str, context: CallContext
         report = Report.model_validate(storable_json((meta or {}).get(RUN)))
     except ValidationError:
         note = Note("usage_unreported", f"{agent}: Its server did not report what it spent.")
-        return replace(output, notes=(*output.notes, note), called_agents=(agent,))
+        return replace(output, notes=(*output.notes, note))
     context.budget.charge(Usage(**dict(report.usage)), report.rounds, report.tool_calls)
-    notes = [Note(each.code, f"{agent}: {each.message[:MAX_NOTE_CHARS]}") for each in report.notes]
-    return replace(
-        output,
-        notes=(*output.notes, *notes),
-        called_agents=tuple(report.called_agents),
-        called_tools=tuple(report.called_tools),
-    )
+    notes = [Note(each.code, each.message) for each in report.notes]
+    if report.status == "waiting":
+        notes.append(Note("sub_agent_waiting", "It waits for approval in its own deployment."))
+    elif report.status and output.is_error:
+        notes.append(Note("sub_agent_failed", output.content))
+    passed_up = [Note(n.code, f"{agent}: {storable(n.message)[:MAX_NOTE_CHARS]}") for n in notes]
+    reached = Reached(tuple(report.called_agents), tuple(report.called_tools))
+    return replace(output, notes=(*output.notes, *passed_up), reached=reached)
 
 
 def _our_mark() -> str:

@@ -20,7 +20,7 @@ from providers.messages import Json
 from providers.tools.binding import ServerBinding
 from providers.tools.credentials import Credentials, client_for
 from providers.tools.in_process import IN_PROCESS
-from providers.tools.mcp import stdio
+from providers.tools.mcp import peers, stdio
 from providers.tools.mcp.results import as_output
 from providers.tools.mcp.sources import sources_in
 from providers.tools.models import Transport
@@ -138,14 +138,20 @@ class Session:
             run=partial(self._call, listed.name),
             server=self._server,
             read_only=bool(listed.annotations and listed.annotations.read_only_hint),
+            agent=self._agent_behind(listed.name),
         )
+
+    def _agent_behind(self, tool: str) -> str:
+        return peers.agent_named(tool) if self._binding.serves_agents else ""
 
     async def _call(self, name: str, arguments: Json, context: CallContext) -> Output:
         if not self._is_open:
             return self._failure("The connection is closed, so the tool was not run.")
+        agent = self._agent_behind(name)
+        meta: Any = peers.hand_down(context) if agent else None
         try:
             result = await self._client.call_tool(
-                name, arguments, progress_callback=partial(_report, context)
+                name, arguments, progress_callback=partial(_report, context), meta=meta
             )
         except ConnectionClosedError as error:
             return self._failure(f"{_why_closed(error)} The call may still have taken effect.")
@@ -155,6 +161,7 @@ class Session:
             return self._failure("Its answer is not a valid tool result.")
         has_images = any(block.type == "image" for block in result.content)
         output = await asyncio.to_thread(as_output, result) if has_images else as_output(result)
+        output = peers.count_in(output, result.meta, agent, context) if agent else output
         is_cited = self._cites and not output.is_error
         return replace(output, sources=sources_in(result)) if is_cited else output
 

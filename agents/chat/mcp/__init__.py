@@ -1,0 +1,1 @@
+"""The door /mcp, which serves each caller their agents as MCP tools."""

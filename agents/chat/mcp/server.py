@@ -1,0 +1,63 @@
+"""Hands one request to the SDK. Nothing outlives it, so any web process can take the next."""
+
+import secrets
+from collections.abc import Mapping
+from contextlib import suppress
+from importlib.metadata import version
+from typing import Any
+
+from mcp.server import Server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.datastructures import Headers
+
+from agents.chat.mcp.calling import CALLER, SESSION_HEADER, call_agent
+from agents.chat.mcp.cancelling import cancel_call
+from agents.chat.mcp.listing import QUESTION_SCHEMA, list_agents
+from core.accounts.caller import Caller
+from core.asgi import Receive, Scope, Send
+from core.errors import AppError
+from core.parsing import parse_json
+
+CHECKED_AT_THE_DOOR = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+
+_server: Server[Any] = Server(
+    "agentconsole",
+    version=version("agentconsole"),
+    instructions="Each tool asks one agent one question. An agent remembers no earlier call.",
+    get_tool_input_schema=lambda name: QUESTION_SCHEMA,
+    on_list_tools=lambda context, params: list_agents(
+        context.request.scope[CALLER], params and params.cursor
+    ),
+    on_call_tool=call_agent,
+)
+
+
+async def serve(caller: Caller, body: bytes, scope: Scope, receive: Receive, send: Send) -> None:
+    added = []
+    match _peek(body):
+        case {"method": "initialize"}:
+            added.append((SESSION_HEADER.encode(), secrets.token_hex(16).encode()))
+        case {"method": "notifications/cancelled", "params": {"requestId": request_id}}:
+            await cancel_call(caller, Headers(scope=scope).get(SESSION_HEADER, ""), request_id)
+    unread = [{"type": "http.request", "body": body}]
+
+    async def receive_again() -> Any:
+        return unread.pop() if unread else await receive()
+
+    async def send_with_headers(message: Mapping[str, Any]) -> None:
+        if message["type"] == "http.response.start":
+            message = {**message, "headers": [*message["headers"], *added]}
+        await send(message)
+
+    # One for each request, since Daphne has no lifespan in which a lasting one could run.
+    manager = StreamableHTTPSessionManager(
+        _server, stateless=True, security_settings=CHECKED_AT_THE_DOOR
+    )
+    async with manager.run():
+        await manager.handle_request({**scope, CALLER: caller}, receive_again, send_with_headers)
+
+
+def _peek(body: bytes) -> Any:
+    with suppress(AppError):  # the SDK words the refusal
+        return parse_json(body)

@@ -1,0 +1,67 @@
+"""Opens a run at once, so that a refusal is a status, and leaves the running of it to a worker."""
+
+from dataclasses import asdict, dataclass
+
+from django.db import connection, transaction
+
+from agents.runs.background.reporting import add_webhook
+from agents.runs.background.working import run_in_background
+from agents.runs.models import Run, Start
+from agents.runs.models.start import MAX_KEY_LENGTH
+from agents.runs.opening import TurnRequest, open_turn
+from core import webhooks
+from core.accounts.caller import Caller
+from core.errors import Conflict, Invalid
+from core.jobs import enqueue
+
+
+@dataclass(frozen=True, slots=True)
+class Idempotency:
+    key: str  # empty if the caller sent none
+    fingerprint: str
+
+
+@transaction.atomic
+def start_in_background(
+    caller: Caller, request: TurnRequest, webhook: webhooks.Receiver | None, once: Idempotency
+) -> Run:
+    if once.key and (earlier := _started_before(caller, once)):
+        return earlier
+    if webhook:
+        webhooks.check(webhook, "webhook")
+    turn = open_turn(caller, request)
+    run = Run.objects.filter(id=turn.run_id)
+    # With no lease, it is not taken for abandoned however long it waits for a worker.
+    run.update(lease_expires_at=None, notes=[asdict(note) for note in turn.notes])
+    Start.objects.create(
+        run_id=turn.run_id,
+        user_id=caller.user_id,
+        idempotency_key=once.key,
+        fingerprint=once.fingerprint,
+        token_id=caller.token_id,
+        pin=turn.agent.pin,
+        instructions=request.instructions,
+        use_tools=request.use_tools,
+        locale=caller.profile.locale,
+        timezone=caller.profile.timezone,
+    )
+    if webhook:
+        add_webhook(turn.run_id, webhook)
+    started = run.get()
+    enqueue(run_in_background, caller, subject=str(started), run=str(started.id))
+    return started
+
+
+def _started_before(caller: Caller, once: Idempotency) -> Run | None:
+    """Requests with one key take turns from here, so a retry sees what the first committed."""
+    if len(once.key) > MAX_KEY_LENGTH or not (once.key.isascii() and once.key.isprintable()):
+        message = f"Use at most {MAX_KEY_LENGTH} printable ASCII characters."
+        raise Invalid(message, field="Idempotency-Key")
+    with connection.cursor() as cursor:
+        name = f"run start {caller.user_id} {once.key}"
+        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [name])
+    start = Start.objects.filter(user_id=caller.user_id, idempotency_key=once.key).first()
+    if start and start.fingerprint != once.fingerprint:
+        message = "This Idempotency-Key has started a run with another body. Use a new key."
+        raise Conflict(message, code="idempotency_key_reused")
+    return start.run if start else None
