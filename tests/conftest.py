@@ -11,6 +11,7 @@ pytest_plugins = [
     "tests.support.mcp_server",
     "tests.support.receiver",
     "tests.support.web",
+    "tests.support.ag_ui",
     "tests.support.product",
     "tests.support.browser",
 ]

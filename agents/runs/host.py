@@ -39,7 +39,7 @@ class Host:
         for run in list(self.runs.values()):
             position = self._relayed.pop(run.id, 0)
             if events := run.feed.events[position:]:
-                batches.append(relay.Batch(run.conversation_id, run.id, position, events))
+                batches.append(relay.Batch(run.conversation_id, run.id, run.leg, position, events))
             if run.ended.done():
                 del self.runs[run.id]
             else:

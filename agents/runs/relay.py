@@ -15,7 +15,8 @@ from uuid import UUID
 from pydantic import TypeAdapter
 from redis import RedisError
 
-from agents.runs.events import RunEnded, RunEvent
+from agents.runs.events import ChildEvent, RunEnded, RunEvent
+from agents.runs.models import Run
 from agents.runs.store import stored_ending
 from core.database import database_visit
 from core.redis import shared_redis
@@ -27,7 +28,7 @@ KEEP_SECONDS = 600
 READS_PER_DATABASE_CHECK = 10
 
 _EVENT_JSON: dict[str, TypeAdapter[Any]] = {
-    kind.__name__: TypeAdapter(kind) for kind in get_args(RunEvent)
+    kind.__name__: TypeAdapter(kind) for kind in get_args(RunEvent) if kind is not ChildEvent
 }
 
 
@@ -35,7 +36,8 @@ _EVENT_JSON: dict[str, TypeAdapter[Any]] = {
 class Batch:
     conversation_id: UUID
     run_id: UUID
-    position: int  # of its first event, among the run's
+    leg: int
+    position: int  # of its first event, among the leg's
     events: list[RunEvent]
 
 
@@ -45,10 +47,11 @@ async def publish(batches: Iterable[Batch]) -> None:
         key = _key(batch.conversation_id)
         fields: Any = {
             "run": str(batch.run_id),
+            "leg": batch.leg,
             "at": batch.position,
-            "events": _dump(batch.events),
+            "events": json.dumps([_dump(event) for event in batch.events]),
         }
-        # A run's first batch pushes out the run before it.
+        # A leg's first batch pushes out all before it.
         pipeline.xadd(key, fields, maxlen=None if batch.position else 1, approximate=False)
         pipeline.expire(key, KEEP_SECONDS)
     try:
@@ -58,23 +61,44 @@ async def publish(batches: Iterable[Batch]) -> None:
 
 
 async def follow(conversation_id: UUID, run_id: UUID) -> AsyncGenerator[RunEvent, None]:
-    """The run's events from the first, up to any that were lost, and then always its end."""
+    """The events of the run's present leg, up to any that were lost, and then always its end.
+
+    A leg lasts until the run ends or waits. The next begins with the calls that waited.
+    """
+    leg = await _present_leg(run_id)
     cursor, position = "-", 0
     for reads in count():
         for entry_id, fields in await _entries(conversation_id, cursor):
             cursor = f"({entry_id.decode()}"
-            if fields[b"run"].decode() != str(run_id) or int(fields[b"at"]) != position:
+            origin = fields[b"run"].decode(), int(fields.get(b"leg", 0)), int(fields[b"at"])
+            if origin != (str(run_id), leg, position):
                 continue
-            for event in _load(fields[b"events"]):
+            for event in map(_load, json.loads(fields[b"events"])):
                 position += 1
-                yield event
-                if isinstance(event, RunEnded):
-                    return
+                if not isinstance(event, RunEnded):
+                    yield event
+                    continue
+                # A run that waits has no process, so none tells of its being cancelled.
+                stored = await _end_of_leg(run_id, leg) if event.status == "waiting" else None
+                yield stored or event
+                return
         is_due = reads % READS_PER_DATABASE_CHECK == 1
-        if is_due and (ending := await database_visit(stored_ending)(run_id)):
+        if is_due and (ending := await _end_of_leg(run_id, leg)):
             yield ending
             return
         await asyncio.sleep(BATCH_SECONDS)
+
+
+@database_visit
+def _present_leg(run_id: UUID) -> int:
+    return Run.objects.filter(id=run_id).values_list("leg", flat=True).first() or 0
+
+
+@database_visit
+def _end_of_leg(run_id: UUID, leg: int) -> RunEnded | None:
+    if gone_on := Run.objects.defer("context_json").filter(id=run_id, leg__gt=leg).first():
+        return RunEnded("waiting", gone_on.text, gone_on.usage)
+    return stored_ending(run_id)
 
 
 async def _entries(conversation_id: UUID, cursor: str) -> Any:
@@ -88,15 +112,18 @@ def _key(conversation_id: UUID) -> str:
     return f"agentconsole:conversation:{conversation_id}"
 
 
-def _dump(events: list[RunEvent]) -> str:
-    names = [type(event).__name__ for event in events]
-    return json.dumps(
-        [
-            (name, _EVENT_JSON[name].dump_python(event, mode="json"))
-            for name, event in zip(names, events, strict=True)
-        ]
-    )
+def _dump(event: RunEvent) -> tuple[str, Any]:
+    """By name at every depth, since some kinds of event have the same fields."""
+    name = type(event).__name__
+    if isinstance(event, ChildEvent):
+        return name, (event.step, str(event.run_id), event.agent, _dump(event.event))
+    return name, _EVENT_JSON[name].dump_python(event, mode="json")
 
 
-def _load(text: bytes) -> list[RunEvent]:
-    return [_EVENT_JSON[name].validate_python(value) for name, value in json.loads(text)]
+def _load(dumped: tuple[str, Any]) -> RunEvent:
+    name, value = dumped
+    if name == ChildEvent.__name__:
+        step, run_id, agent, inner = value
+        return ChildEvent(step, UUID(run_id), agent, _load(inner))
+    event: RunEvent = _EVENT_JSON[name].validate_python(value)
+    return event

@@ -49,9 +49,9 @@ async def follow_run(caller: Caller, conversation_id: UUID, teller: Teller) -> T
     record = await _read_record(caller, run_id)
     yield teller.written(teller.start())
     while True:
-        if record.has_decisions:  # the live events of a resumed run lack its beginning
+        if record.approvals:  # the live events of a resumed run lack its beginning
             yield teller.written(teller.catch_up(record.events))
-        if not (record.has_decisions and record.ending):
+        if not (record.approvals and record.ending):
             teller.rewind()
             async with aclosing(watch_run(conversation_id, run_id)) as events:
                 async for event in events:

@@ -1,4 +1,4 @@
-"""Which requests are this door's. The door itself, with the protocol's types, loads on the first."""
+"""Which requests are this door's. The door and the protocol's types load on the first."""
 
 import asyncio
 import re

@@ -28,10 +28,6 @@ class Record:
     def pending(self) -> list[Approval]:
         return [each for each in self.approvals if each.status == ApprovalStatus.PENDING]
 
-    @property
-    def has_decisions(self) -> bool:
-        return len(self.pending) < len(self.approvals)
-
 
 def read_record(reader: Caller, run_id: UUID, until: datetime | None = None) -> Record:
     """With `until`, the events leave out the steps that finished later."""
@@ -39,17 +35,11 @@ def read_record(reader: Caller, run_id: UUID, until: datetime | None = None) -> 
     root = Run.objects.visible_to(reader).prefetch_related("stored_steps").filter(id=run_id).first()
     if root is None:
         raise NotFound(f"There is no run “{run_id}”.")
-    below = Run.objects.filter(root=root).exclude(id=run_id).prefetch_related("stored_steps")
-    children = {(run.parent_id, run.parent_step): Reading(reader, run) for run in below}
     top = Reading(reader, root)
-    cited = {
-        (each.document, each.server, each.source, each.url): each
-        for reading in (top, *children.values())
-        for each in reading.citations
-    }
+    children = {(run.parent_id, run.parent_step): Reading(reader, run) for run in top.tree[1:]}
     events = [*_events(top, children, until), *(Note(**note) for note in root.notes)]
     approvals = list(root.approvals.order_by("created_at", "root_step"))
-    record = Record(_ending(root), events, approvals, list(cited.values()))
+    record = Record(_ending(root), events, approvals, top.citations)
     is_going_on = root.status == RunStatus.WAITING and not record.pending
     return replace(record, ending=None) if is_going_on else record
 

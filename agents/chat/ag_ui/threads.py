@@ -63,7 +63,8 @@ def _place_when_suspended(caller: Caller, approvals: Sequence[Approval]) -> Plac
     # Nothing happens in a run between its suspension and the last of the decisions.
     moment = max(approval.decided_at or timezone.now() for approval in approvals)
     record = read_record(caller, approvals[0].run_id, until=moment)
-    teller = Teller(Place(approvals[0].run_id), "")
+    asked = sum(approval.created_at <= moment for approval in record.approvals)
+    teller = Teller(Place(approvals[0].run_id, approvals=asked), "")
     for _ in teller.catch_up(record.events):
         pass
     if not any(approval in record.pending for approval in approvals):
