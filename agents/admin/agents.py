@@ -16,6 +16,7 @@ from agents.admin.form import AgentForm
 from agents.admin.history import versions_for
 from agents.admin.history_pages import HistoryPages
 from agents.admin.managing import ManagingViews, find_agents, find_skills
+from agents.admin.tool_count import too_many_tools
 from agents.history.timeline import standing_of
 from agents.models import Agent, Category, Load
 from agents.reachable import reachable_from
@@ -131,6 +132,7 @@ class AgentAdmin(ContextPage, ManagingViews, HistoryPages):
             draft=f"{agent.name}@draft",
             versions=versions_for(caller_of(request), agent),
             standing=standing_of(agent),
+            too_many_tools=too_many_tools(agent),
             reach=reachable_from(caller_of(request), agent),
             **shared,
         )

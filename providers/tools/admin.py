@@ -1,32 +1,18 @@
 from typing import Any
 
 from django.contrib import admin
-from django.http import HttpRequest, HttpResponse
+from django.db.models import F
+from django.http import HttpRequest
 
-from core.accounts.models import Organization
-from core.console import badge, caller_of, row_view
-from core.console.forms import RowsField
-from core.console.secrets import SecretField, SecretForm, SecretsAdmin
-from providers.tools import discovery, services
+from core.console import badge, caller_of
+from providers.tools import services
+from providers.tools.forms import ServerForm
 from providers.tools.models import Server
-
-
-class ServerForm(SecretForm):
-    secret_field = "bearer_token"
-    address_fields = ("url",)
-    aliases = {"token": "bearer_token"}
-
-    bearer_token = SecretField(
-        label="Token", help_text="Sent as a Bearer token. It is stored sealed, and never shown."
-    )
-    organizations = RowsField(
-        Organization.objects.all(),
-        help_text="Whose authors may bind it to an agent. With none, any author may.",
-    )
+from providers.tools.pages import ToolPages
 
 
 @admin.register(Server)
-class Servers(SecretsAdmin):
+class Servers(ToolPages):
     """Authors are not shown an address, because some hosted servers put a credential in it."""
 
     save_row = services.save_server
@@ -36,36 +22,46 @@ class Servers(SecretsAdmin):
     service_fields = ("organizations",)
     audit_kind = "server"
     when_empty = (
-        "An MCP server gives agents tools. An admin adds one by its streamable HTTP address, "
+        "An MCP server or an OpenAPI document gives agents tools. An admin adds one, "
         "and you then choose its tools on an agent's page."
     )
     when_deleted = "Its token goes too."
 
     form = ServerForm
     change_form_template = "providers/server.html"
-    row_views = ("tools",)
+    list_before_template = "providers/servers.html"
     list_filter = ["enabled"]
     search_fields = ["name"]
 
     def get_queryset(self, request: HttpRequest) -> Any:
-        return super().get_queryset(request).prefetch_related("organizations")
+        servers = super().get_queryset(request).prefetch_related("organizations")
+        return servers.annotate(problem=F("listing__problem"))
 
     def get_list_display(self, request: HttpRequest) -> list[str]:
         if not caller_of(request).is_admin:
             return ["name", "status", "added"]
-        return ["name", "url", "token_status", "open_to", "status"]
+        return ["name", "address", "token_status", "open_to", "status"]
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         if not caller_of(request).is_admin:
             return ["name", "status", "added"]
-        switches = ["emits_citations", "enabled"]
         removable = ["remove_secret"] if obj and obj.has_secret else []
-        return ["name", "url", "bearer_token", *removable, "organizations", *switches]
+        return [
+            *("name", "kind", "transport", "url", "base_url", "command", "env", "bearer_token"),
+            *(*removable, "discovery", "timeout_seconds", "organizations"),
+            *("emits_citations", "serves_agents", "enabled"),
+        ]
 
-    @row_view("GET")
-    def tools(self, request: HttpRequest, server: Server) -> HttpResponse:
-        tools = discovery.offered_tools(caller_of(request), server)
-        return self.page(request, "providers/tools.html", server, tools=tools)
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        if given := form.cleaned_data["env"]:
+            merged = services.environment_of(obj) | given
+            variables = {name: value for name, value in merged.items() if value}
+            services.set_environment(caller_of(request), obj, variables)
+
+    @admin.display(ordering="url")
+    def address(self, server: Server) -> str:
+        return server.url or server.command
 
     @admin.display(description="token")
     def token_status(self, server: Any) -> str:
@@ -76,5 +72,7 @@ class Servers(SecretsAdmin):
         return ", ".join(map(str, server.organizations.all())) or "Every author"
 
     @admin.display(ordering="enabled")
-    def status(self, server: Server) -> str:
+    def status(self, server: Any) -> str:
+        if server.enabled and server.problem:
+            return badge("failing", "bad")
         return badge("on", "good") if server.enabled else badge("switched off", "warn")

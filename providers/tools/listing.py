@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Literal
 
+from django.db.models import Func, JSONField, Value
 from django.utils import timezone
 
 from providers.messages import Json
@@ -76,11 +77,25 @@ def changes_in(listing: Listing | None, server: Server) -> list[Change]:
     return [*changes, *(Change(name, "removed", old, None) for name, old in before.items())]
 
 
-def usable_names(server: Server) -> list[str]:
-    """The tools that a run would get, going by the last listing."""
-    listing = listing_of(server)
-    waiting = {change.name for change in changes_in(listing, server)}
-    return [tool.name for tool in tools_in(listing) if tool.name not in waiting]
+def usable_names(server_ids: Sequence[int]) -> dict[int, set[str]]:
+    """The tools that a run would get from each server that has been listed. It loads no schema."""
+    rows = Listing.objects.filter(server__in=server_ids).exclude(listed_at=None)
+    columns = ("server__enabled", "server__discovery", "server__review__digests")
+    return {
+        server_id: {
+            name
+            for name, digest in zip(names, digests, strict=True)
+            if enabled and (discovery == Discovery.LIVE or (reviewed or {}).get(name) == digest)
+        }
+        for server_id, names, digests, enabled, discovery, reviewed in rows.values_list(
+            "server", _each("name"), _each("digest"), *columns
+        )
+    }
+
+
+def _each(key: str) -> Func:
+    path = Value(f"$[*].{key}")
+    return Func("tools", path, function="jsonb_path_query_array", output_field=JSONField())
 
 
 def _record(server_id: int, **values: object) -> None:

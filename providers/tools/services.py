@@ -52,6 +52,19 @@ def set_server_token(caller: Caller, server: Server, token: str | None) -> None:
         server.save(update_fields=["token"])
 
 
+def set_tool_rules(
+    caller: Caller, server: Server, name: str, *, approve: bool, read_only: bool | None
+) -> None:
+    """Leaves the other tools' rules alone. With no `read_only`, the server's own word holds."""
+    with configuring(caller):
+        server.refresh_from_db()
+        server.approve = [each for each in server.approve if each != name] + [name] * approve
+        server.read_only.pop(name, None)
+        if read_only is not None:
+            server.read_only[name] = read_only
+        save_server(caller, server)
+
+
 def set_environment(caller: Caller, server: Server, variables: Mapping[str, str]) -> None:
     """Seals them for the command that `server` has, in place of all that it had."""
     caller.require_admin("change a server's variables")
