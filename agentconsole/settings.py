@@ -236,7 +236,10 @@ SPECTACULAR_SETTINGS = {
         "agents.chat.openai.schema.describe_door",
         "agents.chat.ag_ui.schema.describe_door",
     ],
-    "ENUM_NAME_OVERRIDES": {"RunStatusEnum": "agents.runs.models.RunStatus"},
+    "ENUM_NAME_OVERRIDES": {
+        "RunStatusEnum": "agents.runs.models.RunStatus",
+        "VisibilityEnum": ["private", "org", "public"],
+    },
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None, "docExpansion": "none"},

@@ -3,6 +3,7 @@
 from typing import Any, ClassVar, Literal
 
 from django.urls import URLPattern, path
+from drf_spectacular.drainage import isolate_view_method
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
 from pydantic import AliasChoices, Field, create_model
 from rest_framework import status, viewsets
@@ -118,10 +119,12 @@ def _routes(word: str, view: type[Links]) -> list[URLPattern]:
     stem, key = f"agents_{word.replace('-', '_')}", view.links.named_by
     # `name` is taken by the agent in the path.
     named = OpenApiParameter(view.links.noun if key == "name" else key, str)
+    # extend_schema_view knows only the usual actions.
+    removal = extend_schema(f"{stem}_remove", parameters=[named], responses={204: None})
+    view.remove = removal(isolate_view_method(view, "remove"))  # type: ignore[method-assign]
     extend_schema_view(
         list=extend_schema(operation_id=f"{stem}_list", responses=page),
         create=extend_schema(request=shape, responses={200: shape, 201: shape}),
-        remove=extend_schema(f"{stem}_remove", parameters=[named], responses={204: None}),
         destroy=extend_schema(responses={204: None}),
     )(view)
     whole = view.as_view({"get": "list", "post": "create", "delete": "remove"})
