@@ -9,6 +9,7 @@ from agents.services.configs import discard_if_abandoned, reconfigure
 from agents.services.contracts import set_action, set_contract
 from agents.services.links import relink
 from agents.services.prompts import reword
+from agents.services.uses import require_no_parents, require_sub_agents
 from core.accounts.caller import Caller
 from core.accounts.models import Organization, User
 from core.errors import AppError, Invalid
@@ -83,7 +84,8 @@ def _apply(caller: Caller, agent: Agent, changes: AgentChanges) -> None:
         caller.require_admin("choose the default agent")
         Agent.objects.filter(is_default=True).update(is_default=False)
         agent.is_default = changes.is_default
-    if given.get("archived", bool(agent.archived_at)) != bool(agent.archived_at):
+    was_archived = bool(agent.archived_at)
+    if given.get("archived", was_archived) != was_archived:
         agent.archived_at = timezone.now() if changes.archived else None
     if agent.archived_at and agent.is_default:
         raise Invalid("The default agent cannot be archived.", field="archived")
@@ -95,6 +97,8 @@ def _apply(caller: Caller, agent: Agent, changes: AgentChanges) -> None:
         agent.extracts_doctype = changes.extracts.doctype.strip() if changes.extracts else ""
     save_valid(agent)
     relink(caller, agent, changes)
+    if was_archived != bool(agent.archived_at):
+        (require_sub_agents if was_archived else require_no_parents)(agent)
 
 
 def _set_columns(agent: Agent, keys: Keys, prefix: str) -> None:

@@ -85,7 +85,7 @@ class _Names:
         # A model's name says what answers, so it counts for more than the row that had it.
         if namesake and self.takes_namesakes and (row is None or kind is LanguageModel):
             row = visible.filter(**namesake).first() or row
-        if row is None:
+        if row is None or (kind is Agent and row.archived_at and row != self.agent):
             self.missing.append(f"the {kind._meta.verbose_name} “{then}”")
         return str(row)
 
@@ -95,7 +95,9 @@ class _Names:
 
     def require_all(self, refusal: str) -> None:
         if missing := ", ".join(dict.fromkeys(self.missing)):
-            message = f"{refusal}. It needs what is deleted, or not yours to use: {missing}."
+            message = (
+                f"{refusal}. It needs what is deleted, archived or not yours to use: {missing}."
+            )
             raise Conflict(message, code="gone")
 
 

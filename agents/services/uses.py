@@ -8,6 +8,7 @@ from django.db.models import Exists, Model, OuterRef, Q
 from agents.models import Agent, Prompt, Revision, Skill, SkillLink, SubAgentLink, ToolBinding
 from core.accounts.caller import Caller
 from core.accounts.models import Organization
+from core.errors import Conflict
 from core.writes import hidden_use
 from providers.models import LanguageModel, ModelConfig
 from providers.tools.models import Server
@@ -45,6 +46,22 @@ def uses_of(caller: Caller, row: Model) -> Uses:
     drafts = set(users.filter(in_draft, id__in=[r[0] for r in rows]).values_list("id", flat=True))
     agents = [Use(id, name, editable and id not in drafts) for id, name, editable in rows]
     return Uses(agents, users.count() - len(agents))
+
+
+def require_no_parents(agent: Agent) -> None:
+    """Before it is archived. Parents that are archived themselves lose nothing."""
+    if count := agents_using(agent).filter(archived_at=None).exclude(id=agent.id).count():
+        problem = f"{agent} is a sub-agent of {count} agent{'s' * (count > 1)}"
+        raise Conflict(f"{problem}, in a draft or a published revision.", code="in_use")
+
+
+def require_sub_agents(agent: Agent) -> None:
+    """Before it is restored, since they may have been archived after it."""
+    published = agent.revisions.filter(number=agent.published or 0).first()
+    held = [child["id"] for child in published.spec.get("sub_agents", ())] if published else []
+    children = Agent.objects.filter(Q(parent_links__agent=agent) | Q(id__in=held))
+    if child := children.exclude(archived_at=None).exclude(id=agent.id).first():
+        raise Conflict(f"Its sub-agent {child} is archived. Restore that first.", code="gone")
 
 
 @hidden_use

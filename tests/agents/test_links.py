@@ -116,6 +116,27 @@ def test_an_archived_agent_keeps_its_history_and_frees_its_doctype(world, admin)
     assert not Agent.objects.exclude(archived_at=None).exists()
 
 
+def test_a_sub_agent_is_not_archived_from_under_its_parent(world, admin):
+    child = world.agent()
+    parent = world.agent(sub_agents=[child])
+    archive = {name: ("PATCH", f"/agents/{name}", {"archived": True}) for name in (child, parent)}
+    restore = {name: ("PATCH", f"/agents/{name}", {"archived": False}) for name in (child, parent)}
+    assert "sub-agent of 1 agent" in admin.refused(409, *archive[child])
+    admin.api("POST", f"/agents/{parent}/publish")
+    admin.api("DELETE", f"/agents/{parent}/sub-agents/{child}")
+    admin.refused(409, *archive[child])
+
+    admin.api(*archive[parent])
+    admin.api(*archive[child])
+    assert child in admin.refused(409, *restore[parent])
+    admin.api("POST", f"/agents/{parent}/unpublish")
+    admin.api(*restore[parent])
+    for route in ("publish", "rollback"):
+        assert child in admin.refused(409, "POST", f"/agents/{parent}/{route}", {"revision": 1})
+    admin.api(*restore[child])
+    admin.api("POST", f"/agents/{parent}/publish", {"revision": 1})
+
+
 def test_filters_narrow_the_list_and_refuse_what_they_cannot_read(world, admin):
     world.agent(name="plain")
     desk = world.agent(summary="Stock and prices", tags=["parts"], category="router")
