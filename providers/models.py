@@ -1,5 +1,6 @@
 """What agents call: providers, their models, and the settings that a model is called with."""
 
+import re
 from decimal import Decimal
 from typing import Self
 
@@ -18,6 +19,7 @@ from providers.calls import DEFAULT_MAX_TOKENS, Connection, Endpoint
 from providers.wire import RESERVED_EXTRA_KEYS, default_base_url
 
 MOST_TOKENS = 10_000_000
+SECRET_EXTRA_KEY = re.compile(r"(?i)(x-)?api[-_]?key|authorization|(extra_|default_)?headers")
 
 
 class ProviderQuerySet(models.QuerySet["Provider"]):
@@ -187,6 +189,11 @@ def validate_extra(extra: object) -> None:
         raise ValidationError("This must be an object of keys and values.")
     if reserved := sorted(set(extra) & set(RESERVED_EXTRA_KEYS)):
         raise ValidationError(f"The agent itself decides {', '.join(reserved)}.")
+    if secrets := sorted(key for key in extra if SECRET_EXTRA_KEY.fullmatch(key)):
+        raise ValidationError(
+            f"Leave out {', '.join(secrets)}: this is stored and exported as plain text. "
+            "A key belongs on the provider."
+        )
 
 
 class ModelConfig(Owned):

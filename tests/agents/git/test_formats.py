@@ -178,3 +178,11 @@ def test_an_etag_covers_what_no_revision_does(world, admin, member):
     assert "ETag" not in ask(member, "GET", "/agents/desk")
     admin.api("DELETE", "/agents/desk")
     assert ask(admin, "PUT", PATH, {"summary": "x"}, If_Match=read).status_code == 409
+
+
+def test_a_credential_is_refused_where_it_would_be_exported(world, admin):
+    world.agent(name="desk")
+    for key in ("api_key", "X-Api-Key", "Authorization", "extra_headers"):
+        message = admin.refused(400, "PUT", PATH, {"settings": {"extra": {key: "sk-123"}}})
+        assert message.startswith("settings.extra: ") and key in message
+        assert "sk-123" not in message
