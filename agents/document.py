@@ -47,6 +47,8 @@ class ActionKeys(Keys):
 
 
 class ExtractsKeys(Keys):
+    model_config = ConfigDict(str_strip_whitespace=True)
+
     origin: str = Field(min_length=1)
     doctype: str = Field(min_length=1)
 

@@ -93,8 +93,8 @@ def _apply(caller: Caller, agent: Agent, changes: AgentChanges) -> None:
     if "chained_action" in given:
         set_action(caller, agent, changes.chained_action)
     if "extracts" in given:
-        agent.extracts_origin = changes.extracts.origin.strip() if changes.extracts else ""
-        agent.extracts_doctype = changes.extracts.doctype.strip() if changes.extracts else ""
+        agent.extracts_origin = changes.extracts.origin if changes.extracts else ""
+        agent.extracts_doctype = changes.extracts.doctype if changes.extracts else ""
     save_valid(agent)
     relink(caller, agent, changes)
     if was_archived != bool(agent.archived_at):

@@ -148,3 +148,8 @@ def test_filters_narrow_the_list_and_refuse_what_they_cannot_read(world, admin):
         *(("models", "enabled"), ("servers", "enabled"), ("users", "is_active")),
     ]:
         assert key in admin.refused(400, "GET", f"/{path}?{key}=maybe")
+
+
+def test_a_blank_origin_is_refused_rather_than_taken_for_none(world, admin):
+    path, blank = f"/agents/{world.agent(**EXTRACTOR)}", {"origin": " ", "doctype": " "}
+    assert admin.refused(400, "PATCH", path, {"extracts": blank}).startswith("extracts.origin: ")
