@@ -3,7 +3,6 @@
 from dataclasses import asdict
 from typing import Any, Literal
 
-from django.utils.http import parse_etags
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from pydantic import BaseModel, Field
 from rest_framework import status
@@ -12,6 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from agents.api.preconditions import IF_MATCH, agent_as_read, expected_tags
 from agents.api.rows import AgentRow
 from agents.document import AgentChanges, AgentDocument, Json, Keys, document_of
 from agents.models import Agent
@@ -27,11 +27,6 @@ from core.parsing import parse_as
 from core.writes import configuring
 
 MAX_DOCUMENTS = 500
-IF_MATCH = OpenApiParameter(
-    "If-Match",
-    location=OpenApiParameter.HEADER,
-    description="The ETag that you read. If the agent has changed since: 409 `edit_conflict`.",
-)
 
 
 class DocumentRoutes(Rows[Agent]):
@@ -45,15 +40,20 @@ class DocumentRoutes(Rows[Agent]):
 
     @extend_schema(parameters=[IF_MATCH])
     def update(self, request: Request, partial: bool = False, **lookup: str) -> Response:
-        with configuring(self.caller):
-            agent = self.get_writable_object()
-            with only_if_unchanged(agent, self._expected_tags()):
-                self.write(agent, partial=partial)
+        with agent_as_read(self) as agent:
+            self.write(agent, partial=partial)
         return self.shown(agent)
 
     @extend_schema(parameters=[IF_MATCH])
     def partial_update(self, request: Request, **lookup: str) -> Response:
         return self.update(request, partial=True)
+
+    @extend_schema(parameters=[IF_MATCH])
+    def destroy(self, request: Request, **lookup: str) -> Response:
+        with configuring(self.caller):
+            with agent_as_read(self):
+                pass  # afterwards there would be nothing to compare
+            return super().destroy(request, **lookup)
 
     @extend_schema(responses=AgentDocument)
     @action(detail=True, parser_classes=DOCUMENT_PARSERS, renderer_classes=DOCUMENT_RENDERERS)
@@ -76,19 +76,13 @@ class DocumentRoutes(Rows[Agent]):
             keys: Json = {"name": name} | parse_document(value).given()
             if keys["name"] != name:
                 raise Invalid(f"It is “{keys['name']}”, but the URL says “{name}”.", field="name")
-            with only_if_unchanged(stored, self._expected_tags()):
+            with only_if_unchanged(stored, expected_tags(request)):
                 agent = save_agent(self.caller, stored, AgentChanges(**keys))
         return self.shown(agent, status.HTTP_200_OK if stored else status.HTTP_201_CREATED)
 
     def _tagged(self, agent: Any, status: int) -> Response:
         headers = {"ETag": f'"{State.of(agent).row_tag}"'} if agent.editable else {}
         return Response(self.get_serializer(agent).data, status=status, headers=headers)
-
-    def _expected_tags(self) -> list[str]:
-        header = self.request.headers.get("If-Match")
-        tags = [] if header is None else parse_etags(header) or [header]
-        # A proxy that compresses marks the tag as weak.
-        return [tag.removeprefix("W/").strip('"') for tag in tags]
 
 
 class Push(Keys):

@@ -9,6 +9,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agents.api.preconditions import IF_MATCH, agent_as_read
 from agents.api.rows import AgentRow
 from agents.document import Keys
 from agents.history.differences import differences
@@ -103,29 +104,29 @@ class HistoryRoutes(Rows[Agent]):
         """Every change of the revision that callers get, newest first."""
         return self.page_of(self.get_writable_object().publications.all(), PublicationSerializer)
 
-    @extend_schema(request=Publish, responses=AgentRow)
+    @extend_schema(request=Publish, responses=AgentRow, parameters=[IF_MATCH])
     @action(detail=True, methods=["post"])
     def publish(self, request: Request, name: str) -> Response:
         """Callers get this revision from now on, whatever is saved later."""
-        agent = self.get_writable_object()
-        number = parse_as(Publish, request.data if request.stream else {}).revision
-        publish_agent(self.caller, agent, number)
+        with agent_as_read(self) as agent:
+            number = parse_as(Publish, request.data if request.stream else {}).revision
+            publish_agent(self.caller, agent, number)
         return self.shown(agent)
 
-    @extend_schema(request=None, responses=AgentRow)
+    @extend_schema(request=None, responses=AgentRow, parameters=[IF_MATCH])
     @action(detail=True, methods=["post"])
     def unpublish(self, request: Request, name: str) -> Response:
         """Callers get the newest revision again, and every later one as it is saved."""
-        agent = self.get_writable_object()
-        parse_as(Keys, request.data if request.stream else {})
-        unpublish_agent(self.caller, agent)
+        with agent_as_read(self) as agent:
+            parse_as(Keys, request.data if request.stream else {})
+            unpublish_agent(self.caller, agent)
         return self.shown(agent)
 
-    @extend_schema(request=Rollback, responses=AgentRow)
+    @extend_schema(request=Rollback, responses=AgentRow, parameters=[IF_MATCH])
     @action(detail=True, methods=["post"])
     def rollback(self, request: Request, name: str) -> Response:
         """Restores the agent's own rows, as a new revision. What is published stays."""
-        agent = self.get_writable_object()
-        number = parse_as(Rollback, self.body).revision
-        reason = request.query_params.get("reason", "")
-        return self.shown(roll_back_agent(self.caller, agent, number, reason))
+        with agent_as_read(self) as agent:
+            number = parse_as(Rollback, self.body).revision
+            roll_back_agent(self.caller, agent, number, request.query_params.get("reason", ""))
+        return self.shown(agent)

@@ -186,3 +186,20 @@ def test_a_credential_is_refused_where_it_would_be_exported(world, admin):
         message = admin.refused(400, "PUT", PATH, {"settings": {"extra": {key: "sk-123"}}})
         assert message.startswith("settings.extra: ") and key in message
         assert "sk-123" not in message
+
+
+def test_an_unseen_edit_is_not_published_rolled_back_or_deleted(world, admin):
+    row = f"/agents/{world.agent(name='desk')}"
+    stale = ask(admin, "GET", row)["ETag"]
+    before = admin.api("PUT", PATH, {"description": "Unseen."})
+    writes = [
+        ("POST", f"{row}/publish", {}),
+        ("POST", f"{row}/unpublish", {}),
+        ("POST", f"{row}/rollback", {"revision": 1}),
+        ("DELETE", row, None),
+    ]
+    for write in writes:
+        assert ask(admin, *write, If_Match=stale).json()["error"]["code"] == "edit_conflict"
+        assert admin.api("GET", row) == before
+    for write in writes:
+        assert ask(admin, *write, If_Match=ask(admin, "GET", row)["ETag"]).status_code < 300
