@@ -39,7 +39,8 @@ def parse_yaml(source: bytes) -> Any:
         raise Invalid(TOO_DEEP) from None
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1
-        raise Invalid(f"The body is not valid YAML: {error.problem} (line {line}).") from None
+        problem = ", ".join(filter(None, [error.context, error.problem]))
+        raise Invalid(f"The body is not valid YAML: {problem} (line {line}).") from None
     except (YAMLError, ValueError, TypeError) as error:
         raise Invalid(f"The body is not valid YAML: {error}.") from None
 
@@ -81,8 +82,8 @@ class _PlainCopy:
     def __init__(self) -> None:
         self.room = settings.MAX_BODY_BYTES
 
-    def of(self, value: Any, depth: int = 0) -> Any:
-        if depth > MAX_DEPTH:
+    def of(self, value: Any, keys: tuple[int | str, ...] = ()) -> Any:
+        if len(keys) > MAX_DEPTH:
             raise Invalid(TOO_DEEP)
         self.room -= 2 + len(value) if isinstance(value, str) else 2
         if self.room < 0:
@@ -91,13 +92,20 @@ class _PlainCopy:
             case str():
                 return storable(value)
             case dict():
-                return {self.of(str(key)): self.of(item, depth + 1) for key, item in value.items()}
+                return {
+                    self.of(str(key)): self.of(item, (*keys, str(key)))
+                    for key, item in value.items()
+                }
             case list():
-                return [self.of(item, depth + 1) for item in value]
+                return [self.of(item, (*keys, at)) for at, item in enumerate(value)]
             case float() if not math.isfinite(value):
-                raise Invalid(f"The body holds {value}, which is not a finite number.")
+                problem = f"The body holds {value}, which is not a finite number."
             case None | int() | float():
                 return value
             case datetime.date():
                 return value.isoformat()
-        raise Invalid(f"The body holds a {type(value).__name__} value, which JSON does not have.")
+            case _:
+                problem = (
+                    f"The body holds a {type(value).__name__} value, which JSON does not have."
+                )
+        raise Invalid(problem, field=storable(key_path(keys)) or None)

@@ -21,9 +21,9 @@ class Written:
     is_json: bool
 
     def parse(self) -> Any:
-        if not self.is_json:
-            return parse_yaml(self.source)
         with self.naming_lines():
+            if not self.is_json:
+                return parse_yaml(self.source)
             return parse_json(self.source, load=_load_without_repeats)
 
     @contextmanager

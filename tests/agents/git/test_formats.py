@@ -203,3 +203,12 @@ def test_an_unseen_edit_is_not_published_rolled_back_or_deleted(world, admin):
         assert admin.api("GET", row) == before
     for write in writes:
         assert ask(admin, *write, If_Match=ask(admin, "GET", row)["ETag"]).status_code < 300
+
+
+def test_a_value_that_json_lacks_is_named_with_its_line(world, admin):
+    for value in (".nan", "!!binary aGk="):
+        text = f"summary: x\nsettings:\n  temperature: {value}\n"
+        message = admin.refused(400, "PUT", PATH, raw=text, content_type=YAML)
+        assert message.startswith("settings.temperature: ") and message.endswith("(line 3)")
+    two = "summary: x\n---\nsummary: y\n"
+    assert "a single document" in admin.refused(400, "PUT", PATH, raw=two, content_type=YAML)
