@@ -148,7 +148,9 @@ def test_a_long_text_or_a_bad_answer_fails_and_an_outage_is_tried_again(
     refusal = script({"status": 400, "code": "context_length_exceeded"})
     assert "too long for the extractor's model" in outcome("long.txt", refusal)["error"]["message"]
     bad = outcome("bad.txt", invoice(total="many"))
-    assert (bad["status"], bad["output"]) == ("failed", None) and "contract" in bad["error"]["message"]
+    assert (bad["status"], bad["output"]) == ("failed", None) and "contract" in bad["error"][
+        "message"
+    ]
 
     down = {"status": 503, "headers": {"retry-after": "0"}}
     waiting = outcome("down.txt", script(down))

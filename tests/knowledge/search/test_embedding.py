@@ -136,9 +136,7 @@ def test_a_model_in_use_cannot_become_another_or_go(admin, embedding_model):
     assert admin.api("PATCH", path, {"label": "Ours"})["label"] == "Ours"
 
 
-def test_a_local_model_that_cannot_be_fetched_leaves_words(
-    library, search, tmp_path, monkeypatch
-):
+def test_a_local_model_that_cannot_be_fetched_leaves_words(library, search, tmp_path, monkeypatch):
     Space.objects.all().delete()
     monkeypatch.setattr(local, "cache_folder", tmp_path / "empty")
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
