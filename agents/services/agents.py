@@ -65,12 +65,13 @@ def _apply(caller: Caller, agent: Agent, changes: AgentChanges) -> None:
         agent.scopes = list(dict.fromkeys(scopes))
     _check_name(agent)
 
-    for key, rows, by in [
+    references: list[tuple[str, Any, str]] = [
         ("owner", User.objects, "username"),
         ("organization", Organization.objects, "name"),
         ("prompt", Prompt.objects, "id"),
         ("config", ModelConfig.objects, "id"),
-    ]:
+    ]
+    for key, rows, by in references:
         if key in given:
             _point(agent, key, rows.visible_to(caller), by, given[key])
     agent.settle_ownership(caller)

@@ -36,7 +36,8 @@ def reconfigure(caller: Caller, agent: Agent, model: str | None, settings: Setti
 
 
 def discard_if_abandoned(config_id: int | None) -> None:
-    ModelConfig.objects.filter(id=config_id, shared=False, agents=None).delete()
+    if config_id is not None:
+        ModelConfig.objects.filter(id=config_id, shared=False, agents=None).delete()
 
 
 def _is_its_own(agent: Agent) -> bool:

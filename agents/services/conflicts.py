@@ -91,7 +91,7 @@ def fingerprint(value: Any) -> str:
 
 
 def flattened(document: Json) -> Json:
-    flat = {}
+    flat: Json = {}
     for key, value in document.items():
         if key in GROUPS:
             flat |= {f"{key}.{inner}": item for inner, item in value.items()}

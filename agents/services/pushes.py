@@ -70,7 +70,7 @@ class _Push:
         """Lets the others name this agent, or take over its doctype, in any order."""
         keys = self.document.given()
         if self.agent is None:
-            alone = keys | {"sub_agents": [], "extracts": None}
+            alone: dict[str, Any] = keys | {"sub_agents": [], "extracts": None}
             self.agent = save_agent(caller, None, AgentChanges(**alone))
         elif self.before and "extracts" in keys:
             wanted = keys["extracts"] and keys["extracts"].model_dump()

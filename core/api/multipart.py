@@ -1,6 +1,6 @@
 import unicodedata
 from collections.abc import Mapping
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from django.http.multipartparser import MultiPartParser, MultiPartParserError
 from rest_framework.exceptions import ParseError
@@ -34,7 +34,7 @@ class UploadParser(BaseParser):
         request = (parser_context or {})["request"]
         meta = {**request.META, "CONTENT_TYPE": media_type}
         try:
-            sent, files = _KeepingNames(meta, stream, request.upload_handlers).parse()
+            sent, files = _KeepingNames(meta, cast(Any, stream), request.upload_handlers).parse()
         except MultiPartParserError as error:
             raise ParseError(f"The form cannot be read. {error}") from None
         fields = sent.copy()
