@@ -21,6 +21,7 @@ from core.errors import Invalid
 from core.parsing import parse_as
 from core.webhooks import Receiver
 
+MEANINGLESS = IGNORED | {"stream", "stream_options"}
 IDEMPOTENCY_KEY = OpenApiParameter(
     "Idempotency-Key",
     location="header",
@@ -48,7 +49,7 @@ class StartSerializer(StrictSerializer):
 
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, dict) and "messages" in data:
-            data = {key: value for key, value in data.items() if key not in IGNORED}
+            data = {key: value for key, value in data.items() if key not in MEANINGLESS}
         return super().to_internal_value(data)
 
 

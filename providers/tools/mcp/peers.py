@@ -8,7 +8,7 @@ from dataclasses import asdict, replace
 from decimal import Decimal
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from core.errors import Invalid
 from core.parsing import parse_as
@@ -26,7 +26,10 @@ MOST_LISTED = 200
 MAX_NOTE_CHARS = 2000
 
 Count = Annotated[int, Field(ge=0, le=10**12)]
-Money = Annotated[Decimal, Field(ge=0, lt=10**7)]
+# Rounded, since an amount such as 1e-999999999 would fill the memory when it is written out.
+Money = Annotated[
+    Decimal, Field(ge=0, lt=10**12), AfterValidator(lambda amount: round(amount, 12).normalize())
+]
 Names = Annotated[list[Annotated[str, Field(max_length=200)]], Field(max_length=MOST_LISTED)]
 
 
@@ -36,7 +39,7 @@ class Tree(BaseModel):
     depth: Count | None = None
     seconds: Annotated[float, Field(ge=0, le=10**12)] | None = None
     tokens: Count | None = None
-    cost_usd: Annotated[Decimal, Field(ge=0, lt=10**12)] | None = None
+    cost_usd: Money | None = None
 
 
 class Spent(BaseModel):
@@ -45,7 +48,7 @@ class Spent(BaseModel):
     cache_read_tokens: Count = 0
     cache_write_tokens: Count = 0
     reasoning_tokens: Count = 0
-    cost_usd: Money | None
+    cost_usd: Money | None = Field(lt=10**7)  # so that a sum of them fits its column
 
 
 class Remark(BaseModel):

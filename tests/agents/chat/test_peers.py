@@ -3,7 +3,7 @@
 import pytest
 
 from agents.runs.models import Run
-from providers.tools.mcp.peers import RUN, TREE
+from providers.tools.mcp.peers import RUN, TREE, Spent, inherit
 from tests.agents.chat.test_mcp import ask
 from tests.support.mcp_server import serve
 from tests.support.scripted import ECHO, call, script
@@ -81,6 +81,15 @@ def test_a_caller_can_only_narrow_the_limits(door, world, admin):
         assert answer.is_error and "limit of 1 tokens" in answer.content[0].text
     bad = ask(door, admin, roomy, "Hello?", meta={TREE: {"steps": -1}})
     assert bad.is_error and "steps" in bad.content[0].text and Run.objects.count() == 2
+
+
+def test_money_from_outside_is_bounded():
+    for amount, kept in [("1e-999999999", "0"), ("0e-999999999", "0"), ("0.250", "0.25")]:
+        assert f"{inherit({TREE: {'cost_usd': amount}}).cost_usd:f}" == kept
+    assert Spent(input_tokens=1, output_tokens=1, cost_usd=None).cost_usd is None
+    for amount in ["1e9", "NaN", "-1"]:
+        with pytest.raises(ValueError, match="cost_usd"):
+            Spent(input_tokens=1, output_tokens=1, cost_usd=amount)
 
 
 def test_the_tree_goes_only_to_a_flagged_server_and_a_bad_report_is_not_believed(

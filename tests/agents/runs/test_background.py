@@ -57,7 +57,7 @@ def test_a_worker_runs_it_as_it_was_accepted(world, member, scripted, run_jobs):
 def test_it_takes_an_openai_request(world, admin, scripted, run_jobs):
     said = [("system", "In French."), ("user", "One"), ("assistant", "Two"), ("user", "Three")]
     messages = [{"role": role, "content": content} for role, content in said]
-    admin.api("POST", "/runs", {"model": world.agent(), "messages": messages, "temperature": 1})
+    admin.api("POST", "/runs", {"model": world.agent(), "messages": messages, "stream": False})
     run_jobs()
     sent = json.dumps(scripted.requests()[0]["body"])
     assert all(content in sent for _, content in said)
