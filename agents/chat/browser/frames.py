@@ -90,8 +90,8 @@ def _call(step: ToolStep) -> Frame:
     return {
         "type": "call",
         "number": step.number,
-        "server": step.server,
-        "tool": step.tool or step.call.name,
+        "server": step.server or ("sub-agent" if step.agent else ""),
+        "tool": step.agent or step.tool or step.call.name,
         "arguments": step.call.arguments,
         "status": step.status,
         "result": step.result,

@@ -43,7 +43,7 @@ function adopt(fresh, sent) {
   const now = new FormData(old);
   const isRefused = "refused" in fresh.dataset;
 
-  for (const fold of old.querySelectorAll("details[open]")) {
+  for (const fold of old.querySelectorAll("details[open][id]")) {
     fresh.querySelector(`#${fold.id}`)?.setAttribute("open", "");
   }
   fresh.querySelector("contract-builder").dataset.view = old.querySelector("contract-builder").view;
