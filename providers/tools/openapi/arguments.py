@@ -149,7 +149,7 @@ def _has_fixed_fields(flat: Json, schemas: Schemas) -> bool:
 def _fields(flat: Json, encodings: Json, in_required: bool, schemas: Schemas) -> Iterator[Argument]:
     required = required_by(flat)
     # A field may be required without being described.
-    undescribed = {name: {} for name in required if name not in flat["properties"]}
+    undescribed: Json = {name: {} for name in required if name not in flat["properties"]}
     for name, schema in (schemas.writable(flat) | undescribed).items():
         own, description = schemas.flat(schema), ""
         if name in required and not in_required:

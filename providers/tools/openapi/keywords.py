@@ -81,7 +81,7 @@ def _choices(schema: Json, types: list[str]) -> list[Any]:
 
 
 def _limits(schema: Json) -> Json:
-    limits = {key: n for key in _COUNTS if type(n := schema.get(key)) is int and n >= 0}
+    limits: Json = {k: n for k in _COUNTS if type(n := schema.get(k)) is int and n >= 0}
     for inclusive, exclusive in _BOUNDS.items():
         if _is_number(bound := schema.get(inclusive)):
             limits[exclusive if schema.get(exclusive) is True else inclusive] = bound
