@@ -61,7 +61,7 @@ def _chunks(wanted: Q, reach: Reach) -> dict[int, Chunk]:
 
 
 def _fitting(chunks: Sequence[Chunk], room: int) -> list[Chunk]:
-    kept = []
+    kept: list[Chunk] = []
     for chunk in chunks:
         room -= len(chunk.text)
         if room < 0 and kept:

@@ -72,7 +72,7 @@ class AgentQuerySet(SharedQuerySet["Agent"]):
 
     def with_revision(self) -> Self:
         """Adds `revision`, the number of the newest."""
-        revisions = self.model.revisions.rel.related_model.objects
+        revisions = self.model.revisions.rel.related_model._default_manager
         newest = revisions.filter(agent=models.OuterRef("id")).order_by("-number")
         return self.annotate(revision=models.Subquery(newest.values("number")[:1]))
 

@@ -14,6 +14,6 @@ class Chores(Scheduler):
 
     def apply_async(self, entry: ScheduleEntry, *sending: Any, **options: Any) -> Any:
         try:
-            return self.app.tasks[entry.task].run()
+            return self.app.tasks[str(entry.task)].run()
         finally:
             connection.close()
