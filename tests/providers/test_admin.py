@@ -97,11 +97,11 @@ def test_a_server_lists_its_tools_to_those_who_may_bind_it(
     meridian = Organization.objects.get(name="meridian").id
     fields = {"name": "sums", "url": served.url, "enabled": "on", "organizations": [meridian]}
     change = submit(admin, f"{SERVERS}add/", **fields).request["PATH_INFO"]
-    tools = change.replace("change", "tools")
-    (refusal,) = admin.browser.get(tools, follow=True).context["messages"]
+    tools, sync = change.replace("change", "tools"), change.replace("change", "sync")
+    (refusal,) = submit(admin, sync).context["messages"]
     assert refusal.level_tag == "error"
     assert served.token not in submit(admin, change, bearer_token=served.token, **fields).text
-    assert "divide a, b" in words(author.browser.get(tools))
+    assert "divide a, b" in words(submit(author, sync))
     for path in (SERVERS, change):
         assert served.url not in author.browser.get(path).text
     assert author.browser.get(SERVERS, {"url__startswith": "http"}).status_code == 400

@@ -51,12 +51,21 @@ def _as_image(block: ContentBlock) -> Image | None:
     if not isinstance(block, ImageContent):
         return None
     try:
-        picture = picture_in(BytesIO(base64.b64decode(block.data)), "")
+        picture = picture_in(BytesIO(_without_profile(base64.b64decode(block.data))), "")
     except (AppError, ValueError):
         return None
     if picture is None:
         return None
     return Image("tool", picture.media_type, base64.b64encode(picture.content).decode())
+
+
+def _without_profile(image: bytes) -> bytes:
+    """Browsers pass over a PNG's damaged colour profile, so servers ship them. Pillow refuses."""
+    header, _, _ = image.partition(b"IDAT")
+    start = header.find(b"iCCP") - 4  # a chunk is a length, a type, its data and a checksum
+    if start < 0 or not image.startswith(b"\x89PNG"):
+        return image
+    return image[:start] + image[start + 12 + int.from_bytes(image[start : start + 4]) :]
 
 
 def _as_text(block: ContentBlock) -> str:

@@ -1,6 +1,8 @@
 """MCP over streamable HTTP, against servers built on the official SDK."""
 
 import asyncio
+import base64
+import io
 import json
 from contextlib import asynccontextmanager
 
@@ -8,6 +10,7 @@ import mcp_types as types
 import pytest
 from mcp.server import Server
 from mcp.shared.exceptions import MCPError
+from PIL import Image
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
 from core.accounts.caller import Caller
@@ -235,6 +238,14 @@ async def test_a_session_outlives_the_time_limit_on_its_event_stream():
         async with mounted(server.url, timeout_seconds=1) as call:
             await asyncio.to_thread(until, lambda: methods.count("GET") > 1)
             assert await call("add", a=1, b=1) == Output("2")
+
+
+def test_a_damaged_colour_profile_does_not_hide_an_image():
+    saved = io.BytesIO()
+    Image.new("RGB", (2, 2)).save(saved, "PNG", icc_profile=b"profile")
+    data = base64.b64encode(saved.getvalue().replace(b"ICC Profile", b"ICC Damaged")).decode()
+    result = types.CallToolResult(content=[types.ImageContent(data=data, mime_type="image/png")])
+    assert len(as_output(result).images) == 1
 
 
 def resource(**contents):
