@@ -93,7 +93,8 @@ class Turn:
 
 def open_turn(caller: Caller, request: TurnRequest) -> Turn:
     with transaction.atomic():
-        continued = _claim(caller, request) if request.conversation_id else None
+        named = request.conversation_id
+        continued = _claim(caller, named, request.unattended) if named else None
         if not (request.text.strip() or request.retry or request.uploads or _has_unsent(continued)):
             raise Invalid("The message is empty.")
         usual = (
@@ -161,11 +162,11 @@ def _has_unsent(conversation: Conversation | None) -> bool:
     return conversation is not None and conversation.attachments.filter(message=None).exists()
 
 
-def _claim(caller: Caller, request: TurnRequest) -> Conversation:
+def _claim(caller: Caller, conversation_id: UUID, unattended: bool) -> Conversation:
     owned = Conversation.objects.filter(owner_id=caller.user_id).select_for_update(no_key=True)
-    conversation = owned.filter(id=request.conversation_id).first()
-    if conversation is None or (conversation.is_unattended and not request.unattended):
-        raise NotFound(f"There is no conversation “{request.conversation_id}”.")
+    conversation = owned.filter(id=conversation_id).first()
+    if conversation is None or (conversation.is_unattended and not unattended):
+        raise NotFound(f"There is no conversation “{conversation_id}”.")
     unfinished = conversation.runs.filter(status__in=UNFINISHED, parent=None)
     if unfinished.exists() and not interrupt_abandoned(unfinished):
         message = "This conversation is still on its last turn. Wait for it, or cancel it."

@@ -8,7 +8,7 @@ from uuid import UUID
 from agents.runs.delegation.tree import calls_in, tree_of
 from agents.runs.models import Attachment, Run
 from agents.runs.skills.tags import withhold
-from agents.runs.steps import Context, Step, ToolStep, messages_of
+from agents.runs.steps import Context, ModelStep, Step, ToolStep, messages_of
 from agents.services.skills import hidden_skill_ids
 from core.accounts.caller import Caller
 from knowledge.evidence import Passage
@@ -75,7 +75,7 @@ class Reading:
         """What the model was shown in the run's latest round. Earlier rounds saw a prefix."""
         first = self.first_context
         later = messages_of(self.steps)
-        if self.steps and getattr(self.steps[-1], "problems", ()):
+        if self.steps and isinstance(self.steps[-1], ModelStep) and self.steps[-1].problems:
             later.pop()  # a correction that was never sent
         if later and later[-1].role == "assistant":
             later.pop()
