@@ -67,9 +67,10 @@ async def call_agent(context: Context, params: CallToolRequestParams) -> CallToo
 async def _start(context: Context, agent: str, arguments: Json) -> LiveRun:
     question = parse_as(Arguments, storable_json(arguments)).question
     inherited = peers.inherit(context.meta)
-    header = context.request.headers.get
+    request: Any = context.request
+    header = request.headers.get
     caller, notes = over_profile(
-        context.request.scope[CALLER], header("Accept-Language", ""), header("X-Timezone", "")
+        request.scope[CALLER], header("Accept-Language", ""), header("X-Timezone", "")
     )
     run = await start_turn(caller, TurnRequest(agent, question, notes=notes, inherited=inherited))
     if context.protocol_version in HANDSHAKE_PROTOCOL_VERSIONS:

@@ -9,6 +9,7 @@ import hashlib
 import json
 import logging
 from contextlib import suppress
+from typing import Any
 from uuid import UUID
 
 from redis import RedisError
@@ -33,7 +34,8 @@ async def remember_call(caller: Caller, session: str, request_id: object, run_id
 async def cancel_call(caller: Caller, session: str, request_id: object) -> None:
     """A call that is unknown or over is ignored, as the protocol asks."""
     with suppress(RedisError, AppError):
-        if run_id := await shared_redis().getdel(_key(caller, session, request_id)):
+        run_id: Any = await shared_redis().getdel(_key(caller, session, request_id))
+        if run_id:
             await cancel_run(caller, UUID(run_id.decode()))
 
 

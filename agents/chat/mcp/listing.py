@@ -1,6 +1,7 @@
 """The agents that a caller may pick, as pages of tools."""
 
 import json
+import re
 from typing import Any
 
 from mcp.shared.exceptions import MCPError
@@ -31,7 +32,7 @@ QUESTION_SCHEMA = {
 def agent_behind(tool: str) -> str | None:
     """Only a plain name, so that neither a draft nor the default agent can be asked for."""
     name = tool.removeprefix(AGENT_PREFIX)
-    return name if name != tool and validate_name.regex.match(name) else None
+    return name if name != tool and re.match(validate_name.regex, name) else None
 
 
 @database_visit

@@ -9,9 +9,10 @@ from typing import Any
 from mcp.server import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
+from mcp_types import ListToolsResult, PaginatedRequestParams
 from starlette.datastructures import Headers
 
-from agents.chat.mcp.calling import CALLER, SESSION_HEADER, call_agent
+from agents.chat.mcp.calling import CALLER, SESSION_HEADER, Context, call_agent
 from agents.chat.mcp.cancelling import cancel_call
 from agents.chat.mcp.listing import QUESTION_SCHEMA, list_agents
 from core.accounts.caller import Caller
@@ -21,14 +22,18 @@ from core.parsing import parse_json
 
 CHECKED_AT_THE_DOOR = TransportSecuritySettings(enable_dns_rebinding_protection=False)
 
+
+async def _list_tools(context: Context, params: PaginatedRequestParams | None) -> ListToolsResult:
+    request: Any = context.request
+    return await list_agents(request.scope[CALLER], params.cursor if params else None)
+
+
 _server: Server[Any] = Server(
     "agentconsole",
     version=version("agentconsole"),
     instructions="Each tool asks one agent one question. An agent remembers no earlier call.",
     get_tool_input_schema=lambda name: QUESTION_SCHEMA,
-    on_list_tools=lambda context, params: list_agents(
-        context.request.scope[CALLER], params and params.cursor
-    ),
+    on_list_tools=_list_tools,
     on_call_tool=call_agent,
 )
 

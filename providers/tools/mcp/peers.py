@@ -87,7 +87,7 @@ def inherit(meta: Any) -> Inherited | None:
     except Invalid as error:
         raise Invalid(error.message, field=f"_meta.{TREE}") from None
     path = tuple(name.removesuffix(_our_mark()) for name in tree.path)
-    return Inherited(**dict(tree) | {"path": path})
+    return replace(Inherited(**dict(tree)), path=path)
 
 
 def count_in(output: Output, meta: Json | None, agent: str, context: CallContext) -> Output:
