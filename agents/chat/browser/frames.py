@@ -6,6 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from agents.chat.browser.approvals import Card
+from agents.runs.delegation.tree import calls_in
 from agents.runs.events import (
     CallsSent,
     ChildEvent,
@@ -57,11 +58,11 @@ def cites(event: RunEvent) -> bool:
     return isinstance(event, PassagesShown)
 
 
-def citation_frames(run: Run, documents: Sequence[Cited]) -> list[Frame]:
+def citation_frames(tree: list[Run], documents: Sequence[Cited]) -> list[Frame]:
     """Names only. The page asks for a passage when it is opened, and rights are checked then."""
     cited = [
         {"source": each.source, "document": each.document, "server": each.server, "url": each.url}
-        for each in (*documents, *named_sources(run.steps))
+        for each in (*documents, *named_sources(calls_in(tree)))
     ]
     return [{"type": "citations", "cited": cited}] if cited else []
 

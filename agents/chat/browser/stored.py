@@ -42,7 +42,8 @@ class StoredTrees:
             told.append(frames.output(run.text))
         if action := getattr(run, "action", None):
             told.append({"type": "action", **FiredActionSerializer(action).data})
-        return [*told, *frames.citation_frames(run, documents), _ending(run)]
+        tree = [run, *(each for each in self._children.values() if each.root_id == run.id)]
+        return [*told, *frames.citation_frames(tree, documents), _ending(run)]
 
     def _work(self, run: Run, until: datetime | None) -> Iterator[Frame]:
         said, cards = "", list(self._cards[run.id])

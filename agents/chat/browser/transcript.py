@@ -8,6 +8,7 @@ from django.db.models import Prefetch, Q
 
 from agents.chat.browser.frames import Frame, citation_frames, ended, frames_of
 from agents.chat.browser.stored import StoredTrees
+from agents.runs.delegation.tree import tree_of
 from agents.runs.models import UNFINISHED, Attachment, Conversation, Message, Role, Run, RunStatus
 from agents.runs.retrieval.cited import documents_by_run
 from agents.runs.retrieval.reading import Cited
@@ -60,7 +61,7 @@ def read_transcript(caller: Caller, conversation_id: UUID, before: int | None = 
 def read_citations(caller: Caller, conversation_id: UUID, run_id: UUID) -> list[Frame]:
     run = Run.objects.defer("context_json").filter(id=run_id).first()
     documents = documents_by_run(caller, conversation_id, [run_id]).get(run_id, ())
-    return citation_frames(run, documents) if run else []
+    return citation_frames(tree_of(run), documents) if run else []
 
 
 def _entries(

@@ -87,6 +87,23 @@ async def test_a_tree_waits_and_goes_on_in_every_tab(team, member, run_jobs):
         assert late["error"]["code"] == "already_decided"
 
 
+async def test_a_childs_sources_stand_under_the_whole_answer(world, member, mcp_server):
+    def make():
+        tools = [{"server": world.server(mcp_server.url, emits_citations=True)}]
+        child = world.agent(script(call("lookup"), ECHO), tools=tools, visibility="public")
+        asking = script(call(child, question="Tides?"), ECHO)
+        return world.agent(asking, sub_agents=[child], visibility="public")
+
+    lead = await database_visit(make)()
+    async with socket_of(member) as socket:
+        started = await socket.ask("send", agent=lead, text="Tides?")
+        live = await socket.until("ended")
+        opened = await socket.ask("open", conversation=started["conversation"])
+    for frames in (live, opened["entries"][1]["frames"]):
+        assert [each["source"] for each in frames[-2]["cited"]] == ["Tide tables"]
+        assert inside(frames)[-1]["status"] == "succeeded"
+
+
 async def test_a_caller_who_may_not_decide_sees_who_does_and_can_cancel(team, member, outsider):
     await database_visit(team)(approvers="elsewhere")
     async with socket_of(member) as socket:
