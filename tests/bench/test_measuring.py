@@ -40,6 +40,7 @@ def test_the_cpu_of_a_child_that_has_ended_still_counts():
         assert cpu_seconds([parent.pid]) > 0.15
 
 
+@pytest.mark.full
 def test_the_turn_benchmark_drives_the_product_and_stops_at_a_refusal(product):
     workload = Workload(words=3, delay_ms=0, streams=2, turns=4)
     with serving([sys.executable, "-m", "bench.scripted_model"]) as (url, _):

@@ -11,7 +11,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.db import transaction
 from django.db.models import Q
@@ -55,7 +55,8 @@ class AccessTokens:
     """Those of one person, or of everybody, for one server."""
 
     def __init__(self, setup: OAuthSetup, user_id: int | None) -> None:
-        self._setup, self._user_id = setup, user_id if setup.is_personal else None
+        self._setup = setup
+        self._user_id: Any = user_id if setup.is_personal else None  # None finds the shared one
         self._held: _Held | None = None
         self.is_disconnected = False
 
