@@ -121,6 +121,7 @@ def test_chat_answers_once_or_holds_a_conversation(world, admin, scripted, monke
     assert (len(scripted.requests()), Conversation.objects.count()) == (3, 2)
 
 
+@pytest.mark.full
 def test_a_file_moves_to_a_remote_installation_from_a_machine_with_no_home(
     world, admin, product, scripted, mcp_server, tmp_path
 ):

@@ -23,7 +23,6 @@ def test_a_members_sub_agent_waits_for_approval_and_then_answers(
     desk = {"description": script(asking, ECHO), "sub_agents": ["log-keeper"]}
     product.api("PUT", "/agents/log-keeper/document", shared | keeper)
     product.api("PUT", "/agents/tide-desk/document", shared | desk)
-    mcp_server.calls.clear()
 
     page.goto(f"{product.url}/chat/?agent=tide-desk")
     for name, value in PERSON.items():

@@ -20,7 +20,6 @@ pytestmark = [
 
 
 def test_it_approves_a_call_made_by_a_sub_agent(world, door, admin, mcp_server, run_jobs):
-    mcp_server.calls.clear()
     tools = [{"server": world.server(mcp_server.url), "approve": ["add"]}]
     child = world.agent(script(call("add", a=2, b=40), ECHO), tools=tools)
     lead = world.agent(sub_agents=[child])

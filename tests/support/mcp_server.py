@@ -151,7 +151,7 @@ def _guarded(app, token):
 
 @pytest.fixture(scope="session")
 def mcp_server():
-    """Shared by the whole session: clear `.calls` before counting them."""
+    """Shared by the whole session. Its `.calls` are those of the present test."""
     with serve_tools() as server:
         yield server
 
@@ -161,3 +161,9 @@ def guarded_mcp_server():
     """The same tools, for those who send `.token`."""
     with serve_tools(token=TOKEN) as server:
         yield server
+
+
+@pytest.fixture(autouse=True)
+def forget_earlier_calls(request):
+    for name in {"mcp_server", "guarded_mcp_server"} & set(request.fixturenames):
+        request.getfixturevalue(name).calls.clear()

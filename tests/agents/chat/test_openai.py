@@ -57,7 +57,6 @@ def test_parameters_that_the_agent_decides_are_ignored(world, door, admin, scrip
 
 def test_tool_choice_none_turns_the_agents_tools_off(world, door, admin, scripted, mcp_server):
     agent = world.agent(tools=[{"server": world.server(mcp_server.url, "sums")}])
-    mcp_server.calls.clear()
     door.run(admin, agent, script(call("sums__add", a=1, b=1), ECHO), tool_choice="none")
     assert "tools" not in scripted.requests()[0]["body"] and mcp_server.calls == []
 

@@ -85,7 +85,6 @@ def define(transactional_db):
 def test_a_tool_fires_once_and_only_after_a_live_success(world, door, member, mcp_server, run_jobs):
     server = world.server(mcp_server.url)
     agent = chained(world, "tool", f"{server}.remember")
-    mcp_server.calls.clear()
 
     async def evaluate(request):
         return await (await start_turn(caller, replace(request, mode=Mode.EVAL))).ended

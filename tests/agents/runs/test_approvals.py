@@ -20,7 +20,6 @@ REMEMBER = call("remember", fact="A")
 
 @pytest.fixture
 def calls(mcp_server):
-    mcp_server.calls.clear()
     return mcp_server.calls
 
 

@@ -141,7 +141,6 @@ def test_a_call_is_stored_before_it_is_sent_and_survives_a_lost_process(
     world, door, admin, scripted, mcp_server
 ):
     agent = world.agent(tools=[{"server": world.server(mcp_server.url)}])
-    mcp_server.calls.clear()
     response = door.chat(admin, agent, script(call("slow", seconds=60)), stream=True)
     until(lambda: mcp_server.calls, 20)
     path = f"/runs/{response.headers['X-Run-Id']}"

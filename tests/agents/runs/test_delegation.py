@@ -25,7 +25,6 @@ USAGE = {"usage": {"input": 100, "output": 10}}
 
 @pytest.fixture
 def sums(world, mcp_server):
-    mcp_server.calls.clear()
     return [{"server": world.server(mcp_server.url, "sums")}]
 
 

@@ -13,7 +13,6 @@ from tests.support.web import note_codes
 
 @pytest.fixture
 def sums(world, mcp_server):
-    mcp_server.calls.clear()
     return [{"server": world.server(mcp_server.url, "sums")}]
 
 

@@ -10,7 +10,6 @@ APPROVE = {"status": "resolved", "payload": {"approved": True}}
 
 @pytest.fixture
 def guarded(world, mcp_server):
-    mcp_server.calls.clear()
     return {"server": world.server(mcp_server.url), "approve": ["remember"]}
 
 
