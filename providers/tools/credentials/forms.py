@@ -49,7 +49,8 @@ class AuthenticationForm(forms.Form):
     def __init__(self, server: Server, saved: dict[str, Any], data: Any = None) -> None:
         oauth = saved["oauth"] or {}
         initial = {**oauth, "scopes": " ".join(oauth.get("scopes", ()))}
-        super().__init__(data, initial={**initial, "sends_identity": saved["identity_origins"]})
+        initial["sends_identity"] = bool(saved["identity_origins"])
+        super().__init__(data, initial=initial)
         self.origin = origin_of(address_of(server))
         if oauth.get("has_client_secret"):
             self.fields["client_secret"].widget.attrs["placeholder"] = KEPT

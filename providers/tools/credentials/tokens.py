@@ -91,8 +91,8 @@ class AccessTokens:
 
     @database_visit
     def _read(self) -> _Held:
-        setup = self._setup
-        connection = setup.connections.filter(user_id=self._user_id).first() or self._create()
+        own = self._setup.connections.filter(Q(user_id=self._user_id))
+        connection = own.first() or self._create()
         if (stored := unseal(connection.tokens_ref)) is None:
             return _Held(connection, None)
         tokens = json.loads(stored)
@@ -104,7 +104,8 @@ class AccessTokens:
     def _create(self) -> Connection:
         if not OAuthSetup.objects.select_for_update(no_key=True).filter(id=self._setup.id):
             raise AuthorizationFailed("Its authentication has just been changed.")
-        return self._setup.connections.get_or_create(user_id=self._user_id)[0]
+        own = self._setup.connections.filter(Q(user_id=self._user_id))
+        return own.first() or self._setup.connections.create(user_id=self._user_id)
 
 
 def _renew_in_own_loop(held: _Held) -> bool:

@@ -126,6 +126,7 @@ def test_mistakes_are_named_and_change_nothing(world, admin, authority):
 def test_the_page_saves_and_keeps_what_is_left_empty(world, admin, authority):
     server = admin.api("POST", "/servers", {"name": "desk", "url": f"{authority.url}/mcp"})
     page, typed = f"/admin/tools/server/{server['id']}/authentication/", shared(authority)["oauth"]
+    assert "checked" not in str(admin.browser.get(page).context["form"]["sends_identity"])
     refused = admin.browser.post(page, {**typed, "headers": "X-Key hush"})
     assert "as Name: value" in words(refused)
     assert "hush" not in refused.text and CLIENT_SECRET not in refused.text
