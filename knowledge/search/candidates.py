@@ -141,6 +141,8 @@ def by_meaning(within: Collection, space: Space, vector: list[float], limit: int
             SELECT chunk_id FROM search_vector WHERE space_id = %(space)s AND {_WITHIN_REACH}
             ORDER BY embedding::halfvec({width}) <=> %(vector)s::halfvec({width}) LIMIT %(limit)s
         """
+        with connection.cursor() as cursor:  # stale statistics would have it sort every vector
+            cursor.execute("SET LOCAL enable_sort = off")
         # The walk gives up when all that is near the query is out of reach.
         if len(rows := within.query(walk, **parameters)) == limit:
             return [chunk_id for (chunk_id,) in rows]

@@ -113,6 +113,7 @@ def test_a_wide_model_is_searched_through_its_index(library, embedding_model, so
     monkeypatch.setattr(candidates, "MAX_NUMBERS_COMPARED", 0)
     space, within = Space.objects.get(), candidates.collection_within(Reach(("/",)))
     with candidates.searching(), connection.cursor() as cursor:
+        cursor.execute("ANALYZE search_vector")  # which then knows of a single row
         assert len(candidates.by_meaning(within, space, [1.0] * 3072, 1)) == 1
         cursor.execute(
             "SELECT pg_stat_get_xact_numscans(%s::regclass)", [f"search_hnsw_{space.id}"]
