@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from typing import Any, ClassVar, TypeVar
+from urllib.parse import parse_qsl
 
 from django.db import models
 from django.http import Http404
@@ -83,7 +84,9 @@ class Rows(ReadOnlyRows[Row]):
 
     def dispatch(self, request: Any, *args: Any, **lookup: Any) -> Any:
         """`?reason=` goes on any revision that the request makes."""
-        with because(request.GET.get("reason", "")):
+        # Not request.GET, whose refusal of a long query would come before our error shape applies.
+        query = dict(parse_qsl(request.META.get("QUERY_STRING", "")))
+        with because(query.get("reason", "")):
             return super().dispatch(request, *args, **lookup)
 
     def create(self, request: Request) -> Response:

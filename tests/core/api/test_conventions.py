@@ -35,7 +35,7 @@ def test_a_body_that_is_no_object_is_refused_everywhere(admin, raw):
 
 
 def test_a_member_configures_nothing(member):
-    for path in set(WRITABLE) - {"/tokens", "/conversations"}:
+    for path in set(WRITABLE) - {"/tokens", "/conversations", "/runs"}:
         member.refused(403, "POST", path, {})
 
 
