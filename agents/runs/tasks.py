@@ -1,9 +1,13 @@
+from typing import Any
+
 from celery import shared_task
+from celery.signals import worker_shutdown
 
 from agents.runs.approvals.deciding import expire_overdue
 from agents.runs.background.reporting import queue_reports
-from agents.runs.models import Run, Webhook
+from agents.runs.models import Run
 from agents.runs.store import interrupt_abandoned
+from agents.runs.unattended import wait_for_runs
 
 
 @shared_task
@@ -18,4 +22,9 @@ def interrupt_abandoned_runs() -> None:
 
 @shared_task
 def report_ended_runs() -> None:
-    queue_reports(Webhook.objects.all())
+    queue_reports()
+
+
+@worker_shutdown.connect
+def interrupt_own_runs(**signal: Any) -> None:
+    wait_for_runs(interrupt=True)

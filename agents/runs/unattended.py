@@ -4,6 +4,8 @@ with job.committing():
     turn = open_turn(job.caller, TurnRequest(agent, text, unattended=True))
     ...  # store turn.run_id, so that a later attempt can ask what became of it
 ending = run_to_end(job, turn)
+
+A job that has no use for the ending calls `let_run(turn)`, which leaves its thread to other jobs.
 """
 
 import asyncio
@@ -25,6 +27,7 @@ T = TypeVar("T")
 JOB_CHECK_SECONDS = 1
 
 _starting = threading.Lock()
+_let_go: dict[Future[RunEnded], LiveRun] = {}  # the runs that have outlived their jobs
 
 
 def run_to_end(job: RunningJob, turn: Turn) -> RunEnded:
@@ -41,6 +44,24 @@ def run_to_end(job: RunningJob, turn: Turn) -> RunEnded:
         wait([ending])
         raise
     return ending.result()
+
+
+def let_run(turn: Turn) -> None:
+    """Returns once the run has begun. From then on, its own lease says whether it is alive."""
+    release_connection()
+    run = _submit(_begin(turn)).result()
+    ending = _submit(_ending_of(run))
+    _let_go[ending] = run
+    ending.add_done_callback(_let_go.pop)
+
+
+def wait_for_runs(*, interrupt: bool = False) -> None:
+    """Returns once those of `let_run` have stored their ends."""
+    going = _let_go.copy()
+    if interrupt:
+        for run in going.values():
+            _shared_loop().call_soon_threadsafe(run.interrupt)
+    wait(going)
 
 
 async def _begin(turn: Turn) -> LiveRun:

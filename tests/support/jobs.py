@@ -3,6 +3,7 @@
 import pytest
 from django.db.models.functions import Now
 
+from agents.runs.unattended import wait_for_runs
 from core.jobs.attempts import attempt_next
 from core.jobs.models import Job
 
@@ -19,6 +20,7 @@ def run_jobs(transactional_db):
             Job.objects.filter(status="queued").update(not_before=Now())
         attempts = 0
         while attempt_next(Job.objects.all()):
+            wait_for_runs()
             attempts += 1
         return attempts
 

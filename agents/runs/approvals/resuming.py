@@ -8,7 +8,7 @@ from agents.runs import store
 from agents.runs.approvals.reopening import reopen
 from agents.runs.events import Failure
 from agents.runs.models import Run, RunStatus
-from agents.runs.unattended import run_to_end
+from agents.runs.unattended import let_run
 from core.errors import AppError
 from core.jobs import RunningJob, enqueue, job_kind
 
@@ -33,7 +33,7 @@ def resume_run(job: RunningJob, run: str, leg: int) -> None:
             return
         turn = reopen(job.caller, stored)
         Run.objects.filter(id=stored.id).update(lease_expires_at=store.lease_end())
-    run_to_end(job, turn)
+    let_run(turn)
 
 
 def _queued(run: str, leg: int) -> models.QuerySet[Run]:

@@ -9,7 +9,7 @@ from typing import Any
 from uuid import UUID
 
 from asgiref.sync import async_to_sync
-from django.db import models, transaction
+from django.db import transaction
 
 from agents.runs.models import UNFINISHED, Run, Webhook
 from core import webhooks
@@ -29,8 +29,8 @@ def add_webhook(run_id: UUID, receiver: webhooks.Receiver) -> None:
 
 
 @transaction.atomic
-def queue_reports(among: models.QuerySet[Webhook]) -> None:
-    due = among.filter(awaits_end=True).exclude(run__status__in=UNFINISHED)
+def queue_reports() -> None:
+    due = Webhook.objects.filter(awaits_end=True).exclude(run__status__in=UNFINISHED)
     claimed = due.select_for_update(skip_locked=True, of=["self"])
     for webhook in claimed.select_related("run__user").defer("run__context_json")[:BATCH]:
         webhook.awaits_end = False

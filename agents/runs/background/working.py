@@ -1,4 +1,4 @@
-"""The job that runs a started run. However often it is attempted, only one attempt does."""
+"""The job that begins a started run. However often it is attempted, only one attempt does."""
 
 from dataclasses import replace
 from uuid import UUID
@@ -6,13 +6,12 @@ from uuid import UUID
 from django.db import models
 
 from agents.runs import history, store
-from agents.runs.background.reporting import queue_reports
 from agents.runs.events import Failure
-from agents.runs.models import Role, Run, RunStatus, Start, Webhook
+from agents.runs.models import Role, Run, RunStatus, Start
 from agents.runs.opening import Turn
 from agents.runs.serving import serve_again
 from agents.runs.skills.choosing import choose_skills
-from agents.runs.unattended import run_to_end
+from agents.runs.unattended import let_run
 from core.accounts.caller import Caller
 from core.errors import AppError, NotFound
 from core.jobs import RunningJob, job_kind
@@ -36,8 +35,7 @@ def run_in_background(job: RunningJob, run: str) -> None:
             return
         turn = _turn_of(job.caller, stored)
         Run.objects.filter(id=stored.id).update(lease_expires_at=store.lease_end())
-    run_to_end(job, turn)
-    queue_reports(Webhook.objects.filter(run=stored))  # sooner than the chore would
+    let_run(turn)
 
 
 def _unclaimed(run: str) -> models.QuerySet[Run]:

@@ -11,7 +11,9 @@ from django.test import Client
 
 from agents.runs.background import working
 from agents.runs.models import Run
-from agents.runs.tasks import interrupt_abandoned_runs, report_ended_runs
+from agents.runs.tasks import interrupt_abandoned_runs, interrupt_own_runs, report_ended_runs
+from agents.runs.unattended import wait_for_runs
+from core.jobs.attempts import attempt_next
 from core.jobs.models import Job
 from core.jobs.sweeping import take_back_abandoned
 from core.vault.models import Secret
@@ -112,6 +114,7 @@ def test_the_webhook_is_signed_and_retried_and_its_secret_stays_sealed(
     run = admin.api("POST", "/runs", body)
     run_jobs()
     report_ended_runs()
+    run_jobs()
     run_jobs(delayed=True)
     (first, _), (headers, content) = receiver.received
     id, moment = headers["webhook-id"], int(headers["webhook-timestamp"])
@@ -153,12 +156,12 @@ def test_one_that_ends_before_it_began_is_reported_and_never_run(
 def test_after_a_crash_it_is_interrupted_and_not_run_again(
     world, admin, scripted, receiver, run_jobs, monkeypatch
 ):
-    def die(job, turn):
+    def die(turn):
         raise SystemExit
 
     admin.api("POST", "/runs", {"agent": world.agent(), "input": "Hi", "webhook": receiver.webhook})
     with monkeypatch.context() as patched, pytest.raises(SystemExit):
-        patched.setattr(working, "run_to_end", die)
+        patched.setattr(working, "let_run", die)
         run_jobs()
     Job.objects.update(lease_until=Now() - timedelta(seconds=1))
     Run.objects.update(lease_expires_at=Run.objects.get().lease_expires_at - timedelta(minutes=1))
@@ -187,3 +190,23 @@ def test_one_that_waits_for_approval_is_reported_only_at_its_end(
     run_jobs()
     (event,) = reported(receiver)
     assert event["type"] == "run.succeeded" and "5" in event["data"]["text"]
+
+
+def test_going_runs_hold_no_thread_and_are_interrupted_when_their_worker_stops(
+    world, admin, mcp_server
+):
+    slow = {"words": 3000, "delay_ms": 20}
+    agent = world.agent(tools=[{"server": world.server(mcp_server.url), "approve": ["add"]}])
+    admin.api("POST", "/runs", {"agent": agent, "input": script(call("add", a=2, b=3), slow)})
+    attempt_next(Job.objects.all())
+    wait_for_runs()
+    (approval,) = admin.listed("/approvals?status=pending", "id")
+    admin.api("POST", f"/approvals/{approval}/approve", {})
+    for _ in range(2):
+        admin.api("POST", "/runs", {"agent": agent, "input": script(slow)})
+
+    while attempt_next(Job.objects.all()):
+        pass
+    assert admin.listed("/runs", "status") == ["running"] * 3
+    interrupt_own_runs()
+    assert admin.listed("/runs", "status") == ["interrupted"] * 3
