@@ -39,7 +39,7 @@ class Trial:
 
 
 def offered_tools(caller: Caller, server: Server) -> list[ShownTool]:
-    """Asks the server now. The first answer of a pinned one is taken as reviewed."""
+    """Asks the server now. An admin's first sync of a pinned one counts as its review."""
     caller.require_staff("list a server's tools")
     try:
         tools = async_to_sync(list_server_tools)(bind(caller, [server.id])[server.id])
@@ -69,7 +69,7 @@ def shown_tools(server: Server, last: Listing | None) -> list[ShownTool]:
 
 
 def pin_first_listing(caller: Caller, server: Server) -> None:
-    if server.discovery != Discovery.PINNED:
+    if server.discovery != Discovery.PINNED or not caller.is_admin:
         return
     with configuring(caller):
         last = listing.listing_of(server)

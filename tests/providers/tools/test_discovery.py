@@ -61,6 +61,7 @@ def test_a_new_or_changed_tool_waits_for_review(world, admin, author, door, scri
     shop.tools["old"] = "Soon gone."
     world.server(shop.url, "s", discovery="pinned")
     agent, path = world.agent(tools=[{"server": "s"}]), "/servers/s/review"
+    author.api("POST", "/servers/s/sync")
     assert note_codes(door.run(admin, agent, "hi")) == ["tool_unreviewed"]
     admin.api("POST", "/servers/s/sync")
     assert note_codes(door.run(admin, agent, "hi")) == []
