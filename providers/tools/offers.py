@@ -44,7 +44,8 @@ async def offer_of(binding: ServerBinding, mount: Mount | None) -> tuple[list[To
             tools.append(replace(tool, read_only=read_only, seconds=binding.timeout_seconds))
         else:
             waiting.append(tool.name)
-    return tools, [*_missing(binding, offered), *_unreviewed(binding, waiting)]
+    notes = [*_missing(binding, offered), *_unreviewed(binding, waiting)]
+    return tools, notes + _idle_guards(binding, offered)
 
 
 def within_limit(tools: list[Tool], limit: int | None) -> tuple[list[Tool], list[Note]]:
@@ -83,6 +84,13 @@ def _missing(binding: ServerBinding, offered: list[Tool]) -> list[Note]:
         for name in binding.allowed or ()
         if name not in names
     ]
+
+
+def _idle_guards(binding: ServerBinding, offered: list[Tool]) -> list[Note]:
+    """A name that is misspelt, or that the server has changed, leaves its tool unguarded."""
+    idle = sorted(set(binding.approve) - {tool.name for tool in offered})
+    message = f"`approve` guards nothing where the server “{binding.name}” has no such tool"
+    return [Note("guard_unmatched", f"{message}: {_some(idle)}.")] if idle else []
 
 
 def _unreviewed(binding: ServerBinding, names: Sequence[str]) -> list[Note]:

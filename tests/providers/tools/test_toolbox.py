@@ -60,6 +60,13 @@ async def test_an_allowlist_narrows_the_tools_and_a_missing_one_is_noted(mcp_ser
     assert note.code == "tool_missing" and "multiply" in note.message and "sums" in note.message
 
 
+async def test_a_guard_that_matches_no_tool_is_noted(mcp_server):
+    binding = ServerBinding("sums", mcp_server.url, approve=("divide", "sums__add"))
+    async with open_toolbox([binding]) as toolbox:
+        [note] = toolbox.notes
+    assert note.code == "guard_unmatched" and note.message.endswith(": “sums__add”.")
+
+
 @pytest.mark.parametrize(
     ("options", "codes"), [({"allowed": ()}, []), ({"enabled": False}, ["server_unavailable"])]
 )
