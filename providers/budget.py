@@ -4,6 +4,8 @@ import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
+from itertools import accumulate
+from operator import mul
 from typing import TypeVar
 
 from core.errors import AppError
@@ -40,6 +42,7 @@ class RunBudget:
     parent: "RunBudget | None" = None
     rounds: int = 0
     tool_calls: int = 0
+    children_at_once: int = 1
     spent: Usage = field(default_factory=Usage)
     began: float = field(default_factory=time.monotonic)
     _reserved: list[Usage] = field(default_factory=list, init=False)
@@ -62,6 +65,11 @@ class RunBudget:
         return any(each.rounds > each.steps for each in self._chain())
 
     def take_round(self) -> None:
+        """Past its own limit a run has one more, to answer. Past a limit above, it has none."""
+        for above in self.parent._chain() if self.parent else ():
+            if above.rounds >= above.steps:
+                message = f"The run above reached its limit of {above.steps} steps (limits.steps)."
+                raise LimitReached(message, code="step_limit")
         for each in self._chain():
             each.rounds += 1
 
@@ -92,16 +100,21 @@ class RunBudget:
             each.tool_calls += tool_calls
 
     def handed_down(self, path: tuple[str, ...]) -> Inherited:
-        """What is left now, for a child that runs in another deployment."""
+        """A share of what is left, for a child in another deployment, which reports only later."""
         chain = list(self._chain())
+        shares = list(zip(chain, accumulate((b.children_at_once for b in chain), mul), strict=True))
         return Inherited(
             path,
-            steps=_least(b._steps_left for b in chain),
+            steps=_least(b._steps_left // n for b, n in shares),
             depth=max(self.depth - 1, 0),
             seconds=_least(left for b in chain if (left := b.seconds_left) is not None),
-            tokens=_least(b.tokens - _tokens(b.spent) for b in chain if b.tokens is not None),
+            tokens=_least(
+                (b.tokens - _tokens(b.spent)) // n for b, n in shares if b.tokens is not None
+            ),
             cost_usd=_least(
-                b.cost_usd - (b.spent.cost_usd or 0) for b in chain if b.cost_usd is not None
+                (b.cost_usd - (b.spent.cost_usd or 0)) / n
+                for b, n in shares
+                if b.cost_usd is not None
             ),
         )
 

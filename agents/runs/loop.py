@@ -117,6 +117,7 @@ class Loop:
         if not due:
             return
         steps.update({step.number: step for step in due})
+        self.calling.budget.children_at_once = sum(bool(step.agent) for step in due) or 1
         yield CallsSent(tuple(due))
         tasks = [asyncio.create_task(self._finish(step, step.number in waited)) for step in due]
         try:

@@ -64,6 +64,14 @@ def test_the_depth_holds_across_it(door, world, admin, far):
     assert not world.scripted.requests()[1]["body"].get("tools")
 
 
+def test_agents_called_at_once_share_what_is_left(door, world, admin, far, mcp_server):
+    tools = [{"server": world.server(mcp_server.url)}]
+    names = [world.agent(script(call("add", a=1, b=1)), tools=tools) for _ in range(2)]
+    both = {"calls": [[f"agent__{name}", {"question": "Well?"}] for name in names]}
+    door.run(admin, world.agent(script(both, ECHO), tools=far(*names), limits={"steps": 8}), "Go")
+    assert len(mcp_server.calls) == 6
+
+
 def test_the_far_side_spends_the_trees_steps(door, world, admin, far, mcp_server):
     tools = [{"server": world.server(mcp_server.url)}]
     world.agent(script(call("add", a=1, b=1)), name="restless", tools=tools)

@@ -114,6 +114,13 @@ def test_steps_only_narrow(world, admin, sums, mcp_server, above, below, inherit
     assert len(mcp_server.calls) == calls
 
 
+def test_a_tree_has_one_round_past_its_limit_however_many_children(world, door, admin, sums):
+    children = [world.agent(script(call("add", a=1, b=1)), tools=sums) for _ in range(3)]
+    run = door.run(admin, lead_of(world, *children, limits={"steps": 6}), "Go.")
+    assert run["status"] == "succeeded" and "step_limit" in note_codes(run)
+    assert len(world.scripted.requests()) == 7
+
+
 def test_siblings_cannot_both_spend_the_last_tokens():
     tree = RunBudget(9, tokens=100, cost_usd=Decimal(1), depth=2)
     first, second = RunBudget(9, tokens=999, parent=tree), RunBudget(9, parent=tree)
