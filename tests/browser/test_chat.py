@@ -268,7 +268,7 @@ def test_it_fits_a_phone_and_shares_the_consoles_theme(new_chat):
     chat.button("Light or dark").tap()
     assert page.evaluate("localStorage.adminTheme") == '"dark"'
     page.reload()
-    expect(page.locator(".chat")).to_have_css("background-color", "rgb(17, 24, 39)")
+    expect(page.locator(".frame")).to_have_css("background-color", "rgb(17, 24, 39)")
     expect(chat.listed).to_be_hidden()
     chat.button("Conversations").tap()
     page.get_by_role("link", name="New chat").tap()
