@@ -5,6 +5,8 @@ import sys
 import time
 from dataclasses import dataclass
 
+import django
+
 from bench.processes import cpu_seconds
 from bench.product import Product
 from bench.report import machine, progress, table
@@ -61,7 +63,8 @@ def embed(texts: list[str]) -> Cost:
 
 
 def main() -> int:
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "agentconsole.settings")  # for the model cache
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "agentconsole.settings")
+    django.setup()  # which says where the model is kept
     workloads = {
         "One document": [manual(SECTIONS, 1)],
         "One ten times as long": [manual(10 * SECTIONS, 2)],
