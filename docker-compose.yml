@@ -9,6 +9,8 @@ x-application: &application
     DATABASE_URL: postgres://agentconsole:${POSTGRES_PASSWORD:-agentconsole}@postgres/agentconsole
     REDIS_URL: redis://redis
     AGENTCONSOLE_URL: ${AGENTCONSOLE_URL:-}
+    AGENTCONSOLE_CORS_ORIGINS: ${AGENTCONSOLE_CORS_ORIGINS:-}
+    AGENTCONSOLE_STDIO_COMMANDS: ${AGENTCONSOLE_STDIO_COMMANDS:-}
   volumes:
     - home:/data
   depends_on:

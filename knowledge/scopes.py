@@ -8,10 +8,13 @@ from core.errors import Invalid
 ROOT = "/"
 MAX_SCOPE_LENGTH = 500
 
+# Pasted along, one would make an open folder that looks just like a closed one.
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
+
 
 def clean_scope(typed: str, field: str = "scope") -> str:
     """`hr\\policies/` and `/hr/policies` are one folder. Letter case counts."""
-    path = unicodedata.normalize("NFC", typed).replace("\\", "/")
+    path = unicodedata.normalize("NFC", typed.translate(_INVISIBLE)).replace("\\", "/")
     segments = [segment for part in path.split("/") if (segment := part.strip())]
     scope = ROOT + "/".join(segments)
     if not path.strip():

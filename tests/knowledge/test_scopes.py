@@ -49,3 +49,7 @@ def test_the_database_and_python_agree_on_what_is_within_reach(db):
     for reach in (Reach(scopes, closed) for scopes in choices for closed in choices):
         found = Document.objects.filter(reach.as_filter()).values_list("scope", flat=True)
         assert set(found) == {scope for scope in SCOPES if scope in reach}, reach
+
+
+def test_an_invisible_character_makes_no_other_folder():
+    assert clean_scope("\ufeff/h\u200br") == "/hr"
