@@ -26,6 +26,7 @@ logger = logging.getLogger(__name__)
 BATCH_SECONDS = 0.2
 KEEP_SECONDS = 600
 READS_PER_DATABASE_CHECK = 10
+READS_AFTER_THE_END = 5  # an end is stored before the last batch is sent
 
 _EVENT_JSON: dict[str, TypeAdapter[Any]] = {
     kind.__name__: TypeAdapter(kind) for kind in get_args(RunEvent) if kind is not ChildEvent
@@ -67,6 +68,7 @@ async def follow(conversation_id: UUID, run_id: UUID) -> AsyncGenerator[RunEvent
     """
     leg = await _present_leg(run_id)
     cursor, position = "-", 0
+    ending, last_read = None, 0
     for reads in count():
         for entry_id, fields in await _entries(conversation_id, cursor):
             cursor = f"({entry_id.decode()}"
@@ -83,7 +85,9 @@ async def follow(conversation_id: UUID, run_id: UUID) -> AsyncGenerator[RunEvent
                 yield stored or event
                 return
         is_due = reads % READS_PER_DATABASE_CHECK == 1
-        if is_due and (ending := await _end_of_leg(run_id, leg)):
+        if not ending and is_due and (ending := await _end_of_leg(run_id, leg)):
+            last_read = reads + READS_AFTER_THE_END
+        if ending and reads == last_read:
             yield ending
             return
         await asyncio.sleep(BATCH_SECONDS)

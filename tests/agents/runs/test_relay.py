@@ -7,6 +7,7 @@ import pytest
 from django.conf import settings
 from redis import Redis
 
+from agents.runs import relay
 from agents.runs.events import RunEnded
 from agents.runs.feed import Feed
 from agents.runs.turns import cancel_run, watch_run
@@ -33,6 +34,20 @@ def elsewhere(world, door, admin, mcp_server):
 
 def said(events):
     return "".join(event.text for event in events if isinstance(event, TextDelta))
+
+
+def test_a_batch_that_comes_after_the_stored_end_is_still_read(elsewhere, monkeypatch):
+    ids = elsewhere({"words": 60})
+    entries, late = relay._entries, iter(range(3))
+
+    async def empty_at_first(*arguments):
+        return [] if next(late, None) is not None else await entries(*arguments)
+
+    async def watch():
+        return [event async for event in watch_run(*ids)]
+
+    monkeypatch.setattr(relay, "_entries", empty_at_first)
+    assert said(asyncio.run(watch())) == WORDS
 
 
 def test_another_process_gets_every_event_once(elsewhere):
