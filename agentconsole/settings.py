@@ -125,6 +125,7 @@ USE_I18N = False
 
 INSTALLED_APPS = [
     "agentconsole",
+    "evals",
     "agents.chat",
     "agents.extractors",
     "agents.runs",

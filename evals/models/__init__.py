@@ -1,0 +1,5 @@
+from evals.models.gate import Gate
+from evals.models.run import UNFINISHED, CaseResult, EvalRun, EvalStatus, Trial
+from evals.models.suite import Case, Suite
+
+__all__ = ["UNFINISHED", "Case", "CaseResult", "EvalRun", "EvalStatus", "Gate", "Suite", "Trial"]
