@@ -1,12 +1,16 @@
 """The product's own settings, in a private temporary home, so that test runs never meet."""
 
 import atexit
+import gc
 import os
 import shutil
 import tempfile
 from pathlib import Path
 
 from core.vault.keys import generate_master_key
+
+gc.set_threshold(50_000)
+atexit.register(gc.freeze)  # or leaving would walk all that was loaded
 
 for _name in list(os.environ):
     if _name.startswith("AGENTCONSOLE_TEST_"):

@@ -4,11 +4,13 @@ A test that uses the database gets both. One that needs only Redis asks for `red
 """
 
 import pytest
+from django.db import connection
 
 from agentconsole.home import Home
 from agentconsole.up.claim import claim
 from agentconsole.up.postgres import postgres_service
 from agentconsole.up.redis import redis_service
+from tests.support.cluster import copy_migrated_cluster
 
 
 @pytest.fixture(scope="session")
@@ -20,6 +22,7 @@ def session_home():
 
 @pytest.fixture(scope="session")
 def postgres_server(session_home):
+    copy_migrated_cluster(session_home)
     with postgres_service(session_home, fsync="off").running():
         yield
 
@@ -32,5 +35,7 @@ def redis_server(session_home):
 
 
 @pytest.fixture(scope="session")
-def django_db_modify_db_settings(postgres_server, redis_server):
-    """pytest-django asks for this just before it creates the test database."""
+def django_db_setup(postgres_server, redis_server, django_test_environment):
+    """In place of pytest-django's: the home's own database is migrated already, and disposable."""
+    yield
+    connection.close_pool()
