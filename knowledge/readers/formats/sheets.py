@@ -4,7 +4,7 @@ from knowledge.readers.tables import read_tables
 
 
 def read(source: Source) -> Reading:
-    for table in read_tables(source):
+    for table in read_tables(source, as_shown=True):
         yield Place(sheet=table.sheet)
         yield Heading(1, table.sheet)
         if table.title:

@@ -10,12 +10,15 @@ __all__ = ["Table", "read_tables"]
 _WORKBOOKS = ("xlsx", "xlsm", "xltx", "xlsb", "xls", "ods")
 
 
-def read_tables(source: Source) -> list[Table]:
+def read_tables(source: Source, *, as_shown: bool = False) -> list[Table]:
     """One table for each sheet that holds anything. Raises Unreadable.
 
+    A workbook's values are exact, unless `as_shown` applies their number formats, which round.
     It runs in the calling process, so pass it to `run_isolated` for a file from outside.
     """
     with blaming_the_file("spreadsheet"):
         suffix = suffix_by_content(source.data) or source.suffix
-        sheets = workbook.sheets(source) if suffix in _WORKBOOKS else [("", delimited.rows(source))]
+        if suffix not in _WORKBOOKS:
+            return [table] if (table := find_table("", delimited.rows(source))) else []
+        sheets = workbook.sheets(source, as_shown)
         return [table for name, rows in sheets if (table := find_table(name, rows))]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 MAX_TITLE_ROWS = 20
 _SAMPLE_ROWS = 100
-_NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*")
+_NUMBER = re.compile(r"[-+(]?[$£€¥₹]? ?\d[\d.,:/ -]*[%$£€]?\)?")
 
 NumberedRow = tuple[int, list[str]]
 

@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from datetime import datetime, time, timedelta
 from io import BytesIO
 
 from python_calamine import (
@@ -11,19 +10,36 @@ from python_calamine import (
 )
 
 from knowledge.readers.source import Source, Unreadable, locked
+from knowledge.readers.tables.cells import exact, shown
+from knowledge.readers.tables.number_formats import NumberFormats
 from knowledge.readers.tables.table import NumberedRow
 
 
-def sheets(source: Source) -> Iterator[tuple[str, Iterator[NumberedRow]]]:
+def sheets(source: Source, as_shown: bool) -> Iterator[tuple[str, Iterator[NumberedRow]]]:
     try:
         workbook = CalamineWorkbook.from_filelike(BytesIO(source.data))
     except PasswordError:
         raise locked() from None
+    formats = NumberFormats(source.data) if as_shown else None
     for sheet in workbook.sheets_metadata:
         if sheet.typ == SheetTypeEnum.WorkSheet:
             cells = _cells(workbook, sheet.name)
             if cells.start is not None:
-                yield sheet.name, enumerate(([*map(_as_text, row)] for row in cells.iter_rows()), 1)
+                rows = _shown_rows(cells, formats) if formats else _exact_rows(cells)
+                yield sheet.name, rows
+
+
+def _exact_rows(cells: CalamineSheet) -> Iterator[NumberedRow]:
+    return enumerate(([*map(exact, row)] for row in cells.iter_rows()), 1)
+
+
+def _shown_rows(cells: CalamineSheet, formats: NumberFormats) -> Iterator[NumberedRow]:
+    codes_by_row = formats.of_sheet(cells.name)
+    _, last_column = cells.end or (0, 0)
+    for number, row in enumerate(cells.iter_rows(), 1):
+        codes = codes_by_row.pop(number, {})
+        placed = enumerate(row, last_column + 1 - len(row))  # empty columns on the left are cut
+        yield number, [shown(value, codes.get(column)) for column, value in placed]
 
 
 def _cells(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
@@ -37,19 +53,3 @@ def _cells(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
             "Delete any stray cell far below or beside the table, or split the sheet.",
             code="too_large",
         ) from None
-
-
-def _as_text(value: object) -> str:
-    match value:
-        case bool():
-            return "TRUE" if value else "FALSE"
-        case float() if value.is_integer() and abs(value) < 1e18:
-            return str(int(value))
-        case float():
-            return f"{value:.15g}"  # as many digits as Excel shows
-        case datetime() if value.time() == time.min:
-            return value.date().isoformat()
-        case timedelta():
-            minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
-            return f"{'-' * (value.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
-    return str(value)

@@ -3,6 +3,7 @@ from io import BytesIO
 
 import openpyxl
 import pytest
+from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 
 from knowledge.readers import Unreadable
 from knowledge.readers.source import Source
@@ -82,7 +83,7 @@ def test_a_stray_cell_in_the_far_corner_is_refused_by_its_sheet(refusal):
     assert "sheet Sheet spans too many cells" in refusal("a.xlsx", file.getvalue()).message
 
 
-def test_cells_read_as_people_see_them():
+def test_each_kind_of_value_has_one_spelling():
     moments = [date(2024, 3, 1), datetime(2024, 3, 1, 9, 30), time(9, 30), timedelta(hours=26)]
     cells = [0, False, 0.1 + 0.2, 4006381333931, "007", *moments]
     assert table_of(workbook(S=[list("abcdefghi"), cells])).rows == [
@@ -100,3 +101,35 @@ def test_every_sheet_is_read_and_each_chunk_has_its_header_and_title(read):
     for piece in first:
         assert (piece.sheet, piece.heading) == ("Stock", "Stock > Stock in May")
         assert "| part | count | sold |\n| bolt | 0 | FALSE |" in piece.text
+
+
+FORMATTED = [  # value, number format, shown, exact
+    (0.1549, "0%", "15%", "0.1549"),
+    (1234.5, "[$£-809]#,##0.00", "£1,234.50", "1234.5"),
+    (-5, '_("$"* #,##0.00_);_("$"* \\(#,##0.00\\)', "$(5.00)", "-5"),
+    (42, "00000", "00042", "42"),
+    (4006381333931, "@", "4006381333931", "4006381333931"),
+    (0.1234567890123456, "General", "0.123456789012346", "0.1234567890123456"),
+    (0.00001, ";;;", "1e-05", "0.00001"),
+    (1e30, "0.00", "1e+30", "1" + "0" * 30),
+    ("n/a", "0.00", "n/a", "n/a"),
+    (date(2024, 3, 1), "d mmm yyyy", "1 Mar 2024", "2024-03-01"),
+    (date(2024, 3, 1), "mm-dd-yy", "2024-03-01", "2024-03-01"),
+    (date(2024, 3, 1), '[$-411]ggge"年"m"月"d"日"', "2024-03-01", "2024-03-01"),
+    (time(21, 30, 5), "h:mm AM/PM", "9:30 PM", "21:30:05"),
+    (timedelta(hours=26, seconds=1.5), "[h]:mm", "26:00", "26:00:01.5"),
+]
+
+
+@pytest.mark.parametrize("epoch", [WINDOWS_EPOCH, MAC_EPOCH])
+def test_a_document_has_numbers_as_shown_and_an_import_has_them_exact(read, epoch):
+    book = openpyxl.Workbook()
+    book.epoch = epoch
+    sheet = book.create_sheet("Second")
+    sheet["AB3"] = "value"
+    for row, (value, code, _, _) in enumerate(FORMATTED, 4):
+        sheet.cell(row, 28, value).number_format = code
+    book.save(file := BytesIO())
+    lines = read("a.xlsx", file.getvalue()).text.split("\n")
+    assert lines[3:] == [f"| {shown} |" for _, _, shown, _ in FORMATTED]
+    assert table_of(file.getvalue()).rows == [[exact] for *_, exact in FORMATTED]

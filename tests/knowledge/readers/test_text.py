@@ -29,6 +29,14 @@ def test_utf8_with_a_single_letter_beyond_ascii_is_read_rightly(text):
     assert text_of(Source("a.txt", text.encode())) == text
 
 
+@pytest.mark.parametrize(
+    "text", ["£5", "5€", "°C", "a,b\n£5,€6", "L'été\n" * 3, "São Paulo, ação\n"]
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_tiny_file_thick_with_symbols_or_accents_is_read_rightly(text, encoding):
+    assert text_of(Source("a.txt", text.encode(encoding))) == text
+
+
 def test_a_log_loses_its_colours(read):
     assert read("a.log", "\x1b[1;31mfailed\x1b[0m twice\r\n").text == "failed twice"
 

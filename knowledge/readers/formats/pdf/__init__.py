@@ -10,8 +10,15 @@ from itertools import groupby
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from knowledge.chunking.blocks import Heading, Place, Prose
-from knowledge.readers.formats.pdf_lines import Line, lines_of, rejoin_words
+from knowledge.chunking.blocks import Grid, Heading, Place, Prose
+from knowledge.readers.formats.pdf.lines import Line, lines_of, rejoin_words
+from knowledge.readers.formats.pdf.tables import (
+    Content,
+    Table,
+    carry_headers,
+    lines_in,
+    with_tables,
+)
 from knowledge.readers.limits import MAX_PAGES
 from knowledge.readers.source import Reading, Source, Unreadable, locked, too_large
 from providers.calls import Note
@@ -24,17 +31,20 @@ MIN_OUTLINE_PATHS = 100  # letters that were turned into drawings
 
 _UNSPACED = "[\u3001-\u30ff\u4e00-\u9fff\uff0c]"
 _WRAP_INSIDE_WORD = re.compile(f"(?<={_UNSPACED}{{8}})\n(?={_UNSPACED})")
+_UNSPACED_GAP = re.compile(f"(?<={_UNSPACED}{{4}}) (?={_UNSPACED})")  # a cell wraps sooner
 
 
 def read(source: Source) -> Reading:
-    pages, scanned = [], []
+    pages, contents, scanned = [], [], []
     with closing(_open(source)) as document:
         if len(document) > MAX_PAGES:
             raise too_large(f"The PDF has more than {MAX_PAGES:,} pages")
         document.init_forms()
         for number in range(1, len(document) + 1):
             with closing(_page(document, number - 1)) as page:
-                pages.append(lines := list(lines_of(page)))
+                placed = list(lines_of(page))
+                pages.append(lines := [line for line, _ in placed])
+                contents.append(with_tables(page, placed))
                 if _is_scan(page, sum(len(line.text) for line in lines)):
                     scanned.append(number)
     if scanned and _holds_only_stamps(pages, scanned):
@@ -45,11 +55,12 @@ def read(source: Source) -> Reading:
         )
     if scanned:
         yield _scan_warning(scanned)
-    rejoin_words(pages)
+    rejoin_words([line for content in contents for line in lines_in(content)])
+    carry_headers(contents)
     levels = _heading_levels(pages)
-    for number, lines in enumerate(pages, 1):
+    for number, content in enumerate(contents, 1):
         yield Place(page=number)
-        yield from _blocks(lines, levels)
+        yield from _blocks(content, levels)
 
 
 def _open(source: Source) -> pdfium.PdfDocument:
@@ -113,7 +124,19 @@ def _heading_levels(pages: list[list[Line]]) -> dict[float, int]:
     return {size: level for level, size in enumerate(large, 1)}
 
 
-def _blocks(lines: list[Line], levels: dict[float, int]) -> Iterator[Heading | Prose]:
+def _blocks(content: Content, levels: dict[float, int]) -> Iterator[Heading | Prose | Grid]:
+    lines: list[Line] = []
+    for item in content:
+        if isinstance(item, Table):
+            yield from _text_blocks(lines, levels)
+            yield Grid([[_UNSPACED_GAP.sub("", cell.text) for cell in row] for row in item.rows])
+            lines = []
+        else:
+            lines.append(item)
+    yield from _text_blocks(lines, levels)
+
+
+def _text_blocks(lines: list[Line], levels: dict[float, int]) -> Iterator[Heading | Prose]:
     for level, run in groupby(lines, key=lambda line: levels.get(line.size)):
         text = _WRAP_INSIDE_WORD.sub("", "\n".join(line.text for line in run))
         is_title = len(text) <= MAX_HEADING_CHARS and re.search(r"[^\W\d]{2}", text)

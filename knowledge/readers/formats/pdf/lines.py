@@ -9,6 +9,9 @@ from dataclasses import dataclass
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
+from knowledge.readers.formats.pdf.geometry import Word, upright
+
+_WORD = re.compile(r"[^\s\x02\ufffe]+[\x02\ufffe]?|\S")
 _BROKEN_WORD = re.compile(r"(\w{0,40})[\x02\ufffe](\w{0,40})")  # as PDFium marks it
 _COMPOUND = re.compile(r"\b(?=(\w+-\w+))")
 _GLYPH_FORMS = re.compile("[\u2e80-\u2fdf\ufb00-\ufdff\ufe70-\ufefc]+")  # such as ligatures
@@ -23,23 +26,53 @@ class Line:
     size: float
 
 
-def lines_of(page: pdfium.PdfPage) -> Iterator[Line]:
-    characters = page.get_textpage()
+def lines_of(page: pdfium.PdfPage) -> Iterator[tuple[Line, list[Word]]]:
+    characters, rotation = page.get_textpage(), page.get_rotation()
     offset = 0  # PDFium counts in UTF-16
     for line in characters.get_text_range(errors="replace").split("\n"):
         if text := line.strip():
             first = offset + len(line) - len(line.lstrip())
             last = first + _utf16_length(text) - 1
             text = _in_reading_order(text, characters, first)
-            text = _GLYPH_FORMS.sub(lambda forms: unicodedata.normalize("NFKC", forms[0]), text)
             # The smaller, so that a large initial makes no heading.
-            yield Line(text, min(_size(characters, first), _size(characters, last)))
+            size = min(_size(characters, first), _size(characters, last))
+            yield Line(_plain(text), size), list(_words(text, characters, first, rotation))
         offset += _utf16_length(line) + 1
 
 
-def rejoin_words(pages: list[list[Line]]) -> None:
+def text_of(words: list[Word]) -> str:
+    text = " ".join(word.text for word in words)
+    return _plain(text.replace("\x02 ", "\x02").replace("\ufffe ", "\ufffe"))
+
+
+def _plain(text: str) -> str:
+    return _GLYPH_FORMS.sub(lambda forms: unicodedata.normalize("NFKC", forms[0]), text)
+
+
+def _words(text: str, characters: pdfium.PdfTextPage, offset: int, rotation: int) -> Iterator[Word]:
+    handle, a, z = characters.raw, raw.FS_RECTF(), raw.FS_RECTF()
+    length = _utf16_length(text)
+    start = _index(characters, offset)
+    # Most lines have one character for each letter, which saves asking.
+    is_even = length == len(text) and _index(characters, offset + length - 1) == start + length - 1
+    for word in _WORD.finditer(text):
+        if is_even:
+            first, last = start + word.start(), start + word.end() - 1
+        else:
+            at = offset + _utf16_length(text[: word.start()])
+            first, last = (
+                _index(characters, at),
+                _index(characters, at + _utf16_length(word[0]) - 1),
+            )
+        raw.FPDFText_GetLooseCharBox(handle, first, a)
+        raw.FPDFText_GetLooseCharBox(handle, last, z)
+        x0, x1 = min(a.left, z.left), max(a.right, z.right)
+        y0, y1 = min(a.bottom, z.bottom), max(a.top, z.top)
+        yield Word(*upright(rotation, x0, y0, x1, y1), word[0])
+
+
+def rejoin_words(lines: list[Line]) -> None:
     """A hyphen at a line's end stays in a part number, or a word that has it elsewhere too."""
-    lines = [line for page in pages for line in page]
     compounds = {word.lower() for line in lines for word in _COMPOUND.findall(line.text)}
 
     def rejoined(broken: re.Match[str]) -> str:
