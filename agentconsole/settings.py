@@ -68,6 +68,8 @@ DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {
     "max_size": DATABASE_POOL_SIZE,
     "timeout": 15,
 }
+if not env.str("DATABASE_URL", ""):  # a pooler, which may stand before any other, can lose plans
+    DATABASES["default"]["OPTIONS"]["prepare_threshold"] = 2
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = env.str("REDIS_URL", "") or home.redis_url
@@ -86,6 +88,7 @@ CELERY_BEAT_SCHEDULER = "core.jobs.beat:Chores"
 CELERY_BEAT_SCHEDULE = {
     task: {"task": task, "schedule": seconds}
     for task, seconds in {
+        "agents.extractors.tasks.finish_waiting_extractions": 5,
         "agents.runs.tasks.expire_approvals": 10,
         "agents.runs.tasks.interrupt_abandoned_runs": 10,
         "agents.runs.tasks.report_ended_runs": 2,

@@ -81,7 +81,8 @@ class Provider(models.Model):
         return SecretRef(self.key_id, f"provider {self.id} key for {origin}")
 
     def connection(self) -> Connection:
-        return Connection(self.name, self.kind, self.base_url, unseal(self.key_ref))
+        key = unseal(self.key_ref) if self.key_id else None
+        return Connection(self.name, self.kind, self.base_url, key)
 
 
 class LanguageModelQuerySet(models.QuerySet["LanguageModel"]):

@@ -1,11 +1,12 @@
 """The one database visit that opens a turn. Every refusal happens here, before any stream."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from datetime import datetime
 from uuid import UUID, uuid4
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 from django.utils.text import Truncator
 
@@ -31,6 +32,7 @@ from agents.runs.store import interrupt_abandoned, lease_end
 from agents.spec import ActionSpec
 from core.accounts.caller import Caller
 from core.errors import Conflict, Invalid, NotFound
+from core.statements import insert_together
 from providers.budget import Inherited
 from providers.calls import Note
 from providers.messages import Image, ToolSchema
@@ -92,8 +94,9 @@ class Turn:
 
 
 def open_turn(caller: Caller, request: TurnRequest) -> Turn:
-    with transaction.atomic():
-        named = request.conversation_id
+    named = request.conversation_id
+    writes_once = not (named or request.earlier or request.uploads)
+    with nullcontext() if writes_once and not connection.in_atomic_block else transaction.atomic():
         continued = _claim(caller, named, request.unattended) if named else None
         if not (request.text.strip() or request.retry or request.uploads or _has_unsent(continued)):
             raise Invalid("The message is empty.")
@@ -117,7 +120,7 @@ def open_turn(caller: Caller, request: TurnRequest) -> Turn:
             raise Invalid("There is no message to answer again.")
         else:
             text = request.text
-            conversation = _begin_conversation(caller, agent, request)
+            conversation = _new_conversation(caller, agent, request)
             earlier = new = [
                 Message(conversation=conversation, role=said.role, text=said.text)
                 for said in request.earlier
@@ -149,8 +152,8 @@ def open_turn(caller: Caller, request: TurnRequest) -> Turn:
             inherited=inherited,
         )
         run.context_json = CONTEXT_JSON.dump_json(turn.context()).decode()
-        run.save(force_insert=True)
-        Message.objects.bulk_create([*new, asked])
+        Message.objects.bulk_create(new)
+        insert_together(asked, run, *([] if continued else [conversation]))
         if conversation.has_attachments:
             conversation.attachments.filter(message=None).update(message=asked)
         if uploads:
@@ -183,9 +186,9 @@ def _take_back_last_turn(conversation: Conversation) -> str:
     return asked.text
 
 
-def _begin_conversation(caller: Caller, agent: ServedAgent, request: TurnRequest) -> Conversation:
+def _new_conversation(caller: Caller, agent: ServedAgent, request: TurnRequest) -> Conversation:
     first = next((said.text for said in request.earlier if said.role == Role.USER), request.text)
-    return Conversation.objects.create(
+    return Conversation(
         id=request.new_conversation_id or uuid4(),
         owner_id=caller.user_id,
         agent_id=agent.id,

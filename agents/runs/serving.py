@@ -1,6 +1,7 @@
 """Finds what a caller's request runs: a revision, and the live switches and keys beside it."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from django.db.models import OuterRef, Subquery
@@ -12,6 +13,7 @@ from agents.runs.retrieval.shelf import Shelf, shelf_for
 from agents.spec import AgentSpec, BindingSpec, ModelSpec
 from core.accounts.caller import Caller
 from core.errors import Conflict, NotFound
+from core.statements import CompiledQuery, Slot
 from providers.calls import Endpoint, Note
 from providers.models import LanguageModel, ModelKind, Provider
 from providers.tools.binding import ServerBinding, bind
@@ -109,23 +111,11 @@ def _with_model(caller: Caller, spec: AgentSpec, name: str) -> tuple[AgentSpec, 
 
 def _find_revision(caller: Caller, reference: str | None) -> _Found:
     name, pinned, pin = (reference or "").partition("@")
-    agents = Agent.objects.editable_by(caller) if pinned else Agent.objects.visible_to(caller)
-    agents = agents.filter(name=name) if reference else agents.filter(is_default=True)
-    revisions = Revision.objects.filter(agent=OuterRef("id"))
-    if pinned and pin != DRAFT:
-        is_number = pin.isascii() and pin.isdigit() and len(pin) < 10
-        revisions = revisions.filter(number=int(pin) if is_number else 0)
-    elif not pinned:
-        revisions = revisions.filter(number__lte=Coalesce(OuterRef("published"), NEWEST))
-    found = agents.filter(archived_at=None).values_list(
-        "id",
-        "name",
-        "owner_id",
-        "enabled",
-        Subquery(revisions.values("number")[:1]),
-        Subquery(revisions.values("spec")[:1]),
-    )
-    for agent_id, name, owner_id, enabled, number, spec in found:
+    is_number = pin.isascii() and pin.isdigit() and len(pin) < 10
+    newest = NEWEST if pin == DRAFT else int(pin) if is_number else 0
+    query = _revision_query(caller, is_named=bool(reference), is_pinned=bool(pinned))
+    if found := query.first(name=name, oldest=0 if pin == DRAFT else newest, newest=newest):
+        agent_id, name, owner_id, enabled, number, spec = found
         if not enabled:
             raise Conflict(f"The agent {name} is switched off.", code="agent_disabled")
         if number:
@@ -135,14 +125,43 @@ def _find_revision(caller: Caller, reference: str | None) -> _Found:
     raise NotFound("There is no default agent. Name one in `model`.", code="model_not_found")
 
 
+@lru_cache(maxsize=512)
+def _revision_query(caller: Caller, *, is_named: bool, is_pinned: bool) -> CompiledQuery:
+    """A caller whose role or organizations have changed is another key, and gets another query."""
+    agents = Agent.objects.editable_by(caller) if is_pinned else Agent.objects.visible_to(caller)
+    agents = agents.filter(name=Slot("name")) if is_named else agents.filter(is_default=True)
+    revisions = Revision.objects.filter(agent=OuterRef("id"))
+    if is_pinned:
+        revisions = revisions.filter(number__gte=Slot("oldest"), number__lte=Slot("newest"))
+    else:
+        revisions = revisions.filter(number__lte=Coalesce(OuterRef("published"), NEWEST))
+    return CompiledQuery(
+        agents.filter(archived_at=None).values_list(
+            *("id", "name", "owner_id", "enabled"),
+            Subquery(revisions.values("number")[:1]),
+            Subquery(revisions.values("spec")[:1]),
+        )
+    )
+
+
+_MODEL_FIELDS = [field.attname for field in LanguageModel._meta.concrete_fields]
+_usable_model = CompiledQuery(
+    LanguageModel.objects.filter(id=Slot("id"), enabled=True, archived_at=None).values_list(
+        *_MODEL_FIELDS, *(f"provider__{field.attname}" for field in Provider._meta.concrete_fields)
+    )
+)
+
+
 def _endpoint(spec: AgentSpec) -> Endpoint:
     named = spec.model
-    models = LanguageModel.objects.select_related("provider").order_by()
-    model = next(iter(models.filter(id=named.id, enabled=True, archived_at=None)), None)
-    if model is None:
+    row = _usable_model.first(id=named.id)
+    if row is None:
         message = f"The model {named.provider}:{named.api_name} is switched off."
         raise Conflict(message, code="model_disabled")
-    if model.provider_id != named.provider_id:  # the row has moved since this revision
+    model = LanguageModel(*row[: len(_MODEL_FIELDS)])
+    if model.provider_id == named.provider_id:
+        model.provider = Provider(*row[len(_MODEL_FIELDS) :])
+    else:  # the row has moved since this revision
         model.provider = Provider.objects.get(id=named.provider_id)
     model.api_name = named.api_name
     return model.endpoint()

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field, replace
 from datetime import timedelta
 from typing import Any, Literal
@@ -26,6 +27,7 @@ from agents.runs.models import (
     StoredStep,
 )
 from agents.runs.steps import CallStatus, Context, ModelStep, Step, ToolStep
+from core.statements import Write, inserting, updating, write_together
 from knowledge.evidence import Passage
 from providers.calls import Note, Usage
 from providers.messages import Json
@@ -33,6 +35,7 @@ from providers.messages import Json
 LEASE = timedelta(seconds=30)
 PARAGRAPH = "\n\n"
 LEFT_WAITING = "The run ended while this call was waiting for approval."
+LEFT_WORKING = "The run ended before this agent had answered. It may have done part of the work."
 INTERRUPTED = Failure("interrupted", "The server stopped before the run had finished.", 503)
 
 
@@ -86,7 +89,7 @@ def lease_end() -> models.Expression:
 
 def save_context(progress: Progress, context: Context) -> None:
     with transaction.atomic():
-        _update_running(progress.run_id, context_json=CONTEXT_JSON.dump_json(context).decode())
+        _update_running(progress.run_id, {"context_json": CONTEXT_JSON.dump_json(context).decode()})
         _cite(progress, context.passages)
 
 
@@ -101,10 +104,15 @@ def save_ending(progress: Progress, ending: RunEnded) -> None:
     for call in progress.calls:
         if call.status == CallStatus.WAITING and not is_waiting:
             progress.add(replace(call, status=CallStatus.FAILED, result=LEFT_WAITING))
-    with transaction.atomic():
+        elif call.status == CallStatus.SENT and call.agent:
+            ended = replace(call, status=CallStatus.FAILED, finished_at=timezone.now())
+            progress.add(replace(ended, result=LEFT_WORKING))
+    # A run without calls has no citations and no children here, so its end is one statement.
+    with transaction.atomic() if progress.calls else nullcontext():
         _save(
             progress,
             ending.usage,
+            None if is_waiting else _answer(progress, ending),
             status=ending.status,
             text=ending.text,
             has_output=ending.output is not None,
@@ -112,21 +120,23 @@ def save_ending(progress: Progress, ending: RunEnded) -> None:
             finished_at=None if is_waiting else timezone.now(),
             checkpoint=progress.checkpoint if is_waiting else None,
         )
-        if is_waiting:
-            return
-        if any(call.agent for call in progress.calls):
+        if not is_waiting and any(call.agent for call in progress.calls):
             _end_children(progress.run_id, ending)
-        if progress.above:
-            return  # a child says nothing in the conversation
-        replay = replay_of(list(progress.steps.values()), "".join(progress.unfinished_text))
-        if ending.text or replay or ending.status == RunStatus.SUCCEEDED:
-            Message.objects.create(
-                conversation_id=progress.conversation_id,
-                run_id=progress.run_id,
-                role=Role.ASSISTANT,
-                text=ending.text,
-                replay=replay,
-            )
+
+
+def _answer(progress: Progress, ending: RunEnded) -> Message | None:
+    if progress.above:
+        return None  # a child says nothing in the conversation
+    replay = replay_of(list(progress.steps.values()), "".join(progress.unfinished_text))
+    if not (ending.text or replay or ending.status == RunStatus.SUCCEEDED):
+        return None
+    return Message(
+        conversation_id=progress.conversation_id,
+        run_id=progress.run_id,
+        role=Role.ASSISTANT,
+        text=ending.text,
+        replay=replay,
+    )
 
 
 def stored_ending(run_id: UUID) -> RunEnded | None:
@@ -212,11 +222,11 @@ def _last_known_usage(run: Run) -> Usage:
     return max(run.usage, counted, key=lambda usage: usage.input_tokens + usage.output_tokens)
 
 
-def _save(progress: Progress, usage: Usage, **columns: Any) -> None:
-    notes = [asdict(note) for note in progress.notes]
-    _update_running(progress.run_id, notes=notes, **asdict(usage), **columns)
+def _save(progress: Progress, usage: Usage, answer: Message | None = None, **columns: Any) -> None:
+    columns |= {"notes": [asdict(note) for note in progress.notes], **asdict(usage)}
     unsaved = list(progress.unsaved.values())
-    _upsert_steps(progress.run_id, unsaved)
+    inserts = [_upserting(progress.run_id, step) for step in unsaved]
+    _update_running(progress.run_id, columns, *inserts, *([inserting(answer)] if answer else []))
     _cite(progress, [p for s in unsaved if isinstance(s, ToolStep) for p in s.passages])
 
 
@@ -227,20 +237,13 @@ def _cite(progress: Progress, passages: Iterable[Passage]) -> None:
     Citation.objects.bulk_create(rows, ignore_conflicts=True)
 
 
-def _update_running(run_id: UUID, **columns: Any) -> None:
-    if not Run.objects.filter(id=run_id, status=RunStatus.RUNNING).update(**columns):
+def _update_running(run_id: UUID, columns: dict[str, Any], *inserts: Write) -> None:
+    running = {"id": run_id, "status": RunStatus.RUNNING}
+    if not write_together(updating(Run, running, columns), *inserts):
         raise RunIsOver
 
 
-def _upsert_steps(run_id: UUID, steps: Sequence[Step]) -> None:
-    StoredStep.objects.bulk_create(
-        [
-            StoredStep(
-                run_id=run_id, number=step.number, data=STEP_JSON.dump_python(step, mode="json")
-            )
-            for step in steps
-        ],
-        update_conflicts=True,
-        unique_fields=["run", "number"],
-        update_fields=["data"],
-    )
+def _upserting(run_id: UUID, step: Step) -> Write:
+    data = STEP_JSON.dump_python(step, mode="json")
+    row = StoredStep(run_id=run_id, number=step.number, data=data)
+    return inserting(row, on_conflict="(run_id, number) DO UPDATE SET data = excluded.data")

@@ -14,6 +14,7 @@ from core.accounts.models import Membership, Token, User
 from core.accounts.models.credentials import digest_of
 from core.accounts.profile import Profile
 from core.errors import Forbidden, Unauthenticated
+from core.statements import CompiledQuery, Slot
 
 # A key of the ASGI scope, which only a command that serves itself can set.
 LOCAL_CALLER = "agentconsole.caller"
@@ -45,21 +46,24 @@ def caller_with_session(session_key: str | None) -> Caller | None:
 
 
 _memberships = Membership.objects.filter(user_id=OuterRef("user_id"))
-_holders = Token.objects.filter(user__is_active=True).values_list(
-    *("id", "user_id", "user__username", "user__role"),
-    ArraySubquery(_memberships.values("organization_id")),
-    "user__full_name",
-    ArraySubquery(_memberships.order_by("organization__name").values("organization__name")),
-    *("user__locale", "user__timezone"),
+_holder = CompiledQuery(
+    Token.objects.filter(digest=Slot("digest"), user__is_active=True).values_list(
+        *("id", "user_id", "user__username", "user__role"),
+        ArraySubquery(_memberships.values("organization_id")),
+        "user__full_name",
+        ArraySubquery(_memberships.order_by("organization__name").values("organization__name")),
+        *("user__locale", "user__timezone"),
+    )
 )
 
 
 def _caller_with_token(token: str) -> Caller | None:
-    for holder in _holders.filter(digest=digest_of(token)):
-        token_id, user_id, username, role, ids, full_name, organizations, locale, zone = holder
-        profile = Profile(full_name, tuple(organizations), locale, zone)
-        return Caller(user_id, username, role, frozenset(ids), token_id, profile)
-    return None
+    holder = _holder.first(digest=digest_of(token))
+    if holder is None:
+        return None
+    token_id, user_id, username, role, ids, full_name, organizations, locale, zone = holder
+    profile = Profile(full_name, tuple(organizations), locale, zone)
+    return Caller(user_id, username, role, frozenset(ids), token_id, profile)
 
 
 class _CsrfCheck(CsrfViewMiddleware):

@@ -17,7 +17,7 @@ from providers.calls import Connection, Note, Request
 from providers.errors import ProviderError
 from providers.messages import Json
 from providers.wire.reader import Delta, Reader
-from providers.wire.sdks import Sdk, transport_cause
+from providers.wire.sdks import Sdk, sdk_for, transport_cause
 
 # What the agent decides, under any format's name for it. `extra` cannot replace these.
 RESERVED_EXTRA_KEYS = frozenset(
@@ -86,7 +86,7 @@ class Wire(ABC):
             advice = "has no valid address. Ask an admin to set its base_url."
             raise errors.unusable(connection, advice) from None
         self.connection = connection
-        self.sdk = self.sdk_class(connection, self.api_root(base_url))
+        self.sdk = sdk_for(self.sdk_class, connection, self.api_root(base_url))
 
     def api_root(self, base_url: str) -> str:
         """What `path` is appended to."""

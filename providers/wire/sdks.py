@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
+from functools import lru_cache
 from types import ModuleType
 from typing import Any
 
@@ -89,6 +90,12 @@ class AnthropicSdk(Sdk):
 
         self.module = anthropic
         self.client = anthropic.AsyncAnthropic(**options, open_telemetry=False)
+
+
+@lru_cache(maxsize=64)
+def sdk_for(kind: type[Sdk], connection: Connection, base_url: str) -> Sdk:
+    """A new client's first request waits for a thread. Another key or address is another client."""
+    return kind(connection, base_url)
 
 
 def transport_cause(error: BaseException) -> BaseException:

@@ -1,11 +1,7 @@
 """A turn's tools, limits and record."""
 
 import pytest
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
-from agents.runs.models import Run
-from agents.runs.opening import TurnRequest, open_turn
 from tests.support.product import free_port
 from tests.support.scripted import ECHO, call, script
 from tests.support.web import note_codes
@@ -133,11 +129,3 @@ def test_a_run_is_read_by_its_caller_and_editors_and_staff_reads_are_audited(
 def test_text_that_postgresql_cannot_store_is_dropped_from_a_turn(world, door, admin):
     run = door.run(admin, world.agent(), "a\0" + script({"text": "b\0c"}))
     assert (run["status"], run["text"]) == ("succeeded", "bc")
-
-
-def test_opening_a_turn_makes_few_queries(world, member):
-    request, caller = TurnRequest(world.agent(visibility="public"), "hello"), member.caller
-    with CaptureQueriesContext(connection) as captured:
-        open_turn(caller, request)
-    statements = [q["sql"] for q in captured if q["sql"].startswith(("SELECT", "INSERT", "UPDATE"))]
-    assert len(statements) <= 6 and Run.objects.count() == 1

@@ -1,0 +1,53 @@
+"""What keeps a plain turn cheap, and that none of it keeps anything stale."""
+
+import pytest
+from django.db import connection
+from django.db.backends.utils import CursorWrapper
+from django.db.transaction import Atomic
+
+from agents.runs import store
+from agents.runs.events import RunEnded
+from agents.runs.models import Message, Run
+from agents.runs.opening import TurnRequest, open_turn
+from providers.calls import Usage
+
+
+def test_a_plain_turn_is_five_statements_and_one_for_the_key(world, door, member, monkeypatch):
+    agent, _ = world.agent(visibility="public"), member.token
+    made, execute, begin = [], CursorWrapper._execute, Atomic.__enter__
+    monkeypatch.setattr(CursorWrapper, "_execute", lambda *a: made.append(a[1]) or execute(*a))
+    monkeypatch.setattr(Atomic, "__enter__", lambda self: made.append("BEGIN") or begin(self))
+    for chore in ("no_longer_wanted", "renew_leases"):  # done by the clock, for all runs at once
+        monkeypatch.setattr(store, chore, lambda run_ids: ())
+    assert door.chat(member, agent, "hello").is_success
+    # The caller, the revision, the model, its key, the run's start and the run's end.
+    assert len(made) == 6, made
+    assert list(Message.objects.values_list("text", flat=True)) == ["hello", "ok"]
+
+
+def test_edits_by_plain_sql_reach_the_next_turn(world, door, member):
+    agent = world.agent(visibility="public")
+    for _ in range(4):  # enough for PostgreSQL to keep the plans
+        assert door.chat(member, agent, "hello").is_success
+    assert door.chat(member, f"{agent}@draft", "hello").status_code == 404
+    for edit, status in [
+        ("UPDATE providers_model SET enabled = false", 409),
+        ("UPDATE agents_agent SET visibility = 'private'", 404),
+        ("UPDATE accounts_user SET role = 'admin'", 409),
+        ("UPDATE providers_model SET enabled = true", 200),
+        ("UPDATE providers_provider SET base_url = base_url || '/moved'", 502),
+        ("DELETE FROM accounts_token", 401),
+    ]:
+        with connection.cursor() as cursor:
+            cursor.execute(edit)
+        assert door.chat(member, agent, "hello").status_code == status, edit
+
+
+def test_a_run_that_has_ended_gets_no_second_answer(world, admin):
+    turn = open_turn(admin.caller, TurnRequest(world.agent(), "hello"))
+    progress = store.Progress(turn.run_id, turn.conversation_id)
+    store.save_ending(progress, RunEnded("succeeded", "first", Usage()))
+    with pytest.raises(store.RunIsOver):
+        store.save_ending(progress, RunEnded("succeeded", "second", Usage()))
+    assert list(Message.objects.values_list("text", flat=True)) == ["hello", "first"]
+    assert Run.objects.get().text == "first"
