@@ -24,6 +24,7 @@ from knowledge.api.folders import Folders
 from knowledge.search.api import EmbeddingModel, Search
 from providers.api import ModelConfigs, Models, Providers
 from providers.tools.api import Servers
+from providers.tools.credentials.api import Connections
 
 router = SimpleRouter(trailing_slash=False)
 router.register("organizations", Organizations)
@@ -34,6 +35,7 @@ router.register("providers", Providers)
 router.register("models", Models)
 router.register("model-configs", ModelConfigs)
 router.register("servers", Servers)
+router.register("connections", Connections)
 router.register("pg-functions", AllowedFunctions)
 router.register("documents", Documents)
 router.register("prompts", Prompts)

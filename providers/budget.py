@@ -2,16 +2,21 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from decimal import Decimal
+from dataclasses import astuple, dataclass, field
+from decimal import ROUND_DOWN, Decimal
 from itertools import accumulate
-from operator import mul
+from operator import add, mul, sub
 from typing import TypeVar
 
 from core.errors import AppError
 from providers.calls import Usage
 
 N = TypeVar("N", int, float, Decimal)
+
+# Of the tokens and money that are left. The rest is for an answer here, if a share is forfeited.
+PERCENT_SHARED = 80
+LONE_CALL_STEPS = 2  # for a call outside a run: itself, and the answer if the tool is an agent
+GRAIN = Decimal("1e-12")  # of a dollar
 
 
 class LimitReached(AppError):
@@ -30,6 +35,30 @@ class Inherited:
     cost_usd: Decimal | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Share:
+    """What is held out of a budget for agents in other deployments."""
+
+    steps: int = 0
+    tokens: int = 0
+    cost_usd: Decimal = Decimal(0)
+
+    @classmethod
+    def of(cls, handed: Inherited) -> "Share":
+        """With the round that an agent has past its limit, to answer."""
+        return cls((handed.steps or 0) + 1, handed.tokens or 0, handed.cost_usd or Decimal(0))
+
+    def __add__(self, other: "Share") -> "Share":
+        return Share(*map(add, astuple(self), astuple(other)))
+
+    def __sub__(self, other: "Share") -> "Share":
+        return Share(*map(sub, astuple(self), astuple(other)))
+
+    def up_to(self, usage: Usage, steps: int) -> "Share":
+        spent = (steps, _tokens(usage), usage.cost_usd or Decimal(0))
+        return Share(*map(min, astuple(self), spent))
+
+
 @dataclass(slots=True)
 class RunBudget:
     """A child's is drawn on its parent's: it must fit in both, and counts against both."""
@@ -44,6 +73,7 @@ class RunBudget:
     tool_calls: int = 0
     children_at_once: int = 1
     spent: Usage = field(default_factory=Usage)
+    held: Share = field(default_factory=Share)  # a share that is never released is forfeited
     began: float = field(default_factory=time.monotonic)
     _reserved: list[Usage] = field(default_factory=list, init=False)
 
@@ -62,19 +92,19 @@ class RunBudget:
 
     @property
     def is_overdrawn(self) -> bool:
-        return any(each.rounds > each.steps for each in self._chain())
+        return any(each.rounds + each.held.steps > each.steps for each in self._chain())
 
     def take_round(self) -> None:
         """Past its own limit a run has one more, to answer. Past a limit above, it has none."""
         for above in self.parent._chain() if self.parent else ():
-            if above.rounds >= above.steps:
+            if above.rounds + above.held.steps >= above.steps:
                 message = f"The run above reached its limit of {above.steps} steps (limits.steps)."
                 raise LimitReached(message, code="step_limit")
         for each in self._chain():
             each.rounds += 1
 
     def take_tool_call(self) -> bool:
-        if any(each.tool_calls >= each.steps for each in self._chain()):
+        if any(each.tool_calls + each.held.steps >= each.steps for each in self._chain()):
             return False
         for each in self._chain():
             each.tool_calls += 1
@@ -92,6 +122,31 @@ class RunBudget:
             each._reserved.remove(estimate)
             each.spent += usage
 
+    def hold_share(self, path: tuple[str, ...]) -> Inherited:
+        """Sets limits aside for a child in another deployment, which reports only later."""
+        chain = list(self._chain())
+        sharers = accumulate((each.children_at_once for each in chain), mul)
+        offers = [each._offer(n) for each, n in zip(chain, sharers, strict=True)]
+        steps = _least(offer.steps for offer in offers)
+        if not steps:
+            message = "Too few steps are left to share with that agent (limits.steps)."
+            raise LimitReached(message, code="step_limit")
+        handed = Inherited(
+            path,
+            steps=steps - 1,
+            depth=max(self.depth - 1, 0),
+            seconds=_least(each.seconds_left for each in chain),
+            tokens=_least(offer.tokens for offer in offers),
+            cost_usd=_least(offer.cost_usd for offer in offers),
+        )
+        for each in chain:
+            each.held += Share.of(handed)
+        return handed
+
+    def release(self, share: Share) -> None:
+        for each in self._chain():
+            each.held -= share
+
     def charge(self, usage: Usage, rounds: int, tool_calls: int) -> None:
         """Counts what a child spent in another deployment."""
         for each in self._chain():
@@ -99,28 +154,21 @@ class RunBudget:
             each.rounds += rounds
             each.tool_calls += tool_calls
 
-    def handed_down(self, path: tuple[str, ...]) -> Inherited:
-        """A share of what is left, for a child in another deployment, which reports only later."""
-        chain = list(self._chain())
-        shares = list(zip(chain, accumulate((b.children_at_once for b in chain), mul), strict=True))
-        return Inherited(
-            path,
-            steps=_least(b._steps_left // n for b, n in shares),
-            depth=max(self.depth - 1, 0),
-            seconds=_least(left for b in chain if (left := b.seconds_left) is not None),
-            tokens=_least(
-                (b.tokens - _tokens(b.spent)) // n for b, n in shares if b.tokens is not None
-            ),
-            cost_usd=_least(
-                (b.cost_usd - (b.spent.cost_usd or 0)) / n
-                for b, n in shares
-                if b.cost_usd is not None
-            ),
-        )
+    def _offer(self, sharers: int) -> Inherited:
+        """An equal part of what is unspent, as far as nobody holds it."""
+        steps = min((self._steps_left + self.held.steps) // sharers, self._steps_left)
+        used, tokens, cost = sum(self._reserved, self.spent), None, None
+        if self.tokens is not None:
+            shared = (self.tokens - _tokens(used)) * PERCENT_SHARED // 100
+            tokens = min(shared // sharers, shared - self.held.tokens)
+        if self.cost_usd is not None:
+            money = (self.cost_usd - (used.cost_usd or 0)) * PERCENT_SHARED / 100
+            cost = min(money / sharers, money - self.held.cost_usd).quantize(GRAIN, ROUND_DOWN)
+        return Inherited(steps=steps, tokens=tokens, cost_usd=cost)
 
     @property
     def _steps_left(self) -> int:
-        return self.steps - max(self.rounds, self.tool_calls)
+        return self.steps - self.held.steps - max(self.rounds, self.tool_calls)
 
     def _chain(self) -> Iterator["RunBudget"]:
         budget: RunBudget | None = self
@@ -130,7 +178,7 @@ class RunBudget:
 
     def _require_room(self, estimate: Usage) -> None:
         total = sum(self._reserved, self.spent + estimate)
-        if self.tokens is not None and _tokens(total) > self.tokens:
+        if self.tokens is not None and _tokens(total) + self.held.tokens > self.tokens:
             message = f"The run would pass its limit of {self.tokens} tokens (limits.tokens)."
             raise LimitReached(message, code="token_limit")
         if self.cost_usd is None:
@@ -138,7 +186,7 @@ class RunBudget:
         if total.cost_usd is None:
             message = "The agent has limits.cost_usd, but its model has no known price. Set one."
             raise LimitReached(message, code="cost_limit")
-        if total.cost_usd > self.cost_usd:
+        if total.cost_usd + self.held.cost_usd > self.cost_usd:
             message = f"The run would pass its limit of ${self.cost_usd:f} (limits.cost_usd)."
             raise LimitReached(message, code="cost_limit")
 
@@ -147,6 +195,6 @@ def _tokens(usage: Usage) -> int:
     return usage.input_tokens + usage.output_tokens
 
 
-def _least(amounts: Iterable[N]) -> N | None:
-    least = min(amounts, default=None)
+def _least(amounts: Iterable[N | None]) -> N | None:
+    least = min((amount for amount in amounts if amount is not None), default=None)
     return None if least is None else max(least, type(least)(0))

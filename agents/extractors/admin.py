@@ -21,6 +21,7 @@ from knowledge.models import Document
 GIST_CHARS = 90
 TONES: dict[str, Tone] = {
     ExtractionStatus.RUNNING: "accent",
+    ExtractionStatus.WAITING: "warn",
     ExtractionStatus.SUCCEEDED: "good",
     ExtractionStatus.FAILED: "bad",
     ExtractionStatus.SKIPPED: "warn",

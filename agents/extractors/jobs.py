@@ -4,6 +4,7 @@ import json
 from typing import Any
 from uuid import UUID
 
+from django.db import transaction
 from django.utils import timezone
 
 from agents.extractors.choosing import NoExtractor, extractor_for
@@ -11,6 +12,7 @@ from agents.extractors.models import RETRYABLE, UNFINISHED, Extraction, Extracti
 from agents.extractors.models import ExtractionStatus as Status
 from agents.runs import store
 from agents.runs.events import RunEnded
+from agents.runs.models import UNFINISHED as UNFINISHED_RUNS
 from agents.runs.models import Run
 from agents.runs.opening import Turn, TurnRequest, open_turn
 from agents.runs.steps import ToolStep
@@ -18,8 +20,11 @@ from agents.runs.unattended import run_to_end
 from core.errors import AppError, TooLarge
 from core.jobs import RunningJob, job_kind
 from core.text import storable_json
+from knowledge.indexing.secrecy import folder_is_open
+from providers.calls import Usage
 
 MAX_TEXT_CHARS = 2_000_000
+BATCH = 200
 NOT_CUT = "Nothing was extracted, since a text is never cut short."
 AFRESH: dict[str, Any] = {
     "status": Status.QUEUED,
@@ -48,13 +53,19 @@ def _queue_again(extraction_id: int) -> None:
     Extraction.objects.filter(id=extraction_id, status__in=RETRYABLE).update(**AFRESH)
 
 
-@job_kind("extract_document", max_attempts=3, on_give_up=_end, on_retry=_queue_again)
+@job_kind(
+    "extract_document",
+    max_attempts=3,
+    on_give_up=_end,
+    on_retry=_queue_again,
+    shown_if=folder_is_open(Extraction, "extraction_id", "version__document__scope"),
+)
 def extract_document(job: RunningJob, extraction_id: int) -> None:
     row = _unfinished(extraction_id)
     extraction = row.select_related("version__document").filter(version__retired_at=None).first()
     if extraction is None:
         return  # it is done, or its version has been replaced or deleted
-    ending = _earlier_success(extraction.run_id) if extraction.run_id else None
+    ending = _earlier_ending(extraction.run_id) if extraction.run_id else None
     if ending is None:
         try:
             ending = run_to_end(job, _open(job, extraction))
@@ -62,15 +73,35 @@ def extract_document(job: RunningJob, extraction_id: int) -> None:
             with job.committing():
                 _end(error, extraction_id, Status.SKIPPED)
             return
-    if ending.status != "succeeded":
+    if ending.status not in ("succeeded", "waiting"):
         raise _why_not(ending)
     with job.committing():
-        row.update(
-            status=Status.SUCCEEDED,
-            output_json=json.dumps(ending.output, ensure_ascii=False),
-            columns=list(dict.fromkeys([*extraction.columns, *(ending.output or ())])),
-            finished_at=timezone.now(),
-        )
+        row.update(**_outcome(extraction, ending))
+
+
+@transaction.atomic
+def finish_those_that_waited() -> None:
+    """Their runs go on without them, and may end in any process."""
+    waiting = Extraction.objects.filter(status=Status.WAITING)
+    due = waiting.exclude(run__status__in=UNFINISHED_RUNS)
+    for extraction in due.select_for_update(skip_locked=True, of=["self"])[:BATCH]:
+        ending = extraction.run_id and store.stored_ending(extraction.run_id)
+        outcome = _outcome(extraction, ending or RunEnded("cancelled", "", Usage()))
+        waiting.filter(id=extraction.id).update(**outcome)
+
+
+def _outcome(extraction: Extraction, ending: RunEnded) -> dict[str, Any]:
+    if ending.status == "waiting":
+        return {"status": Status.WAITING, "columns": extraction.columns}
+    if ending.status != "succeeded":
+        problem = storable_json(_why_not(ending).as_json())
+        return {"status": Status.FAILED, "error": problem, "finished_at": timezone.now()}
+    return {
+        "status": Status.SUCCEEDED,
+        "output_json": json.dumps(ending.output, ensure_ascii=False),
+        "columns": list(dict.fromkeys([*extraction.columns, *(ending.output or ())])),
+        "finished_at": timezone.now(),
+    }
 
 
 def _open(job: RunningJob, extraction: Extraction) -> Turn:
@@ -90,14 +121,14 @@ def _open(job: RunningJob, extraction: Extraction) -> Turn:
     return turn
 
 
-def _earlier_success(run_id: UUID) -> RunEnded | None:
+def _earlier_ending(run_id: UUID) -> RunEnded | None:
     """What an earlier attempt's run gave. None if it is harmless to start another."""
     runs = Run.objects.filter(id=run_id)
     store.interrupt_abandoned(runs)
     ending = store.stored_ending(run_id)
     if ending is None:
         raise Passing("An earlier run over this document has not ended.", code="turn_in_progress")
-    if ending.status == "succeeded":
+    if ending.status in ("succeeded", "waiting"):
         return ending
     if any(isinstance(step, ToolStep) for run in runs for step in run.steps):
         message = "The run stopped after it had called tools. A retry would call them again."

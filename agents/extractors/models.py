@@ -14,6 +14,7 @@ from knowledge.models import Version, reach_of
 class ExtractionStatus(models.TextChoices):
     QUEUED = "queued"
     RUNNING = "running"
+    WAITING = "waiting"  # its run has stopped for an approval, and no job has it any more
     SUCCEEDED = "succeeded"
     FAILED = "failed"
     SKIPPED = "skipped"  # there was no extractor that could be used
@@ -63,7 +64,14 @@ class Extraction(models.Model):
     class Meta:
         ordering = ["-id"]
         constraints = [one_of("status", ExtractionStatus)]
-        indexes = [models.Index(fields=["agent_name", "id"], name="extractions_by_agent")]
+        indexes = [
+            models.Index(fields=["agent_name", "id"], name="extractions_by_agent"),
+            models.Index(
+                fields=["id"],
+                name="waiting_extractions",
+                condition=models.Q(status=ExtractionStatus.WAITING),
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.version.document.source

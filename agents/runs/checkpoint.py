@@ -1,13 +1,13 @@
 """What a waiting run needs in order to go on, and the budget that a run begins or goes on with."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from pydantic import TypeAdapter
 
 from agents.runs.steps import Context, Step
-from providers.budget import Inherited, RunBudget
+from providers.budget import Inherited, RunBudget, Share
 from providers.calls import Note, Usage
 from providers.tools.tool import Mode
 
@@ -26,6 +26,7 @@ class Checkpoint:
     rounds: int
     tool_calls: int
     seconds: float  # spent working, since waiting costs nothing
+    forfeited: Share = field(default_factory=Share)
 
 
 CHECKPOINT_JSON = TypeAdapter(Checkpoint)
@@ -44,7 +45,7 @@ class Resumed:
 
 
 def checkpoint_of(turn: "Turn", budget: RunBudget) -> Any:
-    used = (budget.rounds, budget.tool_calls, budget.elapsed_seconds)
+    used = (budget.rounds, budget.tool_calls, budget.elapsed_seconds, budget.held)
     kept = Checkpoint(turn.agent.pin, turn.mode, turn.caller.token_id, turn.inherited, *used)
     return CHECKPOINT_JSON.dump_python(kept, mode="json")
 
@@ -59,6 +60,6 @@ def budget_for(turn: "Turn", parent: RunBudget | None = None) -> RunBudget:
     if turn.resumed:
         used = turn.resumed.checkpoint
         budget.rounds, budget.tool_calls = used.rounds, used.tool_calls
-        budget.spent = turn.resumed.spent
+        budget.spent, budget.held = turn.resumed.spent, used.forfeited
         budget.began -= used.seconds
     return budget

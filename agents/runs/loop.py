@@ -108,9 +108,7 @@ class Loop:
         """Makes each call that is new or waiting, in parallel. None is ever sent twice."""
         waited = {number: step for number, step in steps.items() if isinstance(step, ToolStep)}
         due = [
-            replace(waited[number], status=CallStatus.SENT, result="", started_at=_now())
-            if number in waited
-            else self._begin(number, call)
+            self._begin_again(waited[number]) if number in waited else self._begin(number, call)
             for number, call in enumerate(asked.message.calls, start=asked.number + 1)
             if getattr(steps.get(number), "status", CallStatus.WAITING) == CallStatus.WAITING
         ]
@@ -137,13 +135,18 @@ class Loop:
         server, name, agent = (tool.server, tool.name, tool.agent) if tool else ("", "", "")
         return ToolStep(number, call, server, name, CallStatus.SENT, _now(), agent=agent)
 
+    def _begin_again(self, step: ToolStep) -> ToolStep:
+        step = replace(step, status=CallStatus.SENT, result="", started_at=_now())
+        return replace(step, was_made=step.number not in self.refusals)
+
     async def _call(self, step: ToolStep, is_resumed: bool) -> Output | Suspension:
         number, tool = step.number, self.tools.get(step.call.name)
         if number in self.refusals:
-            return Output(self.refusals[number], is_error=True)
+            return Output(self.refusals[number], is_error=True, was_made=False)
         if is_resumed and not (tool and (tool.server, tool.name) == (step.server, step.tool)):
             gone = f"{step.call.name} is no longer available, so the call was not made."
-            return Output(gone, is_error=True, notes=(Note("tool_withdrawn", gone),))
+            notes = (Note("tool_withdrawn", gone),)
+            return Output(gone, is_error=True, notes=notes, was_made=False)
         if tool is None:
             self.calling.budget.take_tool_call()
             return Output(f"There is no tool named {step.call.name}.", is_error=True)
@@ -158,12 +161,14 @@ class Loop:
     async def _finish(self, step: ToolStep, is_resumed: bool) -> tuple[ToolStep, Sequence[Note]]:
         outcome = await self._call(step, is_resumed)
         if isinstance(outcome, Suspension):
-            return replace(step, status=CallStatus.WAITING, result=outcome.reason), ()
+            return replace(
+                step, status=CallStatus.WAITING, result=outcome.reason, was_made=False
+            ), ()
         status = CallStatus.FAILED if outcome.is_error else CallStatus.SUCCEEDED
         passages = outcome.passages if isinstance(outcome, Evidence) else ()
         step = replace(step, status=status, result=outcome.content, finished_at=_now())
         step = replace(step, passages=passages, sources=outcome.sources, images=outcome.images)
-        return replace(step, reached=outcome.reached), outcome.notes
+        return replace(step, reached=outcome.reached, was_made=outcome.was_made), outcome.notes
 
 
 async def _judged(step: ModelStep, reply: Reply, contract: Json) -> ModelStep:

@@ -86,6 +86,7 @@ class ToolStep:
     images: tuple[Image, ...] = ()  # held only while the run goes on
     agent: str = ""  # if the tool is an agent
     reached: Reached | None = None  # if that agent is in another deployment
+    was_made: bool = True  # False while it waits for approval, and if it was refused
     kind: Literal["tool"] = "tool"
 
     @property

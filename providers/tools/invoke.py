@@ -11,7 +11,7 @@ from core.errors import AppError, Invalid
 from core.text import storable, storable_json
 from providers.calls import Note
 from providers.messages import Json
-from providers.tools.tool import CallContext, Mode, Output, Suspension, Tool
+from providers.tools.tool import CallContext, Mode, Output, Suspension, Tool, spellings
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +23,8 @@ MAX_MISTAKES_SHOWN = 5
 async def invoke(tool: Tool, arguments: str, context: CallContext) -> Output | Suspension:
     # Nothing is awaited before this, so parallel calls take their steps in order.
     if not (context.is_resumed or context.budget.take_tool_call()):
-        return _failure("The step limit is reached, so the tool was not run. Answer without it.")
+        refusal = "The step limit is reached, so the tool was not run. Answer without it."
+        return Output(refusal, is_error=True, was_made=False)
     try:
         result = await _run(tool, arguments, context)
     except TimeoutError:
@@ -43,14 +44,21 @@ async def _run(tool: Tool, arguments: str, context: CallContext) -> Output | Sus
         raise Invalid("\n".join(["The arguments do not fit the tool's schema:", *mistakes]))
     if context.mode is Mode.REPLAY:
         return Output("The tool was not run, because this is a replay.")
-    if context.mode is not Mode.LIVE and not tool.read_only:
-        return Output("The tool was not run, because it may write and this is an evaluation.")
+    if context.mode is not Mode.LIVE and (reason := _why_held_back(tool, context)):
+        return Output(f"The tool was not run, because {reason} and this is an evaluation.")
     if tool.needs_approval and not context.is_approved:
         return Suspension("It needs approval.")
     if tool.agent and not tool.server:  # a child keeps to the time of its tree
         return await tool.run(values, context)
     async with asyncio.timeout(_seconds(tool)):
         return await tool.run(values, context)
+
+
+def _why_held_back(tool: Tool, context: CallContext) -> str | None:
+    is_live = spellings(tool.server, tool.name) & context.rehearsal.live_tools
+    if not (tool.read_only or is_live):
+        return "it may write"
+    return "it needs approval" if tool.needs_approval else None  # which nobody is there to give
 
 
 def _seconds(tool: Tool) -> float:

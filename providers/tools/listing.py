@@ -4,9 +4,10 @@ import difflib
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Literal
 
+from django.db import transaction
 from django.db.models import Func, JSONField, Value
 from django.utils import timezone
 
@@ -22,6 +23,16 @@ class ListedTool:
     input_schema: Json
     read_only: bool  # by the server's own word
     digest: str
+    target: str = field(default="", kw_only=True)
+
+    @property
+    def digest_without_target(self) -> str:
+        """What is stored of an operation that was accepted before targets were reviewed."""
+        said = (self.name, self.description, self.input_schema, self.read_only)
+        return _digest(json.dumps(said, sort_keys=True))
+
+    def was_accepted_as(self, digest: str | None) -> bool:
+        return digest == self.digest or digest == self.digest_without_target
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +52,8 @@ class Change:
 
 def as_listed(tool: Tool) -> ListedTool:
     said = (tool.name, tool.description, tool.input_schema, tool.read_only)
-    return ListedTool(*said, _digest(json.dumps(said, sort_keys=True)))
+    digested = (*said, tool.target) if tool.target else said
+    return ListedTool(*said, _digest(json.dumps(digested, sort_keys=True)), target=tool.target)
 
 
 def digest_of(tools: Sequence[ListedTool]) -> str:
@@ -51,6 +63,20 @@ def digest_of(tools: Sequence[ListedTool]) -> str:
 def record_tools(server_id: int, tools: Sequence[ListedTool]) -> None:
     now, stored = timezone.now(), [asdict(tool) for tool in tools]
     _record(server_id, tools=stored, digest=digest_of(tools), listed_at=now, problem="")
+    if any(tool.target for tool in tools):
+        _pin_targets(server_id, tools)
+
+
+@transaction.atomic
+def _pin_targets(server_id: int, tools: Sequence[ListedTool]) -> None:
+    """An operation that was accepted without its target is held to the first that is seen."""
+    review = Review.objects.select_for_update().filter(server=server_id).first()
+    bare = {each.name: each.digest for each in tools_in(review) if not each.target}
+    seen = {t.name: t for t in tools if t.name in bare and t.was_accepted_as(bare[t.name])}
+    if review and seen:
+        pinned = [seen.get(each.name, each) for each in tools_in(review)]
+        review.tools, review.digests = list(map(asdict, pinned)), {t.name: t.digest for t in pinned}
+        review.save()
 
 
 def record_problem(server_id: int, cause: str) -> None:
@@ -117,7 +143,8 @@ def _lines(tool: ListedTool | None) -> list[str]:
         return []
     schema = json.dumps(tool.input_schema, indent=2, sort_keys=True, ensure_ascii=False)
     lines = [*tool.description.split("\n"), f"read_only: {json.dumps(tool.read_only)}"]
-    return [_visible(line) for line in (*lines, *schema.split("\n"))]
+    target = [tool.target] if tool.target else []
+    return [_visible(line) for line in (*target, *lines, *schema.split("\n"))]
 
 
 def _visible(line: str) -> str:

@@ -39,7 +39,7 @@ async def offer_of(binding: ServerBinding, mount: Mount | None) -> tuple[list[To
     for tool, seen in zip(offered, listed, strict=True):
         if binding.allowed is not None and tool.name not in binding.allowed:
             continue
-        if binding.reviewed is None or binding.reviewed.get(tool.name) == seen.digest:
+        if binding.reviewed is None or seen.was_accepted_as(binding.reviewed.get(tool.name)):
             read_only = binding.read_only.get(tool.name, tool.read_only)
             tools.append(replace(tool, read_only=read_only, seconds=binding.timeout_seconds))
         else:

@@ -17,6 +17,18 @@ class Mode(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
+class Rehearsal:
+    """What a whole tree of runs is told, besides its mode, when it is not live."""
+
+    live_tools: frozenset[str] = frozenset()  # may write, and are really called all the same
+
+
+def spellings(server: str, tool: str) -> set[str]:
+    """The ways in which people name a tool."""
+    return {tool, f"{server}.{tool}", f"{server}__{tool}"} if server else {tool}
+
+
+@dataclass(frozen=True, slots=True)
 class Progress:
     done: float
     total: float | None = None
@@ -30,9 +42,11 @@ class CallContext:
     budget: RunBudget
     mode: Mode = Mode.LIVE
     report: Callable[[Progress], None] = lambda progress: None  # tells whoever watches this call
+    note: Callable[[Note], None] = lambda note: None  # for a call that may end with no result
     step: int = 0  # the call's number in its run
     is_resumed: bool = False  # it was made before, and suspended the run
     is_approved: bool = False
+    rehearsal: Rehearsal = field(default_factory=Rehearsal)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +73,7 @@ class Output:
     sources: tuple[Source, ...] | None = None  # None unless the server emits citations
     images: tuple[Image, ...] = ()  # `content` has a marker for each
     reached: Reached | None = None
+    was_made: bool = True  # False if the run itself refused the call
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,3 +94,4 @@ class Tool:
     needs_approval: bool = False
     agent: str = ""  # the one that it asks, if that is what it does
     seconds: float | None = None  # how long a call may take, if not the usual
+    target: str = ""  # an operation's method and path

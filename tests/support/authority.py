@@ -29,6 +29,7 @@ class Grant:
     client_id: str
     resource: str | None
     is_ended: bool = False
+    scope: str = ""
 
 
 @dataclass
@@ -133,7 +134,9 @@ class Authority:
         digest = hashlib.sha256(form["code_verifier"].encode()).digest()
         proof = base64.urlsafe_b64encode(digest).decode().rstrip("="), form["redirect_uri"]
         if proof == (query.get("code_challenge"), query.get("redirect_uri")):
-            return Grant(person, query["client_id"], query.get("resource"))
+            return Grant(
+                person, query["client_id"], query.get("resource"), scope=query.get("scope", "")
+            )
         return None
 
 
@@ -159,6 +162,7 @@ class Desk:
 
     authority: Authority | None
     origin: str = ""
+    needs_scope: str = ""  # besides the one that it advertises
     seen: list = field(default_factory=list)  # each request's headers
 
     @property
@@ -185,6 +189,10 @@ class Desk:
         if not (person := self.person_of(request.headers)):
             challenge = f'Bearer resource_metadata="{self.origin}{metadata}{path}"'
             return Response(status_code=401, headers={"WWW-Authenticate": challenge})
+        token = request.headers.get("authorization", "").removeprefix("Bearer ")
+        if self.needs_scope and self.needs_scope not in self.authority.access[token].scope.split():
+            challenge = f'Bearer error="insufficient_scope", scope="{self.needs_scope}"'
+            return Response(status_code=403, headers={"WWW-Authenticate": challenge})
         return (
             Response(f"You are {person}.", media_type="text/plain") if path == "/whoami" else None
         )

@@ -38,7 +38,7 @@ def read_record(reader: Caller, run_id: UUID, until: datetime | None = None) -> 
     top = Reading(reader, root)
     children = {(run.parent_id, run.parent_step): Reading(reader, run) for run in top.tree[1:]}
     events = [*_events(top, children, until), *(Note(**note) for note in root.notes)]
-    approvals = list(root.approvals.order_by("created_at", "root_step"))
+    approvals = list(root.approvals.filter(is_for_action=False).order_by("created_at", "root_step"))
     record = Record(_ending(root), events, approvals, top.citations)
     is_going_on = root.status == RunStatus.WAITING and not record.pending
     return replace(record, ending=None) if is_going_on else record

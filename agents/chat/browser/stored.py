@@ -28,7 +28,8 @@ class StoredTrees:
             (run.parent_id, run.parent_step): run for run in below.prefetch_related("stored_steps")
         }
         self._cards: dict[UUID, list[Card]] = defaultdict(list)
-        for card in cards_of(caller, Approval.objects.filter(run__in=calling).reverse()):
+        asked = Approval.objects.filter(run__in=calling, is_for_action=False)
+        for card in cards_of(caller, asked.reverse()):
             self._cards[card.root].append(card)
 
     def frames_of(self, run: Run, documents: Sequence[Cited]) -> list[Frame]:

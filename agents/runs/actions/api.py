@@ -7,11 +7,12 @@ from core.api.serializers import RowSerializer
 
 class FiredActionSerializer(RowSerializer[FiredAction]):
     error = ProblemSerializer(allow_null=True)
+    approval = serializers.UUIDField(source="approval_id", allow_null=True)
     can_retry = serializers.BooleanField()
 
     class Meta:
         model = FiredAction
         fields = [
             *("kind", "target", "status", "result", "error"),
-            *("can_retry", "retries", "finished_at"),
+            *("can_retry", "retries", "approval", "finished_at"),
         ]

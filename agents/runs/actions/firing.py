@@ -8,7 +8,9 @@ from django.db.models.functions import Now
 
 from agents.models import ActionKind
 from agents.runs.actions import targets
-from agents.runs.models import ActionStatus, FiredAction, Run
+from agents.runs.approvals.asking import store_approvals
+from agents.runs.approvals.reopening import refusal_of
+from agents.runs.models import ActionStatus, Approval, ApprovalStatus, FiredAction, Run
 from agents.spec import ActionSpec
 from core.accounts.caller import Caller
 from core.errors import AppError, Conflict, NotFound
@@ -23,7 +25,11 @@ def queue_action(caller: Caller, run_id: UUID, spec: ActionSpec) -> None:
     """Call this in the transaction that stores the run's success."""
     target = f"{spec.server}.{spec.target}" if spec.server else spec.target
     FiredAction.objects.create(
-        run_id=run_id, kind=spec.kind, target=target, server_id=spec.server_id
+        run_id=run_id,
+        kind=spec.kind,
+        target=target,
+        server_id=spec.server_id,
+        token_id=caller.token_id,
     )
     _enqueue(caller, str(run_id), target)
 
@@ -34,6 +40,16 @@ def retry_action(caller: Caller, run: Run) -> None:
     action = action_of(caller, run)
     _queue_again(str(run.id))
     _enqueue(run.user.caller, str(run.id), action.target)
+
+
+def go_on_with_action(run: Run, settled: Approval) -> None:
+    """Call this in the transaction that settles the action's approval."""
+    waiting = _in(str(run.id), ActionStatus.WAITING)
+    if settled.status != ApprovalStatus.APPROVED:
+        problem = {"code": f"approval_{settled.status}", "message": refusal_of(settled)}
+        _end(waiting, ActionStatus.FAILED, error=problem)
+    elif waiting.update(status=ActionStatus.QUEUED):
+        _enqueue(run.user.caller, str(run.id), f"{settled.server}.{settled.tool}")
 
 
 def action_of(caller: Caller, run: Run) -> FiredAction:
@@ -49,7 +65,7 @@ def _enqueue(caller: Caller, run: str, target: str) -> None:
 
 def _queue_again(run: str) -> None:
     ended = _in(run, ActionStatus.FAILED, ActionStatus.INTERRUPTED)
-    afresh: dict[str, Any] = {"error": None, "finished_at": None}
+    afresh: dict[str, Any] = {"error": None, "approval": None, "finished_at": None}
     if not ended.update(status=ActionStatus.QUEUED, retries=models.F("retries") + 1, **afresh):
         message = "Only a failed or interrupted action can be retried."
         raise Conflict(message, code="action_not_retryable")
@@ -66,7 +82,7 @@ def _give_up(error: AppError, run: str) -> None:
 @job_kind("chained_action", on_give_up=_give_up, on_retry=_queue_again)
 def fire_action(job: RunningJob, run: str) -> None:
     unfinished = _in(run, ActionStatus.QUEUED, ActionStatus.RUNNING)
-    if (action := unfinished.select_related("run", "server").first()) is None:
+    if (action := unfinished.select_related("run", "server", "approval").first()) is None:
         return
     if action.status == ActionStatus.RUNNING:  # an earlier attempt never came back
         raise AppError(IN_DOUBT, code="action_in_doubt")
@@ -81,10 +97,39 @@ def fire_action(job: RunningJob, run: str) -> None:
     send = targets.to_tool(action, caller) if is_tool else targets.to_handler(action)
     with job.committing():
         is_ours = queued.update(status=ActionStatus.RUNNING)
-    if is_ours:
+    if not is_ours:
+        return
+    try:
         result = send()
+    except targets.Guarded as guarded:
+        with job.committing():
+            approval = _ask_approval(action, guarded.arguments_json)
+            _in(run, ActionStatus.RUNNING).update(status=ActionStatus.WAITING, approval=approval)
+    else:
         with job.committing():
             _end(_in(run, ActionStatus.RUNNING), ActionStatus.SUCCEEDED, result=_fit(result))
+
+
+def _ask_approval(action: FiredAction, arguments_json: str) -> Approval:
+    run, bound = action.run, targets.agents_binding(action)
+    approvers_id = bound.approvers_id if bound else None
+    server, _, tool = action.target.partition(".")
+    number = len(run.steps) + 1 + action.retries
+    approval = Approval(
+        run=run,
+        calling_run=run,
+        step=number,
+        root_step=number,
+        is_for_action=True,
+        agent_name=run.agent_name,
+        server=server,
+        tool=tool,
+        arguments_json=arguments_json,
+        approver_id=None if approvers_id else run.user_id,
+        approvers_id=approvers_id,
+    )
+    store_approvals([approval])
+    return approval
 
 
 def _in(run: str, *statuses: ActionStatus) -> models.QuerySet[FiredAction]:

@@ -12,21 +12,21 @@ from django.db import DatabaseError, connection
 from psycopg import sql
 
 from agents.handlers import Handler, installed_handlers
-from agents.runs.models import FiredAction, Run
+from agents.models import Agent
+from agents.runs.models import FiredAction
+from agents.runs.rights import by_same_token
 from agents.services.functions import callable_function
-from agents.spec import AgentSpec
+from agents.spec import AgentSpec, BindingSpec
 from core.accounts.caller import Caller
 from core.errors import AppError
-from providers.budget import RunBudget
+from providers.budget import LONE_CALL_STEPS, RunBudget
 from providers.messages import Json
 from providers.tools.binding import ServerBinding, bind
-from providers.tools.invoke import invoke
+from providers.tools.invoke import invoke, parse_arguments
 from providers.tools.tool import CallContext, Output
 from providers.tools.toolbox import open_toolbox
 
 logger = logging.getLogger(__name__)
-
-GUARDED = "The tool needs approval, which a chained action cannot wait for, so it was not run."
 
 Send = Callable[[], str]
 
@@ -34,6 +34,13 @@ Send = Callable[[], str]
 class ActionFailed(AppError):
     status = 502
     code = "action_failed"
+
+
+class Guarded(Exception):
+    """The tool needs approval, and was not called."""
+
+    def __init__(self, arguments_json: str) -> None:
+        self.arguments_json = arguments_json
 
 
 def event_of(action: FiredAction) -> Json:
@@ -56,27 +63,45 @@ def to_tool(action: FiredAction, caller: Caller) -> Send:
     server = action.server
     if server is None or server.archived_at:
         raise ActionFailed(f"The server “{name}” has been deleted.")
+    bound = agents_binding(action)
+    if action.approval:
+        caller = _still_entitled(caller, action)
     binding = replace(bind(caller, [server.id])[server.id], name=name, allowed=(tool,))
-    binding = replace(binding, approve=binding.approve + _guarded_by_agent(action.run, server.id))
-    calling = CallContext(caller, (action.run.agent_name,), RunBudget(steps=1))
-    return partial(async_to_sync(_call_tool), binding, event_of(action), calling)
+    binding = replace(binding, approve=binding.approve + (bound.approve if bound else ()))
+    approved = action.approval.arguments_json if action.approval else None
+    budget = RunBudget(steps=LONE_CALL_STEPS)
+    calling = CallContext(caller, (action.run.agent_name,), budget, is_approved=bool(approved))
+    return partial(async_to_sync(_call_tool), binding, event_of(action), approved, calling)
 
 
-def _guarded_by_agent(run: Run, server_id: int) -> tuple[str, ...]:
+def agents_binding(action: FiredAction) -> BindingSpec | None:
+    """How the run's revision binds the action's server, if it does."""
+    run = action.run
     if run.agent is None:
         raise ActionFailed(f"The agent “{run.agent_name}” has been deleted.")
     spec = AgentSpec.model_validate(run.agent.revisions.get(number=run.revision).spec)
-    return next((bound.approve for bound in spec.tools if bound.server_id == server_id), ())
+    return next((bound for bound in spec.tools if bound.server_id == action.server_id), None)
 
 
-async def _call_tool(binding: ServerBinding, event: Json, calling: CallContext) -> str:
+def _still_entitled(caller: Caller, action: FiredAction) -> Caller:
+    usable = Agent.objects.visible_to(caller).filter(enabled=True, archived_at=None)
+    if not usable.filter(runs=action.run).exists():
+        raise ActionFailed(f"The caller can no longer use the agent “{action.run.agent_name}”.")
+    return by_same_token(caller, action.token_id)
+
+
+async def _call_tool(
+    binding: ServerBinding, event: Json, approved: str | None, calling: CallContext
+) -> str:
     async with open_toolbox([binding]) as box:
         if not box.tools:
             raise ActionFailed(box.notes[0].message, code=box.notes[0].code)
         tool = next(iter(box.tools.values()))
-        outcome = await invoke(tool, json.dumps(arguments_for(tool.input_schema, event)), calling)
+        given = arguments_for(tool.input_schema, event)
+        arguments = approved or json.dumps(given, ensure_ascii=False)
+        outcome = await invoke(tool, arguments, calling)
     if not isinstance(outcome, Output):
-        raise ActionFailed(GUARDED, code="approval_required")
+        raise Guarded(json.dumps(parse_arguments(arguments), ensure_ascii=False))
     if outcome.is_error:
         raise ActionFailed(outcome.content)
     return outcome.content

@@ -5,6 +5,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
+from agents.runs.actions.firing import go_on_with_action
 from agents.runs.approvals.resuming import queue_resumption
 from agents.runs.models import Approval, ApprovalStatus, Run
 from core.accounts.caller import Caller
@@ -63,5 +64,7 @@ def _settle(
         changes={"status": [ApprovalStatus.PENDING, status]}
         | ({"reason": ["", reason]} if reason else {}),
     )
-    if not run.approvals.filter(status=ApprovalStatus.PENDING).exists():
+    if approval.is_for_action:
+        go_on_with_action(run, approval)
+    elif not run.approvals.filter(status=ApprovalStatus.PENDING).exists():
         queue_resumption(run)

@@ -7,6 +7,7 @@ from agents.runs.checkpoint import CHECKPOINT_JSON, Resumed
 from agents.runs.models import Approval, ApprovalStatus, Attachment, Message, Role, Run
 from agents.runs.opening import Turn
 from agents.runs.retrieval.reading import Reading
+from agents.runs.rights import by_same_token
 from agents.runs.serving import serve_again
 from agents.runs.skills.choosing import choose_skills
 from core.accounts.caller import Caller
@@ -19,7 +20,7 @@ def reopen(caller: Caller, run: Run) -> Turn:
     if run.agent is None:
         raise NotFound(f"The agent {run.agent_name} has been deleted.", code="model_not_found")
     checkpoint = CHECKPOINT_JSON.validate_python(run.checkpoint)
-    caller = replace(caller, token_id=checkpoint.token_id)
+    caller = by_same_token(caller, checkpoint.token_id)
     agent = serve_again(caller, run.agent, run.revision, checkpoint.pin)
     attached = Attachment.objects.filter(conversation=run.conversation_id)
     files = [] if run.parent_id else list(attached.values_list("id", flat=True))

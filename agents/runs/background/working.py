@@ -9,6 +9,7 @@ from agents.runs import history, store
 from agents.runs.events import Failure
 from agents.runs.models import Role, Run, RunStatus, Start
 from agents.runs.opening import Turn
+from agents.runs.rights import by_same_token
 from agents.runs.serving import serve_again
 from agents.runs.skills.choosing import choose_skills
 from agents.runs.unattended import let_run
@@ -49,7 +50,7 @@ def _turn_of(caller: Caller, run: Run) -> Turn:
         raise NotFound(f"The agent {run.agent_name} has been deleted.", code="model_not_found")
     start, conversation = Start.objects.get(run=run), run.conversation
     profile = replace(caller.profile, locale=start.locale, timezone=start.timezone)
-    caller = replace(caller, profile=profile, token_id=start.token_id)
+    caller = by_same_token(replace(caller, profile=profile), start.token_id)
     agent = serve_again(caller, run.agent, run.revision, start.pin)
     if not start.use_tools:
         agent = replace(agent, servers=(), sub_agents=())

@@ -26,7 +26,9 @@ def tree_of(run: Run) -> list[Run]:
 
 
 def calls_in(tree: list[Run]) -> list[ToolStep]:
-    return [step for run in tree for step in run.steps if isinstance(step, ToolStep)]
+    """Those that were made."""
+    steps = [step for run in tree for step in run.steps]
+    return [step for step in steps if isinstance(step, ToolStep) and step.was_made]
 
 
 def called_tools(tree: list[Run]) -> list[str]:

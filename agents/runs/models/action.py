@@ -1,6 +1,7 @@
 from django.db import models
 
 from agents.models import ActionKind
+from agents.runs.models.approval import Approval
 from agents.runs.models.run import Run
 from core.fields import one_of
 from providers.tools.models import Server
@@ -9,6 +10,7 @@ from providers.tools.models import Server
 class ActionStatus(models.TextChoices):
     QUEUED = "queued"
     RUNNING = "running"
+    WAITING = "waiting"  # for approval
     SUCCEEDED = "succeeded"
     FAILED = "failed"
     INTERRUPTED = "interrupted"  # it may or may not have taken effect
@@ -25,6 +27,10 @@ class FiredAction(models.Model):
     result = models.TextField(blank=True)
     error = models.JSONField(null=True, blank=True)
     retries = models.PositiveIntegerField(default=0, help_text="By people.")
+    approval = models.ForeignKey(
+        Approval, models.SET_NULL, null=True, related_name="+", help_text="Of this try alone."
+    )
+    token_id = models.BigIntegerField(null=True, help_text="Of the token that asked, if one did.")
     finished_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:

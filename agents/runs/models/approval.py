@@ -45,6 +45,11 @@ class Approval(models.Model):
     )
     step = models.PositiveIntegerField(help_text="The call, among the steps of `calling_run`.")
     root_step = models.PositiveIntegerField(help_text="The root's call that it is, or lies under.")
+    is_for_action = models.BooleanField(
+        default=False,
+        db_default=False,
+        help_text="The call is the run's chained action. It is numbered after the run's steps.",
+    )
     agent_name = models.TextField()
     server = models.TextField()
     tool = models.TextField()

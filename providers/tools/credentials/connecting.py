@@ -37,7 +37,9 @@ def start_connecting(caller: Caller, server_name: str, session_key: str, site: s
     # A path for each authorization server keeps one from being handed another's code.
     by_issuer = reverse("connection-callback", args=["-"]).removesuffix("-") + "{issuer_hash}"
     path = redirect_path(setup.server_id) if setup.client_id else by_issuer
-    pending = async_to_sync(authority_of(setup).start)(site + path)
+    earlier = connections_of(caller).filter(setup=setup).first()
+    further_scopes = earlier.further_scopes if earlier else []
+    pending = async_to_sync(authority_of(setup).start)(site + path, further_scopes)
     with transaction.atomic():
         if not OAuthSetup.objects.select_for_update(no_key=True).filter(id=setup.id):
             raise Invalid(STALE)
@@ -61,7 +63,8 @@ def finish_connecting(caller: Caller, state: str, session_key: str, callback_url
     with transaction.atomic():
         sealed = seal(tokens.model_dump_json(), connection.tokens_ref.purpose)
         row = Connection.objects.filter(id=connection.id)
-        if not row.update(tokens=sealed, connected_at=timezone.now(), renewing_until=None):
+        afresh = {"connected_at": timezone.now(), "renewing_until": None, "lacks_scopes": False}
+        if not row.update(tokens=sealed, **afresh):
             raise Invalid(STALE)
         _audit(caller, connection, AuditEntry.Action.CREATE)
     return connection.setup.server
@@ -75,7 +78,9 @@ def disconnect(caller: Caller, server_name: str) -> None:
             raise NotFound(f"You have no connection to “{server_name}”.")
         stored = unseal(connection.tokens_ref)
         Handshake.objects.filter(connection=connection).delete()
-        Connection.objects.filter(id=connection.id).update(tokens=None, renewing_until=None)
+        Connection.objects.filter(id=connection.id).update(
+            tokens=None, renewing_until=None, further_scopes=[], lacks_scopes=False
+        )
         if connection.tokens_id:
             _audit(caller, connection, AuditEntry.Action.DELETE)
     if stored:

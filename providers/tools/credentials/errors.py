@@ -20,3 +20,9 @@ class NotConnected(AppError):
 
     def __init__(self, server: str) -> None:
         super().__init__(f"To use the server “{server}”, connect your account to it.")
+
+
+class NeedsMoreAccess(NotConnected):
+    def __init__(self, server: str) -> None:
+        message = f"To give the server “{server}” the further access that it needs, connect again."
+        AppError.__init__(self, message)

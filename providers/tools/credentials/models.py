@@ -1,5 +1,7 @@
 """Each row is deleted when its server's address changes, and takes its secret along."""
 
+import re
+
 import pgtrigger
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
@@ -11,6 +13,8 @@ from core.vault.models import forget_secret, secret_field
 from core.vault.sealing import SecretRef
 from providers.tools.models import Server
 
+SCOPE = re.compile(r"[!#-\[\]-~]+")
+MAX_SCOPE_CHARS = 500
 SERVER_NAME = "(SELECT name FROM tools_server WHERE id = changed.server_id)"
 
 
@@ -62,7 +66,7 @@ class OAuthSetup(models.Model):
     token_url = _address_field()
     client_id = models.CharField(max_length=2000, blank=True)
     client_secret = secret_field()
-    scopes = ArrayField(models.CharField(max_length=500), default=list, blank=True)
+    scopes = ArrayField(models.CharField(max_length=MAX_SCOPE_CHARS), default=list, blank=True)
 
     class Meta:
         verbose_name = "OAuth setup"
@@ -105,6 +109,12 @@ class Connection(models.Model):
     tokens = secret_field()
     connected_at = models.DateTimeField(null=True)
     renewing_until = models.DateTimeField(null=True)
+    further_scopes = ArrayField(
+        models.TextField(), default=list, db_default=[], help_text="That the server has asked for."
+    )
+    lacks_scopes = models.BooleanField(
+        default=False, db_default=False, help_text="Until the person connects again."
+    )
 
     class Meta:
         constraints = [
@@ -116,6 +126,12 @@ class Connection(models.Model):
 
     def __str__(self) -> str:
         return f"connection to {self.setup.server}"
+
+    @property
+    def status(self) -> str:
+        if not self.tokens_id:
+            return "not_connected"
+        return "needs_more_access" if self.lacks_scopes else "connected"
 
     @property
     def tokens_ref(self) -> SecretRef:

@@ -18,8 +18,8 @@ TOKEN_SECONDS = 10
 class _UnavailableToCaller(ServerUnavailable):
     status, code = NotConnected.status, NotConnected.code
 
-    def __init__(self, server: str) -> None:
-        self.cause = NotConnected(server).message
+    def __init__(self, unmet: NotConnected) -> None:
+        self.cause = unmet.message
         AppError.__init__(self, self.cause)
 
 
@@ -44,16 +44,16 @@ class OAuthMount:
         except TimeoutError:
             cause = f"Its authorization server gave no token within {TOKEN_SECONDS} seconds."
             raise ServerUnavailable(self._server, cause) from None
-        except NotConnected:
-            raise _UnavailableToCaller(self._server) from None
+        except NotConnected as error:
+            raise _UnavailableToCaller(error) from None
         except AuthorizationFailed as error:
             raise ServerUnavailable(self._server, error.message) from None
         self._inner = self._make()
         try:
             return [self._watched(tool) for tool in await self._inner.tools()]
         except ServerUnavailable:
-            if self._oauth.is_disconnected:
-                raise _UnavailableToCaller(self._server) from None
+            if self._oauth.unmet:
+                raise _UnavailableToCaller(self._oauth.unmet) from None
             raise
 
     def _watched(self, tool: Tool) -> Tool:
@@ -61,9 +61,8 @@ class OAuthMount:
 
         async def run(arguments: Json, context: CallContext) -> Output | Suspension:
             outcome = await tool.run(arguments, context)
-            if not (isinstance(outcome, Output) and self._oauth.is_disconnected):
+            if not (isinstance(outcome, Output) and (error := self._oauth.unmet)):
                 return outcome
-            error = NotConnected(self._server)
             return replace(outcome, notes=(*outcome.notes, Note(error.code, error.message)))
 
         return replace(tool, run=run)

@@ -1,7 +1,7 @@
 """The requests of OAuth. The MCP SDK makes them and stores nothing. It is slow to import."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 
@@ -25,7 +25,7 @@ from core.outbound import Refused, origin_of
 from core.outbound.addresses import is_public
 from core.outbound.transport import GuardedTransport
 from providers.tools.credentials.errors import AuthorizationFailed, GrantEnded
-from providers.tools.credentials.models import OAuthSetup
+from providers.tools.credentials.models import MAX_SCOPE_CHARS, SCOPE, OAuthSetup
 from providers.tools.models import ServerKind
 
 STEP_SECONDS = 30
@@ -78,11 +78,12 @@ class Authority:
         server = setup.server
         self._resource = server.url if self._is_mcp else server.base_url or origin_of(server.url)
 
-    async def start(self, redirect_uri: str) -> PendingAuthorization:
+    async def start(self, redirect_uri: str, further_scopes: Sequence[str]) -> PendingAuthorization:
         async with self._step(redirect_uri) as context:
             found = await self._discover(context)
             self._check_sign_in_page(found.authorization_server.authorization_endpoint)
             scopes = await _steps.select_scopes(context, found)
+            scopes = list(dict.fromkeys([*scopes, *further_scopes]))
             client = await _steps.get_client(context, found, scopes)
             return await _steps.start_authorization(context, found, client, scopes)
 
@@ -164,6 +165,13 @@ class Authority:
             token_params=omitted,
             allow_insecure_http=True,  # for entered addresses alone
         )
+
+
+def scopes_demanded(refusal: httpx2.Response) -> list[str]:
+    """Those of an `insufficient_scope` challenge."""
+    challenge = Challenge.from_response(refusal, str(refusal.url))
+    named = challenge.scopes if challenge and challenge.insufficient_scope else ()
+    return [scope for scope in named if len(scope) <= MAX_SCOPE_CHARS and SCOPE.fullmatch(scope)]
 
 
 def _in_our_words(error: OAuthError) -> AuthorizationFailed:

@@ -11,13 +11,12 @@ from core.outbound import origin_of
 from core.vault.sealing import clean_credential, seal, unseal
 from core.writes import configuring, save_valid
 from providers.tools.credentials.identity import IDENTITY_PREFIX
-from providers.tools.credentials.models import ExtraHeaders, OAuthSetup, address_of
+from providers.tools.credentials.models import SCOPE, ExtraHeaders, OAuthSetup, address_of
 from providers.tools.models import Server
 from providers.tools.services import set_server_token
 
 MAX_HEADERS = 20
 HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]{1,100}")
-SCOPE = re.compile(r"[!#-\[\]-~]+")
 # The transport and the protocol set these.
 RESERVED = re.compile(
     r"host|connection|upgrade|te|trailer|expect|accept-encoding|transfer-encoding|last-event-id"

@@ -54,7 +54,9 @@ class _Signer(httpx2.Auth):
         if response.status_code == 401:  # so it did nothing, and may be asked again
             await response.aread()
             await _authorize(request, self._oauth, refused=token)
-            yield request
+            response = yield request
+        if response.status_code == 403:
+            await self._oauth.heed_refusal(response)
 
 
 async def _authorize(

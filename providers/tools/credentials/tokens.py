@@ -13,13 +13,19 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
+import httpx2
 from django.db import transaction
 from django.db.models import Q
 from django.db.models.functions import Now
 
 from core.database import database_visit
 from core.vault.sealing import seal, unseal
-from providers.tools.credentials.errors import AuthorizationFailed, GrantEnded, NotConnected
+from providers.tools.credentials.errors import (
+    AuthorizationFailed,
+    GrantEnded,
+    NeedsMoreAccess,
+    NotConnected,
+)
 from providers.tools.credentials.models import Connection, OAuthSetup
 
 if TYPE_CHECKING:
@@ -28,6 +34,8 @@ if TYPE_CHECKING:
 LEASE_SECONDS = 40  # longer than a renewal may take
 POLL_SECONDS = 0.1
 EARLY_SECONDS = 30
+MAX_SCOPES = 100
+OAUTH_MODULE = "providers.tools.credentials.oauth"
 
 # A renewal has a loop of its own. If it ended with a stopped run, the grant would be lost.
 _renewals = ThreadPoolExecutor(8, thread_name_prefix="oauth")
@@ -58,23 +66,39 @@ class AccessTokens:
         self._setup = setup
         self._user_id: Any = user_id if setup.is_personal else None  # None finds the shared one
         self._held: _Held | None = None
-        self.is_disconnected = False
+        self.unmet: NotConnected | None = None  # what only the person can mend
 
     async def current(self, refused: str | None = None) -> str:
         """A token other than `refused`; or NotConnected, or AuthorizationFailed."""
         held = self._held
         if not (held and held.serves_until(held.renew_at, refused)):
             self._held = held = await self._obtain(refused)
-            self.is_disconnected = False
+            self.unmet = None
         return held.token or ""
+
+    async def heed_refusal(self, response: httpx2.Response) -> None:
+        """Notes the scopes that a 403 demands. An admin's own list of them is never widened."""
+        if self._setup.is_personal and not self._setup.scopes:
+            oauth = await asyncio.to_thread(importlib.import_module, OAUTH_MODULE)
+            if scopes := oauth.scopes_demanded(response):
+                await self._remember(scopes)
+                self.unmet = NeedsMoreAccess(self._setup.server.name)
+
+    @database_visit
+    @transaction.atomic
+    def _remember(self, scopes: list[str]) -> None:
+        for row in self._setup.connections.select_for_update().filter(user_id=self._user_id):
+            row.further_scopes = list(dict.fromkeys([*scopes, *row.further_scopes]))[:MAX_SCOPES]
+            row.lacks_scopes = True
+            row.save(update_fields=["further_scopes", "lacks_scopes"])
 
     async def _obtain(self, refused: str | None) -> _Held:
         give_up_at = time.monotonic() + 2 * LEASE_SECONDS
         held = first = await self._read()
         while not held.serves_until(held.renew_at, refused):
             if self._setup.is_personal and held.stored is None:
-                self.is_disconnected = True
-                raise NotConnected(self._setup.server.name)
+                self.unmet = NotConnected(self._setup.server.name)
+                raise self.unmet
             if held.token and held.connection.tokens_id != first.connection.tokens_id:
                 break  # just renewed, and as good as it gets
             if time.monotonic() > give_up_at:
@@ -114,7 +138,7 @@ def _renew_in_own_loop(held: _Held) -> bool:
 
 
 async def _renew(held: _Held) -> bool:
-    importlib.import_module("providers.tools.credentials.oauth")  # not on a database thread
+    importlib.import_module(OAUTH_MODULE)  # not on a database thread
     connection = held.connection
     if not (authority := await _take_lease(connection)):
         return False

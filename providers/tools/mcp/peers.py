@@ -14,7 +14,7 @@ from core.errors import Invalid
 from core.parsing import parse_as
 from core.text import storable, storable_json
 from core.vault.keys import derive_key, require_master_key
-from providers.budget import Inherited
+from providers.budget import Inherited, Share
 from providers.calls import Note, Usage
 from providers.messages import Json
 from providers.tools.tool import CallContext, Output, Reached
@@ -24,6 +24,8 @@ RUN = "agentconsole/run"
 AGENT_PREFIX = "agent__"
 MOST_LISTED = 200
 MAX_NOTE_CHARS = 2000
+FORFEITED = "No report came of what it spent, so its whole share of the budget is forfeited."
+WAITING = "It waits for approval in its own deployment, and keeps its share of the budget."
 
 Count = Annotated[int, Field(ge=0, le=10**12)]
 # Rounded, since an amount such as 1e-999999999 would fill the memory when it is written out.
@@ -72,10 +74,46 @@ def agent_named(tool: str) -> str:
     return storable(tool.removeprefix(AGENT_PREFIX) or tool)
 
 
-def hand_down(context: CallContext) -> Json:
-    """The `_meta` of a call. Names are marked as ours, since another deployment may share one."""
-    path = tuple(name if "/" in name else name + _our_mark() for name in context.path)
-    return {TREE: Tree(**asdict(context.budget.handed_down(path))).model_dump(mode="json")}
+class Errand:
+    """One call to an agent of another deployment, and the share of the budget that it holds."""
+
+    def __init__(self, agent: str, context: CallContext) -> None:
+        # Names are marked as ours, since another deployment may share one.
+        path = tuple(name if "/" in name else name + _our_mark() for name in context.path)
+        handed = context.budget.hold_share(path)
+        self.meta: Json = {TREE: Tree(**asdict(handed)).model_dump(mode="json")}
+        self._agent, self._context, self._share = agent, context, Share.of(handed)
+        self._is_settled = False
+
+    def settle(self, output: Output, meta: Json | None) -> Output:
+        """Charges the tree with what the other side reports, and passes its notes up."""
+        try:
+            report = Report.model_validate(storable_json((meta or {}).get(RUN)))
+        except ValidationError:
+            return output
+        usage = Usage(**dict(report.usage))
+        self._context.budget.charge(usage, report.rounds, report.tool_calls)
+        notes = [Note(each.code, each.message) for each in report.notes]
+        if report.status == "waiting":
+            self._share = self._share.up_to(usage, min(report.rounds, report.tool_calls))
+            notes.append(Note("sub_agent_waiting", WAITING))
+        elif report.status and output.is_error:
+            notes.append(Note("sub_agent_failed", output.content))
+        self.release()
+        reached = Reached(tuple(report.called_agents), tuple(report.called_tools))
+        return replace(output, notes=(*output.notes, *map(self._named, notes)), reached=reached)
+
+    def release(self) -> None:
+        self._context.budget.release(self._share)
+        self._is_settled = True
+
+    def close(self) -> None:
+        """However the call has ended."""
+        if not self._is_settled:
+            self._context.note(self._named(Note("usage_unreported", FORFEITED)))
+
+    def _named(self, note: Note) -> Note:
+        return Note(note.code, f"{self._agent}: {storable(note.message)[:MAX_NOTE_CHARS]}")
 
 
 def inherit(meta: Any) -> Inherited | None:
@@ -88,24 +126,6 @@ def inherit(meta: Any) -> Inherited | None:
         raise Invalid(error.message, field=f"_meta.{TREE}") from None
     path = tuple(name.removesuffix(_our_mark()) for name in tree.path)
     return replace(Inherited(**dict(tree)), path=path)
-
-
-def count_in(output: Output, meta: Json | None, agent: str, context: CallContext) -> Output:
-    """Charges the tree with what the other side reports, and passes its notes up."""
-    try:
-        report = Report.model_validate(storable_json((meta or {}).get(RUN)))
-    except ValidationError:
-        note = Note("usage_unreported", f"{agent}: Its server did not report what it spent.")
-        return replace(output, notes=(*output.notes, note))
-    context.budget.charge(Usage(**dict(report.usage)), report.rounds, report.tool_calls)
-    notes = [Note(each.code, each.message) for each in report.notes]
-    if report.status == "waiting":
-        notes.append(Note("sub_agent_waiting", "It waits for approval in its own deployment."))
-    elif report.status and output.is_error:
-        notes.append(Note("sub_agent_failed", output.content))
-    passed_up = [Note(n.code, f"{agent}: {storable(n.message)[:MAX_NOTE_CHARS]}") for n in notes]
-    reached = Reached(tuple(report.called_agents), tuple(report.called_tools))
-    return replace(output, notes=(*output.notes, *passed_up), reached=reached)
 
 
 def _our_mark() -> str:

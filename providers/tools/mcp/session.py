@@ -3,7 +3,7 @@
 import asyncio
 import math
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager, closing, nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -16,6 +16,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
 
 from core.text import storable, storable_json
+from providers.budget import LimitReached
 from providers.messages import Json
 from providers.tools.binding import ServerBinding
 from providers.tools.credentials import Credentials, client_for
@@ -147,8 +148,20 @@ class Session:
     async def _call(self, name: str, arguments: Json, context: CallContext) -> Output:
         if not self._is_open:
             return self._failure("The connection is closed, so the tool was not run.")
-        agent = self._agent_behind(name)
-        meta: Any = peers.hand_down(context) if agent else None
+        if not (agent := self._agent_behind(name)):
+            return await self._send(name, arguments, context)
+        await asyncio.sleep(0)  # the other calls of the same reply take their steps first
+        try:
+            errand = peers.Errand(agent, context)
+        except LimitReached as error:
+            return Output(error.message, is_error=True, was_made=False)
+        with closing(errand):
+            return await self._send(name, arguments, context, errand)
+
+    async def _send(
+        self, name: str, arguments: Json, context: CallContext, errand: peers.Errand | None = None
+    ) -> Output:
+        meta: Any = errand.meta if errand else None
         try:
             result = await self._client.call_tool(
                 name, arguments, progress_callback=partial(_report, context), meta=meta
@@ -156,12 +169,14 @@ class Session:
         except ConnectionClosedError as error:
             return self._failure(f"{_why_closed(error)} The call may still have taken effect.")
         except MCPError as error:
+            if errand and error.code == mcp_types.INVALID_PARAMS:  # so no run began
+                errand.release()
             return self._failure(error.message)
         except ValueError:  # pydantic's ValidationError
             return self._failure("Its answer is not a valid tool result.")
         has_images = any(block.type == "image" for block in result.content)
         output = await asyncio.to_thread(as_output, result) if has_images else as_output(result)
-        output = peers.count_in(output, result.meta, agent, context) if agent else output
+        output = errand.settle(output, result.meta) if errand else output
         is_cited = self._cites and not output.is_error
         return replace(output, sources=sources_in(result)) if is_cited else output
 

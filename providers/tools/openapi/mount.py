@@ -44,6 +44,8 @@ class OpenApiMount:
 
     async def _list(self) -> list[Tool]:
         operations, source = await fetch_operations(self._http, self._binding.url)
+        one_for_each = {operation.servers: operation for operation in operations}
+        bases = {key: httpx2.URL(base_for(each, source)).path for key, each in one_for_each.items()}
         return [
             Tool(
                 name=operation.name,
@@ -52,6 +54,7 @@ class OpenApiMount:
                 run=partial(self._call, operation, source),
                 server=self._binding.name,
                 read_only=operation.is_read_only,
+                target=f"{operation.method} {bases[operation.servers].rstrip('/')}{operation.path}",
             )
             for operation in operations
         ]

@@ -69,7 +69,7 @@ def test_agents_called_at_once_share_what_is_left(door, world, admin, far, mcp_s
     names = [world.agent(script(call("add", a=1, b=1)), tools=tools) for _ in range(2)]
     both = {"calls": [[f"agent__{name}", {"question": "Well?"}] for name in names]}
     door.run(admin, world.agent(script(both, ECHO), tools=far(*names), limits={"steps": 8}), "Go")
-    assert len(mcp_server.calls) == 6
+    assert (len(mcp_server.calls), len(world.scripted.requests())) == (4, 8)
 
 
 def test_the_far_side_spends_the_trees_steps(door, world, admin, far, mcp_server):
@@ -78,8 +78,42 @@ def test_the_far_side_spends_the_trees_steps(door, world, admin, far, mcp_server
     run = door.run(
         admin, world.agent(asking("restless"), tools=far("restless"), limits={"steps": 4}), "Go"
     )
-    assert "step_limit" in note_codes(run) and len(world.scripted.requests()) <= 6
+    assert "step_limit" in note_codes(run) and len(world.scripted.requests()) == 5
     assert "The run reached its limit of 4 steps." in [note["message"] for note in run["notes"]]
+    lead = world.agent(asking("restless"), tools=far("restless"), limits={"steps": 1})
+    run = door.run(admin, lead, "Go")
+    assert "Too few steps" in run["steps"][1]["result"] and run["called_agents"] == []
+
+
+def test_a_share_is_forfeited_by_a_timeout_even_across_a_wait(
+    door, world, admin, far, mcp_server, run_jobs
+):
+    slow = world.agent(script({"words": 2000, "delay_ms": 50}))
+    sums = {"server": world.server(mcp_server.url), "approve": ["remember"]}
+    first = [[f"agent__{slow}", {"question": "Well?"}], ["remember", {"fact": "A"}]]
+    steps = script({"calls": [*first, ["add", {"a": 1, "b": 1}]]}, {"text": "Done."})
+    lead = world.agent(steps, tools=[*far(slow, timeout_seconds=1), sums])
+    run = door.run(admin, lead, "Go")
+    assert (run["status"], note_codes(run)) == ("waiting", ["usage_unreported"])
+    assert mcp_server.calls == [("add", {"a": 1, "b": 1})]  # it took its step before the share
+    admin.api("POST", f"/approvals/{admin.listed('/approvals', 'id')[0]}/approve")
+    run_jobs()
+    run = admin.api("GET", f"/runs/{run['id']}")
+    assert (run["text"], note_codes(run)) == ("Done.", ["usage_unreported", "step_limit"])
+
+
+def test_a_share_is_forfeited_if_its_caller_is_stopped_or_its_run_waits(
+    door, world, admin, far, mcp_server
+):
+    slow = world.agent(script({"words": 2000, "delay_ms": 50}))
+    hasty = world.agent(asking(slow), tools=far(slow), limits={"seconds": 1})
+    run = door.run(admin, world.agent(asking(hasty), sub_agents=[hasty]), "Go")
+    assert set(note_codes(run)) == {"usage_unreported", "sub_agent_failed", "step_limit"}
+
+    sums = {"server": world.server(mcp_server.url), "approve": ["remember"]}
+    careful = world.agent(script(call("remember", fact="A")), tools=[sums])
+    run = door.run(admin, world.agent(asking(careful), tools=far(careful)), "Go")
+    assert (note_codes(run), run["called_tools"]) == (["sub_agent_waiting", "step_limit"], [])
 
 
 def test_a_caller_can_only_narrow_the_limits(door, world, admin):
@@ -118,11 +152,11 @@ def test_the_tree_goes_only_to_a_flagged_server_and_a_bad_report_is_not_believed
 
     server = Server("far", on_list_tools=list_tools, on_call_tool=call_tool)
     with serve(server.streamable_http_app()) as served:
-        for flag, notes in [(False, []), (True, ["usage_unreported"])]:
+        for flag, notes in [(False, []), (True, ["usage_unreported", "step_limit"])]:
             tools = [{"server": world.server(served.url, serves_agents=flag)}]
             agent = world.agent(asking("far"), tools=tools, limits={"tokens": 5000})
             run = door.run(admin, agent, "Go")
             assert (note_codes(run), run["usage"]["input_tokens"]) == (notes, 200)
     unflagged, flagged = sent
     assert unflagged is None and flagged["path"][0].startswith(f"{agent}/")
-    assert (flagged["tokens"], flagged["steps"], flagged["depth"]) == (4890, 24, 2)
+    assert (flagged["tokens"], flagged["steps"], flagged["depth"]) == (3912, 23, 2)

@@ -6,10 +6,11 @@ import pytest
 from django.db import IntegrityError, connection
 
 from agents.extractors import export, jobs
+from agents.extractors.tasks import finish_waiting_extractions
 from agents.runs.models import Run
 from core.jobs.models import Job
 from tests.support.console import words
-from tests.support.scripted import script
+from tests.support.scripted import call, script
 
 LABELS = {"origin": "suppliers", "doctype": "invoice"}
 CONTRACT = {"number": {"type": "string"}, "total": {"type": "number"}}
@@ -197,3 +198,21 @@ def test_a_cell_is_marked_only_if_a_spreadsheet_would_change_it():
     plain = ["0", "0.5", "4471", "A-1", "0 left", "a=b", -2.5, 10**14]
     assert [export.cell(value) for value in plain] == [str(value) for value in plain]
     assert [export.cell(value) for value in (None, False, {})] == ["", "false", "{}"]
+
+
+def test_it_waits_with_its_run_for_an_approval(world, library, admin, mcp_server, run_jobs):
+    extractor(world, tools=[{"server": world.server(mcp_server.url), "approve": ["remember"]}])
+    text = script(call("remember", fact="A"), {"text": '{"number": "7"}'})
+    kept, dropped = (library.add(f"{name}.txt", name + text, "/in", **LABELS) for name in "ab")
+    finish_waiting_extractions()
+    assert admin.listed("/extractions", "status") == ["waiting"] * 2
+    assert "waits for an approval" in page_of(admin, kept)
+    assert not Job.objects.exclude(status="succeeded")
+
+    admin.api("POST", f"/runs/{extraction_of(admin, dropped)['run']}/cancel")
+    admin.api("POST", f"/approvals/{admin.listed('/approvals?status=pending', 'id')[0]}/approve")
+    run_jobs()
+    finish_waiting_extractions()
+    assert extraction_of(admin, dropped)["error"]["code"] == "cancelled"
+    assert (extraction_of(admin, kept)["output"], len(mcp_server.calls)) == ({"number": "7"}, 1)
+    assert "output.total" in exported(admin, "format=csv&status=succeeded")

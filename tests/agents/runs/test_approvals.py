@@ -12,6 +12,7 @@ from agents.runs.models import Approval, Run
 from agents.runs.tasks import expire_approvals, interrupt_abandoned_runs
 from core.accounts.models import AuditEntry, Organization
 from tests.support.attachments import Thread, picture
+from tests.support.console import words
 from tests.support.scripted import ECHO, call, script
 from tests.support.web import note_codes
 
@@ -87,8 +88,10 @@ def test_a_denial_is_told_and_never_carries_over(door, member, desk, calls, go_o
     member.api("POST", f"/approvals/{pending(member)[0]['id']}/deny", {"reason": "Not today."})
     run = go_on(run)
     assert (run["status"], calls) == ("waiting", []) and "Not today." in run["steps"][1]["result"]
+    assert run["called_tools"] == []
     approve_all(member)
-    assert "remembered A" in go_on(run)["text"] and len(calls) == 1
+    run = go_on(run)
+    assert "remembered A" in run["text"] and (len(calls), run["called_tools"]) == (1, ["remember"])
 
 
 def test_parallel_calls_deep_in_a_tree(world, door, admin, guarded, calls, go_on, scripted):
@@ -149,6 +152,19 @@ def test_rights_are_checked_again(door, admin, member, desk, calls, go_on, path,
     admin.api("PATCH", path.format(desk), change)
     run = go_on(run)
     assert (run["status"], run["steps"][1]["status"], calls) == (status, "failed", [])
+    assert run["called_tools"] == []
+
+
+@pytest.mark.parametrize("has_begun", [True, False])
+def test_a_revoked_token_stops_what_it_started(door, admin, member, desk, calls, go_on, has_begun):
+    if has_begun:
+        run = door.run(member, desk, script(REMEMBER, ECHO))
+    else:
+        run = member.api("POST", "/runs", {"agent": desk, "input": script(call("add", a=1, b=1))})
+    member.user.tokens.all().delete()
+    approve_all(admin)
+    run = go_on(run)
+    assert (run["status"], run["error"]["code"], calls) == ("failed", "token_revoked", [])
 
 
 def test_it_goes_on_as_it_was(world, door, admin, guarded, go_on, scripted, library, calls):
@@ -179,6 +195,7 @@ def test_an_unanswered_one_expires(door, member, desk, calls, go_on, is_swept):
     member.refused(409, "POST", f"/approvals/{approval['id']}/approve")
     run = go_on(run)
     assert (run["status"], note_codes(run), calls) == ("succeeded", ["approval_expired"], [])
+    assert run["called_tools"] == []
 
 
 @pytest.mark.parametrize("status", ["withdrawn", "approved"])
@@ -196,13 +213,59 @@ def test_cancelling_stops_a_tree_that_has_no_process(
     assert door.run(admin, desk, script({"text": "On."}), run["conversation"])["text"] == "On."
 
 
-@pytest.mark.parametrize("by_server", [True, False])
-def test_a_chained_action_does_not_slip_past(world, door, admin, guarded, calls, go_on, by_server):
-    admin.api("PATCH", "/servers/sums", {"approve": ["remember"] * by_server})
-    agent = world.agent(
-        tools=[] if by_server else [guarded],
-        properties={"fact": {"type": "string"}},
-        chained_action={"kind": "tool", "target": "sums.remember"},
+@pytest.fixture
+def chained(world, door, member, guarded, go_on):
+    """Runs an agent whose action is the guarded tool, as far as that goes by itself."""
+
+    def run(tools=(guarded,)):
+        agent = world.agent(
+            tools=list(tools),
+            visibility="public",
+            properties={"fact": {"type": "string"}},
+            chained_action={"kind": "tool", "target": "sums.remember"},
+        )
+        return go_on(door.run(member, agent, script({"text": '{"fact": "A"}'})))
+
+    return run
+
+
+def test_a_chained_action_waits_for_approval_on_each_try(admin, member, chained, calls, go_on):
+    admin.api("PATCH", "/servers/sums", {"approve": ["remember"]})
+    run = chained(tools=[])
+    (approval,) = pending(member)
+    assert (run["status"], run["action"]["status"]) == ("succeeded", "waiting")
+    assert (approval["id"], approval["arguments"]) == (run["action"]["approval"], {"fact": "A"})
+    assert "sums.remember" in words(member.browser.get("/chat/approvals"))
+    assert "Chained action waiting" in words(
+        admin.browser.get(f"/admin/runs/run/{run['id']}/change/")
     )
-    run = go_on(door.run(admin, agent, script({"text": '{"fact": "A"}'})))
-    assert (run["action"]["error"]["code"], calls) == ("approval_required", [])
+    retry = ("POST", f"/runs/{run['id']}/action/retry")
+    member.refused(409, *retry)
+    member.api("POST", f"/approvals/{approval['id']}/deny", {"reason": "Not today."})
+    error = go_on(run)["action"]["error"]
+    assert error["code"] == "approval_denied" and "Not today." in error["message"]
+
+    member.api(*retry)
+    go_on(run)
+    Approval.objects.update(expires_at=Now())
+    expire_approvals()
+    assert (go_on(run)["action"]["error"]["code"], calls) == ("approval_expired", [])
+
+    member.api(*retry)
+    go_on(run)
+    approve_all(member)
+    run = go_on(run)
+    assert (run["status"], run["action"]["status"]) == ("succeeded", "succeeded")
+    assert calls == [("remember", {"fact": "A"})]
+
+
+def test_an_approved_action_has_its_rights_checked_again(admin, member, chained, calls, go_on):
+    buyers = Organization.objects.create(name="buyers")
+    closed = chained([{"server": "sums", "approve": ["remember"], "approvers": buyers.name}])
+    assert pending(member) == []
+    admin.api("PATCH", f"/agents/{closed['agent']}", {"visibility": "private"})
+    revoked = chained()
+    member.user.tokens.all().delete()
+    approve_all(admin)
+    assert "no longer use" in go_on(closed)["action"]["error"]["message"]
+    assert (go_on(revoked)["action"]["error"]["code"], calls) == ("token_revoked", [])

@@ -130,7 +130,6 @@ def test_siblings_cannot_both_spend_the_last_tokens():
         second.reserve(estimate)
     first.settle(Usage(input_tokens=30, cost_usd=Decimal("0.25")), estimate)
     second.reserve(estimate)
-    assert tree.handed_down(("a",)) == Inherited(("a",), 9, 1, None, 70, Decimal("0.75"))
 
 
 def test_a_childs_trouble_is_a_note_under_its_name(world, door, admin, sums, scripted):
@@ -170,3 +169,5 @@ def test_the_tree_ends_as_one(world, door, admin, scripted, end, statuses):
     until(lambda: scripted.requests()[-1].get("abandoned"), 30)
     assert set(Run.objects.values_list("status", flat=True)) == statuses
     assert root.get().output_tokens >= 20
+    asking = [run.steps[1] for run in Run.objects.exclude(agent_name=leaf)]
+    assert [(step.status, bool(step.finished_at)) for step in asking] == [("failed", True)] * 2

@@ -1,6 +1,7 @@
 """Listings, health, review, an admin's rules, trials, images and a model's limit on tools."""
 
 import base64
+import hashlib
 import io
 import json
 
@@ -9,13 +10,14 @@ import pytest
 from asgiref.sync import async_to_sync
 from mcp.server import Server as McpServer
 from PIL import Image
+from starlette.responses import JSONResponse
 
 from agents.models import Agent
 from agents.runs.models import StoredStep
 from providers.budget import RunBudget
 from providers.tools.binding import bind
 from providers.tools.invoke import invoke
-from providers.tools.models import Server
+from providers.tools.models import Listing, Review, Server
 from providers.tools.tool import CallContext, Mode
 from providers.tools.toolbox import open_toolbox
 from tests.support.console import submit, words
@@ -166,3 +168,38 @@ def test_too_many_tools_are_cut_fairly_and_told_of(world, admin, door, scripted,
     world.edit(agent, model=world.model(max_tools=139))
     assert note_codes(door.run(admin, agent, "hi")) == []
     assert "its model takes" not in words(admin.browser.get(page))
+
+
+def forget_targets():
+    """Leaves the rows as they were stored before an operation's target was reviewed."""
+    (tool,) = Review.objects.get().tools
+    del tool["target"]
+    said = [tool[key] for key in ("name", "description", "input_schema", "read_only")]
+    tool["digest"] = hashlib.sha256(json.dumps(said, sort_keys=True).encode()).hexdigest()[:32]
+    Review.objects.update(tools=[tool], digests={tool["name"]: tool["digest"]})
+    Listing.objects.update(tools=[tool], digest="earlier")
+
+
+def test_an_operation_with_another_target_waits_for_review(world, admin, door):
+    operation = {"operationId": "file", "summary": "Files it.", "responses": {}}
+    document = {"openapi": "3.1.0", "paths": {"/drafts": {"post": operation}}}
+
+    async def app(scope, receive, send):
+        await JSONResponse(document)(scope, receive, send)
+
+    with serve(app) as served:
+        world.server(served.url, "s", kind="openapi", discovery="pinned")
+        agent = world.agent(tools=[{"server": "s"}])
+        admin.api("POST", "/servers/s/sync")
+        forget_targets()
+        assert note_codes(door.run(admin, agent, "hi")) == []
+        assert admin.api("GET", "/servers/s/review")["changes"] == []
+        for change, target in [
+            ({"paths": {"/drafts": {"delete": operation}}}, "DELETE /drafts"),
+            ({"paths": {"/orders": {"post": operation}}}, "POST /orders"),
+            ({"servers": [{"url": "/live"}]}, "POST /live/orders"),
+        ]:
+            document.update(change)
+            assert note_codes(door.run(admin, agent, "hi")) == ["tool_unreviewed"]
+            (changed,) = admin.api("GET", "/servers/s/review")["changes"]
+            assert changed["diff"][:2] == ["-POST /drafts", f"+{target}"]

@@ -180,3 +180,40 @@ def test_a_grant_that_ends_during_a_run_fails_the_call_and_asks_again(office, de
 
     output = asyncio.run(call_too_late())
     assert output.is_error and [note.code for note in output.notes] == ["not_connected"]
+
+
+def test_people_list_and_remove_their_own_connections_over_rest(office, desk, admin, member):
+    office.open_personal(desk.url)
+    office.connect(member, "mira")
+    (listed,) = member.api("GET", "/connections")["results"]
+    assert (listed["server"], listed["status"]) == ("desk", "connected")
+    assert admin.listed("/connections", "server") == []
+    admin.refused(404, "DELETE", "/connections/desk")
+    member.api("DELETE", "/connections/desk")
+    assert member.listed("/connections", "status") == ["not_connected"]
+    assert all(grant.is_ended for grant in office.authority.refresh.values())
+
+
+@pytest.mark.parametrize(("path", "fields"), [("mcp", {}), ("openapi.json", {"kind": "openapi"})])
+def test_a_demand_for_more_scopes_is_put_to_the_person(office, desk, member, path, fields):
+    office.open_personal(f"{desk.origin}/{path}", **fields)
+    office.connect(member, "mira")
+    desk.needs_scope = "write"
+    (note,) = office.door.run(member, office.agent, WHOAMI)["notes"]
+    assert note["code"] == "not_connected" and "the server “desk” the further" in note["message"]
+    assert member.listed("/connections", "status") == ["needs_more_access"]
+    assert "Connect again" in words(member.browser.get("/account/"))
+    query = office.leave(member)
+    assert query["scope"] == "desk write"
+    member.browser.get(office.authority.approve(query, "mira"))
+    assert office.whoami(member) == "You are mira."
+    assert member.listed("/connections", "status") == ["connected"]
+
+
+def test_an_admins_list_of_scopes_is_never_widened(office, desk, member):
+    oauth = {"grant": "authorization_code", "authorization_server": office.authority.url}
+    office.open(desk.url, {"oauth": oauth | {"scopes": ["desk"]}})
+    office.connect(member, "mira")
+    desk.needs_scope = "write"
+    assert list(office.notes(member)) == ["server_unavailable"]
+    assert office.leave(member)["scope"] == "desk"

@@ -8,6 +8,7 @@ const LONGEST_PAUSE_MS = 10_000;
 const STATES = {
   queued: ["spinner", "Waiting to start"],
   running: ["spinner", "Running"],
+  waiting: ["clock", "Needs approval"],
   succeeded: ["check", "Done"],
   failed: ["alert", "Failed"],
   interrupted: ["alert", "Interrupted"],
@@ -22,10 +23,11 @@ export function chained(answer) {
     const name = element("strong", {}, action.target ?? "Chained action");
     const line = element("div", {}, icon(mark), name, element("span", {}, state));
     if (action.can_retry) line.append(element("button", { type: "button", onclick: (click) => retry(click, action) }, "Retry action"));
+    if (action.status === "waiting") line.append(element("a", { href: "/chat/approvals", target: "_blank", rel: "noopener" }, "Approvals"));
     const words = action.error?.message ?? action.result;
     card.dataset.status = action.status;
     card.replaceChildren(line, ...(words ? [element("p", { dir: "auto" }, words)] : []));
-    if (mark === "spinner") setTimeout(() => ask(action, Math.min(2 * pause, LONGEST_PAUSE_MS)), pause);
+    if (mark === "spinner" || action.status === "waiting") setTimeout(() => ask(action, Math.min(2 * pause, LONGEST_PAUSE_MS)), pause);
   }
 
   async function ask(known, pause) {
