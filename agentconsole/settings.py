@@ -138,6 +138,7 @@ INSTALLED_APPS = [
     "providers.tools.credentials",
     "providers.tools",
     "providers",
+    "core.tracing",
     "core.jobs",
     "core.vault",
     "core.accounts",
