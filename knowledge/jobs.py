@@ -4,6 +4,7 @@ from core.errors import AppError
 from core.jobs import RunningJob, job_kind
 from core.text import storable_json
 from knowledge.indexing import versions
+from knowledge.indexing.secrecy import folder_is_open
 from knowledge.indexing.steps import Indexing
 from knowledge.models import Status, Version
 
@@ -28,7 +29,12 @@ def _queue_again(version_id: int) -> None:
 
 
 @job_kind(
-    "index_document", queue="indexing", max_attempts=5, on_give_up=_fail, on_retry=_queue_again
+    "index_document",
+    queue="indexing",
+    max_attempts=5,
+    on_give_up=_fail,
+    on_retry=_queue_again,
+    shown_if=folder_is_open(Version, "version_id", "document__scope"),
 )
 def index_document(job: RunningJob, version_id: int) -> None:
     Indexing(job, version_id).run()

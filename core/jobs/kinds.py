@@ -5,11 +5,15 @@ from dataclasses import dataclass
 from functools import cache
 
 from django.core.exceptions import ImproperlyConfigured
+from django.db.models import Q
 from django.utils.module_loading import autodiscover_modules
+
+from core.accounts.caller import Caller
 
 QUEUES = ("default", "indexing")  # each has a worker of its own
 
 Hook = Callable[..., object]
+Condition = Callable[[Caller], Q]
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +24,7 @@ class JobKind:
     max_attempts: int
     on_give_up: Hook | None
     on_retry: Hook | None
+    shown_if: Condition | None
 
 
 KINDS: dict[str, JobKind] = {}
@@ -32,11 +37,13 @@ def job_kind(
     max_attempts: int = 5,
     on_give_up: Hook | None = None,
     on_retry: Hook | None = None,
+    shown_if: Condition | None = None,
 ) -> Callable[[Hook], JobKind]:
     """Registers `work(job: RunningJob, **arguments)`, which must be harmless to run twice.
 
     `on_give_up(error, **arguments)` runs when the job fails for good or is cancelled, and
     `on_retry(**arguments)` when a person retries it, each in the transaction that records it.
+    `shown_if(caller)` filters the jobs of this kind that their owner may still see.
     """
     if queue not in QUEUES:
         raise ImproperlyConfigured(f"No worker serves the queue “{queue}”.")
@@ -44,7 +51,7 @@ def job_kind(
     def register(work: Hook) -> JobKind:
         if name in KINDS:
             raise ImproperlyConfigured(f"Two kinds of job are named “{name}”.")
-        KINDS[name] = JobKind(name, work, queue, max_attempts, on_give_up, on_retry)
+        KINDS[name] = JobKind(name, work, queue, max_attempts, on_give_up, on_retry, shown_if)
         return KINDS[name]
 
     return register
@@ -53,6 +60,12 @@ def job_kind(
 def kind_named(name: str) -> JobKind | None:
     discover_kinds()
     return KINDS.get(name)
+
+
+def conditions_for(caller: Caller) -> dict[str, Q]:
+    """By kind, for those that have one."""
+    discover_kinds()
+    return {name: kind.shown_if(caller) for name, kind in KINDS.items() if kind.shown_if}
 
 
 @cache

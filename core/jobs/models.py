@@ -4,11 +4,12 @@ from typing import Self
 
 from django.conf import settings
 from django.db import models
-from django.db.models import Q
+from django.db.models import Case, Q, When
 from django.db.models.functions import Now
 
 from core.accounts.caller import Caller
 from core.fields import one_of
+from core.jobs.kinds import conditions_for
 
 
 class JobStatus(models.TextChoices):
@@ -25,7 +26,12 @@ RETRYABLE = [JobStatus.FAILED, JobStatus.CANCELLED]
 
 class JobQuerySet(models.QuerySet["Job"]):
     def visible_to(self, caller: Caller) -> Self:
-        return self if caller.is_admin else self.filter(owner_id=caller.user_id)
+        if caller.is_admin:
+            return self
+        # A CASE, so that a condition never meets the arguments of another kind.
+        cases = [When(kind=kind, then=shown) for kind, shown in conditions_for(caller).items()]
+        is_shown = Case(*cases, default=True, output_field=models.BooleanField())
+        return self.filter(is_shown, owner_id=caller.user_id)
 
     def unfinished(self) -> Self:
         return self.filter(status__in=UNFINISHED)

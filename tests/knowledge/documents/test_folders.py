@@ -1,3 +1,6 @@
+from core.jobs import enqueue
+from tests.support.console import words
+from tests.support.job_kinds import do_nothing
 from tests.support.library import form
 
 
@@ -29,6 +32,25 @@ def test_a_closed_folder_gives_nothing_away(library, admin, author, outsider):
     outsider.refused(403, "PUT", "/folders", {"path": "/hr/board", "chunking": {}})
     admin.api("PUT", "/folders", {"path": "/hr/board", "readers": None})
     assert outsider.api("GET", path)["source"] == "layoffs.txt"
+
+
+def test_an_author_loses_the_jobs_of_a_folder_that_is_closed_to_them(library, admin, outsider):
+    labels = {"origin": "board", "doctype": "minutes"}  # which make a second job, to extract it
+    library.add("layoffs.txt", "Leave.", "/hr/board", by=outsider, **labels)
+    library.add("menu.txt", "Soup.", "/hr/boardroom", by=outsider, **labels)
+    enqueue(do_nothing, outsider.caller, subject="other", version_id="not a number")
+    every = outsider.listed("/jobs", "subject")
+    assert every == ["other", "menu.txt", "menu.txt", "layoffs.txt", "layoffs.txt"]
+    hidden = outsider.listed("/jobs?search=layoffs", "id")
+    close(admin, "/hr/board")
+    assert outsider.listed("/jobs", "subject") == every[:3]
+    assert "layoffs" not in words(outsider.browser.get("/admin/jobs/job/"))
+    for job in hidden:
+        for method, tail in [("GET", ""), ("POST", "/retry"), ("POST", "/cancel")]:
+            outsider.refused(404, method, f"/jobs/{job}{tail}")
+    assert admin.listed("/jobs", "subject") == every
+    admin.api("PUT", "/folders", {"path": "/hr/board", "readers": None})
+    assert outsider.listed("/jobs", "subject") == every
 
 
 def test_only_an_admin_sets_readers_and_a_key_left_out_keeps_its_value(admin, author, member):
