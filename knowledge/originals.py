@@ -42,9 +42,9 @@ def keep(file: File[Any], checksum: str) -> Original:
     name, size_bytes = f"originals/{checksum[:2]}/{checksum}", file.size
     default_storage.delete(name)  # a crash may have left part of it
     name = default_storage.save(name, file)
-    original = Original(checksum=checksum, file=name, size_bytes=size_bytes)
-    original.save()
-    return original
+    stored = Original(checksum=checksum, file=name, size_bytes=size_bytes)
+    stored.save(force_insert=original is None)
+    return stored
 
 
 def drop_after_commit(checksum: str) -> None:

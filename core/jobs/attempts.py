@@ -2,7 +2,6 @@
 
 import logging
 import random
-import uuid
 from datetime import timedelta
 from typing import Any
 
@@ -35,13 +34,16 @@ def attempt_next(jobs: JobQuerySet) -> bool:
 
 def claim(jobs: JobQuerySet) -> Job | None:
     """The attempt is counted before it starts, so that one that kills its worker counts too."""
-    with transaction.atomic():
-        if job := jobs.due().select_for_update(skip_locked=True).first():
-            job.status, job.lease, job.attempts = JobStatus.RUNNING, uuid.uuid4(), job.attempts + 1
-            job.done, job.total, job.message = 0, 0, ""
-            job.started_at, job.lease_until = Now(), Now() + LEASE
-            job.save()
-        return job
+    first_due, parameters = jobs.due().values("id")[:1].query.sql_with_params()
+    claimed = Job.objects.raw(
+        f"""UPDATE jobs_job
+            SET status = 'running', attempts = attempts + 1, done = 0, total = 0, message = '',
+                started_at = statement_timestamp(),
+                lease = gen_random_uuid(), lease_until = statement_timestamp() + %s
+            WHERE id = ({first_due} FOR UPDATE SKIP LOCKED) RETURNING *""",
+        [LEASE, *parameters],
+    )
+    return next(iter(claimed), None)
 
 
 def _attempt(job: Job) -> None:

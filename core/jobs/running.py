@@ -8,7 +8,6 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import DatabaseError, connection, transaction
-from django.db.models.functions import Now
 
 from core.accounts.caller import Caller
 from core.accounts.models import User
@@ -65,9 +64,24 @@ class RunningJob:
         finally:
             release_connection()
 
-    def _renew(self, **changes: Any) -> None:
-        if not Job.objects.leased_as(self._row).update(lease_until=Now() + LEASE, **changes):
+    def _renew(self, **progress: Any) -> None:
+        if not _renew_lease(self._row, **progress):
             raise Stopped
+
+
+def _renew_lease(
+    job: Job, done: int | None = None, total: int | None = None, message: str | None = None
+) -> bool:
+    """False if it is lost. In SQL, since it ends every step, and the ORM would triple its cost."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            """UPDATE jobs_job
+               SET lease_until = statement_timestamp() + %s, done = coalesce(%s, done),
+                   total = coalesce(%s, total), message = coalesce(%s, message)
+               WHERE id = %s AND status = 'running' AND lease = %s""",
+            [LEASE, done, total, message, job.id, job.lease],
+        )
+        return bool(cursor.rowcount)
 
 
 @contextmanager
@@ -78,7 +92,7 @@ def keeping_lease(job: Job) -> Iterator[None]:
     def renew_until_over() -> None:
         while not over.wait(RENEW_SECONDS):
             try:
-                Job.objects.leased_as(job).update(lease_until=Now() + LEASE)
+                _renew_lease(job)
             except DatabaseError as error:
                 logger.warning("The lease of job %s was not renewed: %s", job.id, error)
             finally:

@@ -41,7 +41,7 @@ def enqueue(
         "arguments": arguments,
         "not_before": start,
     }
-    with transaction.atomic():
+    with transaction.atomic(savepoint=False):
         if key:
             unfinished = Job.objects.unfinished().select_for_update()
             job, is_new = unfinished.get_or_create(kind=kind.name, key=key, defaults=fields)

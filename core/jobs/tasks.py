@@ -12,12 +12,10 @@ from core.jobs.running import worker_stopping
 
 @shared_task
 def work(job_id: int) -> None:
-    """This job if it is still due, then the rest of its queue, whose messages may be lost."""
-    named = Job.objects.filter(id=job_id)
-    rest = Job.objects.filter(queue=named.values_list("queue", flat=True).first() or "")
-    if not worker_stopping.is_set():
-        attempt_next(named)
-    while not worker_stopping.is_set() and attempt_next(rest):
+    """Every due job of this one's queue, in turn: the others' messages may be lost."""
+    queue = Job.objects.filter(id=job_id).values_list("queue", flat=True).first()
+    jobs = Job.objects.filter(queue=queue or "")
+    while not worker_stopping.is_set() and attempt_next(jobs):
         pass
 
 

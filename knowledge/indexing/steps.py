@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 
 from django.conf import settings
 from django.core.files import File
+from django.db.models import QuerySet
 
 from core.errors import AppError, NotFound
 from core.jobs import RunningJob
@@ -32,14 +33,15 @@ class Indexing:
 
     def run(self) -> None:
         with suppress(_Unwanted):
-            with self._committing() as version:
-                version.status, version.error = Status.INDEXING, None
-                version.save(update_fields=["status", "error"])
+            with self.job.committing():
+                self._update(status=Status.INDEXING, error=None)
+                rows = Version.objects.select_related("document", "original").defer("text")
+                version = rows.get(id=self.version_id)
             original = version.original or self._fetch(version)
             if not version.chunks.exists():
                 self._read(version, original)
             notes = embed_version(self.version_id, self._report_embedding)
-            with self._committing() as version:
+            with self._locking() as version:
                 version.warnings += storable_json([asdict(note) for note in notes])
                 versions.serve(version)
 
@@ -54,7 +56,7 @@ class Indexing:
             )
             file = File(download)
             checksum = originals.checksum_of(file)
-            with self._committing() as current:
+            with self._locking() as current:
                 serving = current.document.serving
                 if serving and (serving.original_id, serving.policy) == (checksum, current.policy):
                     versions.keep_serving(current, serving)
@@ -89,20 +91,28 @@ class Indexing:
             )
             for position, piece in enumerate(prepared.pieces)
         ]
-        with self._committing() as current:
-            current.text = storable(prepared.text)
-            current.warnings = storable_json([asdict(note) for note in prepared.warnings])
-            current.save(update_fields=["text", "warnings"])
+        warnings = storable_json([asdict(note) for note in prepared.warnings])
+        with self.job.committing():
+            self._update(text=storable(prepared.text), warnings=warnings)
             Chunk.objects.bulk_create(chunks, batch_size=1000)
 
     def _report_embedding(self, done: int, total: int) -> None:
         self.job.report(done, total, "Embedding")
-        if not Version.objects.filter(id=self.version_id, retired_at=None).exists():
+        if done < total and not self._wanted().exists():
+            raise _Unwanted
+
+    def _wanted(self) -> QuerySet[Version]:
+        unready = [Status.QUEUED, Status.INDEXING, Status.FAILED]
+        return Version.objects.filter(id=self.version_id, retired_at=None, status__in=unready)
+
+    def _update(self, **changes: object) -> None:
+        """Locks the version's row, so whoever retires it does so before this or after commit."""
+        if not self._wanted().update(**changes):
             raise _Unwanted
 
     @contextmanager
-    def _committing(self) -> Iterator[Version]:
-        """Commits only while this attempt holds the lease, and the version is still wanted."""
+    def _locking(self) -> Iterator[Version]:
+        """For a step that may change the document too. It commits as `job.committing` does."""
         with self.job.committing():
             version = versions.locked_version(self.version_id)
             if version is None or version.status == Status.READY:

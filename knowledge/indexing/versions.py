@@ -25,7 +25,8 @@ def locked_version(version_id: int) -> Version | None:
 def serve(version: Version) -> None:
     """Retires every earlier version, so that one still being indexed can never take over."""
     document = version.document
-    retire(document.versions.filter(number__lt=version.number))
+    if version.number > 1:
+        retire(document.versions.filter(number__lt=version.number))
     version.status, version.error = Status.READY, None
     version.save(update_fields=["status", "error", "warnings"])
     document.serving = version

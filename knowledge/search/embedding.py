@@ -11,7 +11,7 @@ from knowledge.chunking import Window, embedded_text
 from knowledge.models import Chunk
 from knowledge.search.embedder import BadVectors, Embedder
 from knowledge.search.models import Role, Space, Vector
-from knowledge.search.spaces import active_space, hold_spaces, lacking, settle_width
+from knowledge.search.spaces import active_space, hold_spaces, lacking, settle_width, spaces_to_fill
 from providers import local
 from providers.calls import Note
 from providers.errors import ProviderError
@@ -41,10 +41,9 @@ def active_window() -> Window:
 
 def embed_version(version_id: int, report: Callable[[int, int], object]) -> list[Note]:
     """Embeds the chunks that lack a vector. What it cannot, `publish` leaves to a later job."""
-    spaces = [active_space(), *Space.objects.with_model().filter(role=Role.NEXT, error=None)]
     work = {
         space: list(lacking(space).filter(version=version_id).values_list("id", flat=True))
-        for space in spaces
+        for space in spaces_to_fill()
     }
     done, total = 0, sum(map(len, work.values()))
     notes = []

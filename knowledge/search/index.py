@@ -1,28 +1,28 @@
-"""What searches may find. Call these inside the transaction that changes the document."""
+"""What searches may find. Call these inside the transaction that has locked the document."""
 
 from django.db import connection
 
 from knowledge.chunking import embedded_text
 from knowledge.models import Document, Version
 from knowledge.search.jobs import catch_up_soon
-from knowledge.search.models import Listing, Posting, Vector
-from knowledge.search.spaces import active_space, hold_spaces, lacking
+from knowledge.search.models import Listing, Posting, Role, Vector
+from knowledge.search.spaces import hold_spaces
 from knowledge.search.terms import count_terms
 
 CHUNKS_AT_ONCE = 1000
 
 
 def publish(version: Version) -> None:
+    """Once for a version, as it becomes ready."""
     hold_spaces()
-    Listing.objects.filter(version=version).delete()
     chunks = list(version.chunks.values_list("id", "heading", "text"))
     length = sum(
         _post(version.id, chunks[start : start + CHUNKS_AT_ONCE])
         for start in range(0, len(chunks), CHUNKS_AT_ONCE)
     )
-    scope = Document.objects.values_list("scope", flat=True).get(id=version.document_id)
+    scope = version.document.scope
     Listing.objects.create(version=version, scope=scope, chunks=len(chunks), length=length)
-    if lacking(active_space()).filter(version=version).exists():
+    if Vector.objects.filter(version_id=version.id, space__role=Role.ACTIVE).count() < len(chunks):
         catch_up_soon()
 
 

@@ -27,6 +27,14 @@ def active_space() -> Space:
         return active.first() or Space.objects.create(model=_default_model(), role=Role.ACTIVE)
 
 
+def spaces_to_fill() -> list[Space]:
+    """The active one, then the next one unless filling it was given up."""
+    spaces = Space.objects.with_model()
+    return [each for each in spaces if each.role == Role.ACTIVE or not each.error] or [
+        active_space()
+    ]
+
+
 def lacking(space: Space) -> QuerySet[Chunk]:
     """The chunks that have no vector in `space`."""
     vector = Vector.objects.filter(space=space, chunk=OuterRef("pk"))

@@ -107,7 +107,7 @@ def _upload(
         _describe(document, **labels)
         draft = _draft(document, chunking)
         draft.original = originals.keep(file, checksum)
-        if not _repeats_newest(draft):
+        if not (document.newest_id and _repeats_newest(draft)):
             _queue(caller, draft)
         elif document.serving_id == document.newest_id:
             announce(_newest(document), caller)
@@ -145,10 +145,11 @@ def _repeats_newest(draft: Version) -> bool:
 
 def _queue(caller: Caller, version: Version) -> None:
     document = version.document
-    version.number = document.versions.aggregate(last=Max("number", default=0))["last"] + 1
-    version.uploader_id = caller.user_id
+    version.number, version.uploader_id = 1, caller.user_id
+    if document.newest_id:
+        version.number += document.versions.aggregate(last=Max("number"))["last"]
+        versions.retire(document.versions.filter(status=Status.FAILED))
     version.save()
-    versions.retire(document.versions.filter(status=Status.FAILED))
     document.newest = version
     document.save(update_fields=["newest"])
     subject = "An attachment" if is_private(document.scope) else document.source

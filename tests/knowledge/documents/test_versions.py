@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from django.db.models.functions import Now
 
 from core.jobs.attempts import attempt_next
@@ -92,6 +93,15 @@ def test_a_later_attempt_goes_on_from_the_stored_chunks(library, found, before):
     stored = list(Chunk.objects.all())
     library.run_jobs(delayed=True)
     assert (list(Chunk.objects.all()), found()) == (stored, ["Leave."])
+
+
+def test_a_small_file_takes_few_queries_since_they_are_most_of_its_cost(library):
+    library.add("first.txt", "Pay.", "/hr")
+    statements = []
+    with connection.execute_wrapper(lambda run, *call: statements.append(call) or run(*call)):
+        library.upload("a.txt", "Leave.", "/hr")
+        attempt_next(Job.objects.all())
+    assert Version.objects.filter(status="ready").count() == 2 and len(statements) <= 50
 
 
 def test_an_attempt_that_lost_its_lease_stores_nothing(library, before):
