@@ -18,6 +18,8 @@ from agentconsole.home import Home
 from bench.processes import family, free_port, until
 
 AGENTCONSOLE = Path(sys.executable).with_name("agentconsole")
+# There is no TLS on loopback, and loading the certificates would cost more than the request.
+LOOPBACK: dict[str, Any] = {"trust_env": False, "verify": False}
 
 
 class Product:
@@ -73,7 +75,7 @@ class Product:
 
     def is_ready(self) -> bool:
         with contextlib.suppress(httpx2.TransportError):
-            return httpx2.get(f"{self.url}/readyz", trust_env=False).is_success
+            return httpx2.get(f"{self.url}/readyz", **LOOPBACK).is_success
         return False
 
     def run(self, *words: str) -> subprocess.CompletedProcess[str]:
@@ -89,7 +91,7 @@ class Product:
         return done.stdout.strip()
 
     def sign_in_link(self, username: str = "admin") -> str:
-        return self.command("signin", username, "--url", self.url)
+        return self.api("POST", f"/users/{username}/sign-in-link")["url"]
 
     @cached_property
     def token(self) -> str:
@@ -103,7 +105,7 @@ class Product:
         headers = {"Authorization": f"Bearer {token or self.token}", **options.pop("headers", {})}
         url = f"{self.url}/api/v1{path}"
         return httpx2.request(
-            method, url, json=body, headers=headers, timeout=60, trust_env=False, **options
+            method, url, json=body, headers=headers, timeout=60, **LOOPBACK, **options
         )
 
     def api(self, method: str, path: str, body: Any = None, **options: Any) -> Any:

@@ -3,6 +3,7 @@
 import httpx2
 import pytest
 
+from bench.product import LOOPBACK
 from tests.support.mcp_server import serve
 
 
@@ -13,7 +14,10 @@ class Door:
     def client(self, person):
         import openai  # slow to load, and few tests need it
 
-        return openai.OpenAI(base_url=f"{self.url}/v1", api_key=person.token, max_retries=0)
+        http = openai.DefaultHttpxClient(**LOOPBACK)
+        return openai.OpenAI(
+            base_url=f"{self.url}/v1", api_key=person.token, max_retries=0, http_client=http
+        )
 
     def post(self, person, body, *, conversation=None, headers=None, stream=False):
         """The response from /v1/chat/completions, whatever its status."""
@@ -49,7 +53,7 @@ def web_server(django_db_setup):
 @pytest.fixture
 def door(web_server, transactional_db):
     door = Door(web_server)
-    with httpx2.Client(trust_env=False, timeout=60) as door.http:
+    with httpx2.Client(timeout=60, **LOOPBACK) as door.http:
         yield door
 
 

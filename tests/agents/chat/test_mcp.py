@@ -8,6 +8,7 @@ import httpx2
 import pytest
 
 from agents.runs.models import Run
+from bench.product import LOOPBACK
 from tests.support.product import until
 from tests.support.scripted import ECHO, call, script
 
@@ -23,7 +24,7 @@ def visit(door, person, work, mode="auto"):
 
     async def connect():
         async with (
-            httpx2.AsyncClient(headers=headers, timeout=60, trust_env=False) as http,
+            httpx2.AsyncClient(headers=headers, timeout=60, **LOOPBACK) as http,
             mcp.Client(
                 streamable_http_client(f"{door.url}/mcp", http_client=http), mode=mode
             ) as client,

@@ -27,7 +27,8 @@ def some_of(**keys):
     return st.fixed_dictionaries({}, optional=keys)
 
 
-def test_any_valid_document_survives_push_pull_push(world, admin, mcp_server):
+@pytest.mark.parametrize("examples", [8, pytest.param(30, marks=pytest.mark.full)])
+def test_any_valid_document_survives_push_pull_push(world, admin, mcp_server, examples):
     Skill.objects.create(name="tone", content="Be warm.", owner=admin.user)
     words = TEXTS.map(lambda text: f"x{text[:40]}")
     prose = st.tuples(TEXTS, words).map("".join)
@@ -64,7 +65,9 @@ def test_any_valid_document_survives_push_pull_push(world, admin, mcp_server):
     )
     numbers = count()
 
-    @settings(derandomize=True, max_examples=30, deadline=None, suppress_health_check=HealthCheck)
+    @settings(
+        derandomize=True, max_examples=examples, deadline=None, suppress_health_check=HealthCheck
+    )
     @given(documents)
     def survives(document):
         name = f"any{next(numbers)}"
