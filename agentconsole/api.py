@@ -19,6 +19,7 @@ from agents.runs.attachments.api import Attachments
 from core.accounts.api import AuditLog, Organizations, Tokens, Users
 from core.api.errors import no_such_route
 from core.jobs.api import Jobs
+from evals.running.api import EvalRuns, SuiteRuns
 from knowledge.api.documents import Documents
 from knowledge.api.folders import Folders
 from knowledge.search.api import EmbeddingModel, Search
@@ -45,6 +46,7 @@ router.register("conversations", Conversations)
 router.register("approvals", Approvals)
 router.register("runs", Runs)
 router.register("extractions", Extractions)
+router.register("eval-runs", EvalRuns)
 router.register("jobs", Jobs)
 
 nested = SimpleRouter(trailing_slash=False)
@@ -55,6 +57,7 @@ urlpatterns = [
     *nested.urls,
     *used_by_routes(),
     *links.urlpatterns,
+    path("suites/<str:name>/runs", SuiteRuns.as_view({"get": "list", "post": "create"})),
     path("agent-pushes", AgentPushes.as_view()),
     path("skill-files", SkillFiles.as_view()),
     path("folders", Folders.as_view()),

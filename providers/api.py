@@ -22,7 +22,10 @@ class ProviderSerializer(RowSerializer[Provider]):
 
     class Meta:
         model = Provider
-        fields = ["id", "name", "kind", "base_url", "configured", "created_at"]
+        fields = [
+            *("id", "name", "kind", "base_url", "configured"),
+            *("eval_requests_per_minute", "created_at"),
+        ]
 
 
 class KeySerializer(StrictSerializer):

@@ -1,7 +1,9 @@
 """What one run, with everything that it starts, may spend."""
 
+import asyncio
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import astuple, dataclass, field
 from decimal import ROUND_DOWN, Decimal
 from itertools import accumulate
@@ -10,6 +12,7 @@ from typing import TypeVar
 
 from core.errors import AppError
 from providers.calls import Usage
+from providers.pacing import UNPACED, Pacer
 
 N = TypeVar("N", int, float, Decimal)
 
@@ -55,8 +58,8 @@ class Share:
         return Share(*map(sub, astuple(self), astuple(other)))
 
     def up_to(self, usage: Usage, steps: int) -> "Share":
-        spent = (steps, _tokens(usage), usage.cost_usd or Decimal(0))
-        return Share(*map(min, astuple(self), spent))
+        cost = min(self.cost_usd, usage.cost_usd or Decimal(0))
+        return Share(min(self.steps, steps), min(self.tokens, _tokens(usage)), cost)
 
 
 @dataclass(slots=True)
@@ -75,11 +78,15 @@ class RunBudget:
     spent: Usage = field(default_factory=Usage)
     held: Share = field(default_factory=Share)  # a share that is never released is forfeited
     began: float = field(default_factory=time.monotonic)
+    pacer: Pacer = UNPACED
+    deadline: asyncio.Timeout | None = None  # by which its driver keeps to `seconds`
     _reserved: list[Usage] = field(default_factory=list, init=False)
+    _waits: int = field(default=0, init=False)
+    _stopped_at: float = field(default=0, init=False)
 
     @property
     def elapsed_seconds(self) -> float:
-        return time.monotonic() - self.began
+        return (self._stopped_at if self._waits else time.monotonic()) - self.began
 
     @property
     def seconds_left(self) -> float | None:
@@ -153,6 +160,26 @@ class RunBudget:
             each.spent += usage
             each.rounds += rounds
             each.tool_calls += tool_calls
+
+    @contextmanager
+    def clock_stopped(self) -> Iterator[None]:
+        """For a wait that is none of the run's doing, and so counts against no time limit."""
+        for each in self._chain():
+            each._count_waits(+1)
+        try:
+            yield
+        finally:
+            for each in self._chain():
+                each._count_waits(-1)
+
+    def _count_waits(self, change: int) -> None:
+        elapsed, self._stopped_at = self.elapsed_seconds, time.monotonic()
+        self.began = self._stopped_at - elapsed
+        self._waits += change
+        if self.deadline and (left := self.seconds_left) is not None:
+            with suppress(RuntimeError):  # it has passed already
+                now = asyncio.get_running_loop().time()
+                self.deadline.reschedule(None if self._waits else now + left)
 
     def _offer(self, sharers: int) -> Inherited:
         """An equal part of what is unspent, as far as nobody holds it."""

@@ -34,11 +34,13 @@ class ProviderError(AppError):
         status: int = 502,
         retryable: bool = False,
         retry_after_seconds: float | None = None,
+        is_rate_limit: bool = False,
     ) -> None:
         super().__init__(message, code=code)
         self.status = status
         self.retryable = retryable
         self.retry_after_seconds = retry_after_seconds
+        self.is_rate_limit = is_rate_limit
 
 
 def unusable_key(connection: Connection) -> ProviderError:
@@ -105,6 +107,7 @@ def reported(
             code="provider_unavailable",
             retryable=True,
             retry_after_seconds=retry_after_seconds,
+            is_rate_limit=status == 429,
         )
     suspects = "name and the provider's base_url" if status in (404, 405) else "settings"
     advice = f"rejected the request. Check the model's {suspects}."

@@ -64,9 +64,13 @@ async def call_model(
     while True:
         budget.reserve(estimate)
         reader = wire.reader()
-        refused = reasoned = False
+        sent = refused = reasoned = False
+        admitted = budget.pacer.admitted(
+            endpoint, replace(estimate, output_tokens=request.max_tokens), budget
+        )
         try:
-            async with aclosing(wire.stream(body, reader)) as stream:
+            async with admitted, aclosing(wire.stream(body, reader)) as stream:
+                sent = True
                 async for deltas in stream:
                     if not accepted:
                         accepted = True
@@ -84,7 +88,7 @@ async def call_model(
         except ProviderError as error:
             failure, refused = error, not reader.begun
         finally:
-            usage = Usage() if refused else _spent(endpoint, estimate, reader)
+            usage = _spent(endpoint, estimate, reader) if sent and not refused else Usage()
             budget.settle(usage, estimate)
 
         # Text that was sent cannot be taken back. Reasoning can: it is no part of the answer.
@@ -102,7 +106,8 @@ async def call_model(
             request = images.without_images(request)
             body, notes, estimate = _compose(wire, endpoint, request, images.REFUSED)
             continue
-        await retries.pause_or_raise(failure)
+        if not budget.pacer.tries_again(endpoint, failure):
+            await retries.pause_or_raise(failure)
         if reasoned:
             notes.append(RESTARTED)
     yield Reply(message, usage, stop)

@@ -50,6 +50,12 @@ class Provider(models.Model):
         help_text="Leave it empty for the vendor's own. Changing it clears the key.",
     )
     key = secret_field()
+    eval_requests_per_minute = models.PositiveIntegerField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(60_000)],
+        help_text="For all evals together, so that they leave room for callers. Empty: no limit.",
+    )
     created_at = models.DateTimeField(auto_now_add=True)
     archived_at = models.DateTimeField(null=True, blank=True, editable=False)
 

@@ -34,7 +34,7 @@ def home(request: HttpRequest) -> HttpResponse:
     context = {
         "title": "Home",
         "agents": agents.filter(archived_at=None).order_by("-is_default", "-id")[:ROWS],
-        "runs": runs[:ROWS],
+        "runs": runs.live()[:ROWS],
         "has_models": _has_models(caller),
         "has_sample": Agent.objects.visible_to(caller).filter(name=DESK).exists(),
         "has_servers": Server.objects.visible_to(caller).exists(),

@@ -99,7 +99,7 @@ class RunSummarySerializer(RowSerializer[Run]):
                 "revision",
                 "prompt_version",
             ),
-            *("provider", "model", "status", "error", "notes", "usage"),
+            *("provider", "model", "mode", "status", "error", "notes", "usage"),
             *("started_at", "finished_at"),
         ]
 
@@ -137,7 +137,12 @@ class RunFilter(django_filters.FilterSet):
 
     class Meta:
         model = Run
-        fields = ["status"]
+        fields = ["status", "mode"]
+
+    def filter_queryset(self, queryset: Any) -> Any:
+        """Only real runs, unless a mode, a parent or a conversation is asked for."""
+        is_asked = any(self.form.cleaned_data[key] for key in ("mode", "parent", "conversation"))
+        return super().filter_queryset(queryset if is_asked else queryset.live())
 
 
 class Runs(ReadOnlyRows[Run]):

@@ -56,7 +56,7 @@ def budget_for(turn: "Turn", parent: RunBudget | None = None) -> RunBudget:
     for key, own in turn.agent.spec.limits:
         both = (own, getattr(turn.inherited, key))
         limits[key] = min((limit for limit in both if limit is not None), default=None)
-    budget = RunBudget(**limits, parent=parent)
+    budget = RunBudget(**limits, parent=parent, pacer=turn.rehearsal.pacer)
     if turn.resumed:
         used = turn.resumed.checkpoint
         budget.rounds, budget.tool_calls = used.rounds, used.tool_calls

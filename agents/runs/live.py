@@ -78,7 +78,8 @@ class LiveRun:
         turn, budget = self.turn, self.budget
         self.note(*turn.notes)
         preparation = Preparation(turn, budget, self._children.ask)
-        async with asyncio.timeout(budget.seconds_left), AsyncExitStack() as stack:
+        budget.deadline = asyncio.timeout(budget.seconds_left)
+        async with budget.deadline, AsyncExitStack() as stack:
             await preparation.gather_attachments()
             limit = turn.agent.endpoint.max_tools
             tools = open_toolbox(turn.agent.servers, preparation.builtins, limit)
@@ -105,7 +106,9 @@ class LiveRun:
             each.name: box.tools[each.name] for each in context.tools if each.name in box.tools
         }
         path = (*turn.inherited.path, agent.name)
-        calling = CallContext(turn.caller, path, self.budget, turn.mode)
+        calling = CallContext(
+            turn.caller, path, self.budget, turn.mode, note=self.note, rehearsal=turn.rehearsal
+        )
         settings, contract = agent.spec.settings, agent.spec.output_schema
         loop = Loop(
             context, agent.endpoint, settings, offered, calling, contract, report=self.feed.add

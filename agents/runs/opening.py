@@ -36,7 +36,7 @@ from core.statements import insert_together
 from providers.budget import Inherited
 from providers.calls import Note
 from providers.messages import Image, ToolSchema
-from providers.tools.tool import Mode
+from providers.tools.tool import Mode, Rehearsal
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +61,9 @@ class TurnRequest:
     document_id: UUID | None = None  # whose text this is, in a conversation that is new
     notes: Sequence[Note] = ()  # the door's own
     mode: Mode = Mode.LIVE
+    rehearsal: Rehearsal = field(default_factory=Rehearsal)
     inherited: Inherited | None = None  # from an agent of another deployment
+    chosen: ServedAgent | None = None  # in place of `agent`: one checked when it was chosen
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +85,7 @@ class Turn:
     inherited: Inherited = field(default_factory=Inherited)
     above: tuple[UUID, ...] = ()  # a child's ancestors, from the root down
     resumed: Resumed | None = None
+    rehearsal: Rehearsal = field(default_factory=Rehearsal)
 
     @property
     def action(self) -> ActionSpec | None:
@@ -103,7 +106,8 @@ def open_turn(caller: Caller, request: TurnRequest) -> Turn:
         usual = (
             continued.agent.name if continued and continued.agent and not request.agent else None
         )
-        agent = serve(caller, request.agent or usual, with_tools=request.use_tools)
+        reference = request.agent or usual
+        agent = request.chosen or serve(caller, reference, with_tools=request.use_tools)
         inherited = request.inherited or Inherited()
         if cycle := refusal_of_cycle(inherited.path, agent.name):
             raise cycle
@@ -126,7 +130,7 @@ def open_turn(caller: Caller, request: TurnRequest) -> Turn:
                 for said in request.earlier
             ]
 
-        run = new_run(caller, agent, conversation.id)
+        run = new_run(caller, agent, conversation.id, request.mode)
         cut = Note("context_cut", f"The model was shown only the last {size} earlier messages.")
         notes = [*([cut] if len(earlier) > size else []), *agent.notes, *agent.shelf.notes]
         skills = choose_skills(caller, agent.spec, text, request.use_tools)
@@ -149,6 +153,7 @@ def open_turn(caller: Caller, request: TurnRequest) -> Turn:
             conversation.has_attachments or bool(uploads),
             skills=skills,
             mode=request.mode,
+            rehearsal=request.rehearsal,
             inherited=inherited,
         )
         run.context_json = CONTEXT_JSON.dump_json(turn.context()).decode()
@@ -210,8 +215,9 @@ def refusal_of_cycle(path: Sequence[str], name: str) -> Conflict | None:
     return Conflict(message, code="delegation_cycle")
 
 
-def new_run(caller: Caller, agent: ServedAgent, conversation_id: UUID) -> Run:
+def new_run(caller: Caller, agent: ServedAgent, conversation_id: UUID, mode: Mode) -> Run:
     return Run(
+        mode=mode,
         conversation_id=conversation_id,
         user_id=caller.user_id,
         agent_id=agent.id,

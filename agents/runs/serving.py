@@ -54,6 +54,15 @@ def serve(caller: Caller, reference: str | None, *, with_tools: bool = True) -> 
     return _serve(caller, found, at + pin, with_tools)
 
 
+def serve_chosen(caller: Caller, agent: Agent, revision: int) -> ServedAgent:
+    """With no tools, for an agent that was checked when it was chosen and not for each caller."""
+    if agent.archived_at or not agent.enabled:
+        raise Conflict(f"The agent {agent.name} is switched off.", code="agent_disabled")
+    spec = AgentSpec.model_validate(agent.revisions.get(number=revision).spec)
+    found = _Found(agent.id, agent.name, agent.owner_id, revision, spec)
+    return _serve(caller, found, f"@{revision}", with_tools=False)
+
+
 def serve_again(caller: Caller, agent: Agent, revision: int, pin: str) -> ServedAgent:
     """The revision that a waiting run began with, less what the same request would not get now."""
     now = _find_revision(caller, _without_model(agent.name + pin))

@@ -33,8 +33,8 @@ _let_go: dict[Future[RunEnded], LiveRun] = {}  # the runs that have outlived the
 def run_to_end(job: RunningJob, turn: Turn) -> RunEnded:
     """Holds this thread, but no connection. A job that is stopped takes its run with it."""
     release_connection()
-    run = _submit(_begin(turn)).result()
-    ending = _submit(_ending_of(run))
+    run = submit(_begin(turn)).result()
+    ending = submit(_ending_of(run))
     try:
         while wait([ending], JOB_CHECK_SECONDS).not_done:
             job.require_wanted()
@@ -49,8 +49,8 @@ def run_to_end(job: RunningJob, turn: Turn) -> RunEnded:
 def let_run(turn: Turn) -> None:
     """Returns once the run has begun. From then on, its own lease says whether it is alive."""
     release_connection()
-    run = _submit(_begin(turn)).result()
-    ending = _submit(_ending_of(run))
+    run = submit(_begin(turn)).result()
+    ending = submit(_ending_of(run))
     _let_go[ending] = run
     ending.add_done_callback(_let_go.pop)
 
@@ -77,7 +77,8 @@ async def _ending_of(run: LiveRun) -> RunEnded:
     return await run.ended
 
 
-def _submit(work: Coroutine[Any, Any, T]) -> Future[T]:
+def submit(work: Coroutine[Any, Any, T]) -> Future[T]:
+    """Onto the event loop that this worker's runs share."""
     with _starting:
         return asyncio.run_coroutine_threadsafe(work, _shared_loop())
 

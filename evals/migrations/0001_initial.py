@@ -16,7 +16,7 @@ class Migration(migrations.Migration):
     dependencies = [
         ("accounts", "0002_time_zone_and_locale"),
         ("agents", "0002_revisions_by_trigger"),
-        ("runs", "0001_initial"),
+        ("runs", "0003_run_mode"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
@@ -104,6 +104,7 @@ class Migration(migrations.Migration):
                         size=None,
                     ),
                 ),
+                ("concurrency", models.PositiveSmallIntegerField(default=8)),
                 (
                     "max_cost_usd",
                     models.DecimalField(
@@ -120,6 +121,18 @@ class Migration(migrations.Migration):
                             ("failed", "Failed"),
                         ],
                         default="queued",
+                    ),
+                ),
+                (
+                    "done",
+                    models.PositiveIntegerField(
+                        default=0, help_text="The trials that have finished."
+                    ),
+                ),
+                (
+                    "total",
+                    models.PositiveIntegerField(
+                        default=0, help_text="0 until the cases are taken."
                     ),
                 ),
                 ("error", models.JSONField(null=True)),
@@ -419,6 +432,16 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "cost_usd",
+                    models.DecimalField(
+                        decimal_places=12,
+                        help_text="Empty if it is unknown.",
+                        max_digits=22,
+                        null=True,
+                        verbose_name="cost",
+                    ),
+                ),
+                (
+                    "judge_cost_usd",
                     models.DecimalField(
                         decimal_places=12,
                         help_text="Empty if it is unknown.",

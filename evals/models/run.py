@@ -50,9 +50,12 @@ class EvalRun(models.Model):
     live_tools = ArrayField(models.TextField(), default=list)
     repeats = models.PositiveSmallIntegerField(default=1)
     only_cases = ArrayField(models.BigIntegerField(), null=True, help_text="Empty: all of them.")
+    concurrency = models.PositiveSmallIntegerField(default=8)
     max_cost_usd = models.DecimalField("spending cap", max_digits=16, decimal_places=6, null=True)
 
     status = models.TextField(choices=EvalStatus, default=EvalStatus.QUEUED)
+    done = models.PositiveIntegerField(default=0, help_text="The trials that have finished.")
+    total = models.PositiveIntegerField(default=0, help_text="0 until the cases are taken.")
     error = models.JSONField(null=True)
     notes = models.JSONField(default=list)
     scores = models.JSONField(
@@ -89,7 +92,7 @@ class CaseResult(WrittenCase):
 
 
 class Trial(models.Model):
-    """One repeat of one case."""
+    """One repeat of one case, stored when it has finished. Repeats count from 1."""
 
     result = models.ForeignKey(CaseResult, models.CASCADE, related_name="trials", db_index=False)
     repeat = models.PositiveSmallIntegerField()
@@ -98,7 +101,8 @@ class Trial(models.Model):
     text = models.TextField(blank=True, help_text="The agent's last answer.")
     error = models.JSONField(null=True, help_text="Why the agent failed.")
     verdicts = models.JSONField(default=dict, help_text="A `Verdict` for each score.")
-    cost_usd = cost_field()
+    cost_usd = cost_field()  # the agent's alone
+    judge_cost_usd = cost_field()
     seconds = models.FloatField(null=True)
     finished_at = models.DateTimeField(null=True)
 

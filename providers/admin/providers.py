@@ -48,7 +48,7 @@ class Providers(SecretsAdmin):
         if not caller_of(request).is_admin:
             return ["name", "kind", "address"]
         removable = ["remove_secret"] if obj and obj.has_secret else []
-        return ["name", "kind", "base_url", "api_key", *removable]
+        return ["name", "kind", "base_url", "api_key", *removable, "eval_requests_per_minute"]
 
     def context_of(self, request: HttpRequest, provider: Provider) -> dict[str, Any]:
         return {

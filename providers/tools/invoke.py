@@ -56,7 +56,7 @@ async def _run(tool: Tool, arguments: str, context: CallContext) -> Output | Sus
 
 def _why_held_back(tool: Tool, context: CallContext) -> str | None:
     is_live = spellings(tool.server, tool.name) & context.rehearsal.live_tools
-    if not (tool.read_only or is_live):
+    if not (tool.read_only or tool.rehearses or is_live):
         return "it may write"
     return "it needs approval" if tool.needs_approval else None  # which nobody is there to give
 

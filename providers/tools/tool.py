@@ -8,6 +8,7 @@ from core.accounts.caller import Caller
 from providers.budget import RunBudget
 from providers.calls import Note
 from providers.messages import Image, Json
+from providers.pacing import UNPACED, Pacer
 
 
 class Mode(StrEnum):
@@ -21,6 +22,7 @@ class Rehearsal:
     """What a whole tree of runs is told, besides its mode, when it is not live."""
 
     live_tools: frozenset[str] = frozenset()  # may write, and are really called all the same
+    pacer: Pacer = UNPACED
 
 
 def spellings(server: str, tool: str) -> set[str]:
@@ -93,5 +95,6 @@ class Tool:
     read_only: bool = False
     needs_approval: bool = False
     agent: str = ""  # the one that it asks, if that is what it does
+    rehearses: bool = False  # in an eval, that agent holds back its own tools that may write
     seconds: float | None = None  # how long a call may take, if not the usual
     target: str = ""  # an operation's method and path

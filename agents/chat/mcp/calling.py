@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Annotated, Any
 
 from mcp.server import ServerRequestContext
@@ -32,6 +32,7 @@ from core.text import storable, storable_json
 from providers.calls import Note, ReasoningDelta, TextDelta, Usage
 from providers.messages import Json
 from providers.tools.mcp import peers
+from providers.tools.tool import Mode
 
 CALLER = "agentconsole.mcp_caller"  # a key of the ASGI scope
 SESSION_HEADER = "mcp-session-id"
@@ -67,12 +68,15 @@ async def call_agent(context: Context, params: CallToolRequestParams) -> CallToo
 async def _start(context: Context, agent: str, arguments: Json) -> LiveRun:
     question = parse_as(Arguments, storable_json(arguments)).question
     inherited = peers.inherit(context.meta)
+    mode, rehearsal = peers.rehearsal_in(context.meta)
     request: Any = context.request
     header = request.headers.get
     caller, notes = over_profile(
         request.scope[CALLER], header("Accept-Language", ""), header("X-Timezone", "")
     )
-    run = await start_turn(caller, TurnRequest(agent, question, notes=notes, inherited=inherited))
+    asked = TurnRequest(agent, question, notes=notes, inherited=inherited)
+    asked = replace(asked, mode=mode, rehearsal=rehearsal, unattended=mode is not Mode.LIVE)
+    run = await start_turn(caller, asked)
     if context.protocol_version in HANDSHAKE_PROTOCOL_VERSIONS:
         await remember_call(caller, header(SESSION_HEADER, ""), context.request_id, run.id)
     return run

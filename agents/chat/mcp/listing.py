@@ -12,7 +12,7 @@ from agents.models.served import served
 from core.accounts.caller import Caller
 from core.database import database_visit
 from core.fields import validate_name
-from providers.tools.mcp.peers import AGENT_PREFIX
+from providers.tools.mcp.peers import AGENT_PREFIX, REHEARSES
 
 PAGE_SIZE = 200
 
@@ -57,4 +57,5 @@ def _as_tool(name: str, summary: str, contract_json: str | None) -> Tool:
         description=f"Asks the agent {name}. {summary}".strip(),
         input_schema=QUESTION_SCHEMA,
         output_schema=contract and {**contract, "type": "object"},
+        _meta={REHEARSES: True},
     )

@@ -17,7 +17,7 @@ RUNS_PER_PAGE = 10
 def cited_by(request: HttpRequest, document: Document) -> SafeString:
     """With none of a run's words, because reading those is audited."""
     citing = Citation.objects.filter(chunk__version__document=document).values("run_id")
-    runs = Run.objects.visible_to(caller_of(request)).filter(id__in=citing)
+    runs = Run.objects.visible_to(caller_of(request)).live().filter(id__in=citing)
     rows = runs.select_related("user").defer("text", "context_json")
     page = Paginator(rows, RUNS_PER_PAGE).get_page(request.GET.get("cited"))
     return render_to_string("runs/cited_by.html", {"page": page}, request)

@@ -20,6 +20,7 @@ from core.console import ReadOnlyAdmin, badge, caller_of, moment, row_view
 from core.console.cells import Tone
 from core.console.filters import TypedFilter
 from knowledge.models import Document
+from providers.tools.tool import Mode
 
 TONES: dict[str, Tone] = {
     RunStatus.RUNNING: "accent",
@@ -38,6 +39,21 @@ class AgentFilter(TypedFilter):
         return rows.filter(agent__name=typed)
 
 
+class ModeFilter(admin.SimpleListFilter):
+    title = "made by"
+    parameter_name = "mode"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(Mode.EVAL, "Evals"), (Mode.REPLAY, "Replays")]
+
+    def queryset(self, request: HttpRequest, queryset: Any) -> Any:
+        return queryset.filter(mode=self.value() or Mode.LIVE)
+
+    def choices(self, changelist: Any) -> Any:
+        unfiltered, *others = super().choices(changelist)
+        return [{**unfiltered, "display": "Callers"}, *others]
+
+
 @admin.register(Run)
 class RunAdmin(ReadOnlyAdmin):
     """The list has none of a run's words, because reading those is audited."""
@@ -46,7 +62,7 @@ class RunAdmin(ReadOnlyAdmin):
     row_views = ("cancel", "retry_action")
 
     list_display = ["answered_by", "outcome", "user", "started", "time", "tokens", "cost"]
-    list_filter = ["status", AgentFilter]
+    list_filter = ["status", AgentFilter, ModeFilter]
     list_select_related = ["user"]
     search_fields = ["agent_name", "user__username", "model"]
     search_help_text = "Agent, caller or model"

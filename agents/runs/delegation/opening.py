@@ -29,7 +29,7 @@ def open_child(parent: Turn, step: int, name: str, question: str, inherited: Inh
 
     caller = parent.caller
     agent = serve(caller, name)
-    run = new_run(caller, agent, parent.conversation_id)
+    run = new_run(caller, agent, parent.conversation_id, parent.mode)
     run.root_id, run.parent_id, run.parent_step = above[0], parent.run_id, step
     run.lease_expires_at = None
     skills = choose_skills(caller, agent.spec, question, use_tools=True)
@@ -46,6 +46,7 @@ def open_child(parent: Turn, step: int, name: str, question: str, inherited: Inh
         has_attachments=False,
         skills=skills,
         mode=parent.mode,
+        rehearsal=parent.rehearsal,
         inherited=inherited,
         above=above,
     )

@@ -16,6 +16,7 @@ from core.fields import one_of
 from knowledge.models import Chunk, reach_of
 from knowledge.reach import Reach
 from providers.calls import Usage
+from providers.tools.tool import Mode
 
 STEP_JSON: TypeAdapter[Step] = TypeAdapter(Step)
 CONTEXT_JSON = TypeAdapter(Context)
@@ -41,6 +42,10 @@ class RunQuerySet(models.QuerySet["Run"]):
         runs = self.filter(models.Q(user_id=caller.user_id) | models.Q(agent__in=edited))
         closed = Reach(reach_of(caller).closed).as_filter("document__scope")
         return runs.exclude(conversation__in=Conversation.objects.filter(closed))
+
+    def live(self) -> Self:
+        """Without those of evals, judges and replays."""
+        return self.filter(mode=Mode.LIVE)
 
 
 class Run(models.Model):
@@ -71,6 +76,12 @@ class Run(models.Model):
     prompt_version = models.PositiveIntegerField()
     provider = models.TextField()
     model = models.TextField(help_text="The api_name that answered.")
+    mode = models.TextField(
+        choices=[(mode.value, mode.value) for mode in Mode],
+        default=Mode.LIVE.value,
+        db_default=Mode.LIVE.value,
+        help_text="`live` is a real run. A judge's is `eval`.",
+    )
 
     status = models.CharField(max_length=16, choices=RunStatus, default=RunStatus.RUNNING)
     text = models.TextField(blank=True)

@@ -17,10 +17,12 @@ from core.vault.keys import derive_key, require_master_key
 from providers.budget import Inherited, Share
 from providers.calls import Note, Usage
 from providers.messages import Json
-from providers.tools.tool import CallContext, Output, Reached
+from providers.tools.tool import CallContext, Mode, Output, Reached, Rehearsal
 
 TREE = "agentconsole/tree"
 RUN = "agentconsole/run"
+EVAL = "agentconsole/eval"
+REHEARSES = "agentconsole/rehearses"  # on a listed agent that heeds EVAL, as older ones do not
 AGENT_PREFIX = "agent__"
 MOST_LISTED = 200
 MAX_NOTE_CHARS = 2000
@@ -42,6 +44,10 @@ class Tree(BaseModel):
     seconds: Annotated[float, Field(ge=0, le=10**12)] | None = None
     tokens: Count | None = None
     cost_usd: Money | None = None
+
+
+class Eval(BaseModel):
+    live_tools: list[str] = []
 
 
 class Spent(BaseModel):
@@ -82,6 +88,8 @@ class Errand:
         path = tuple(name if "/" in name else name + _our_mark() for name in context.path)
         handed = context.budget.hold_share(path)
         self.meta: Json = {TREE: Tree(**asdict(handed)).model_dump(mode="json")}
+        if context.mode is not Mode.LIVE:
+            self.meta[EVAL] = Eval(live_tools=sorted(context.rehearsal.live_tools)).model_dump()
         self._agent, self._context, self._share = agent, context, Share.of(handed)
         self._is_settled = False
 
@@ -126,6 +134,15 @@ def inherit(meta: Any) -> Inherited | None:
         raise Invalid(error.message, field=f"_meta.{TREE}") from None
     path = tuple(name.removesuffix(_our_mark()) for name in tree.path)
     return replace(Inherited(**dict(tree)), path=path)
+
+
+def rehearsal_in(meta: Any) -> tuple[Mode, Rehearsal]:
+    if not meta or EVAL not in meta:
+        return Mode.LIVE, Rehearsal()
+    try:
+        return Mode.EVAL, Rehearsal(frozenset(parse_as(Eval, meta[EVAL]).live_tools))
+    except Invalid as error:
+        raise Invalid(error.message, field=f"_meta.{EVAL}") from None
 
 
 def _our_mark() -> str:

@@ -140,6 +140,7 @@ class Session:
             server=self._server,
             read_only=bool(listed.annotations and listed.annotations.read_only_hint),
             agent=self._agent_behind(listed.name),
+            rehearses=self._binding.serves_agents and peers.REHEARSES in (listed.meta or {}),
         )
 
     def _agent_behind(self, tool: str) -> str:

@@ -1,0 +1,1 @@
+"""Starts eval runs, and works through their cases."""

@@ -1,0 +1,1 @@
+"""Scores an answer and its route. No Django here. A scorer is a module, named in `scorers`."""
