@@ -13,6 +13,7 @@ from knowledge.readers.tables.table import NumberedRow
 _SEPARATORS = "\t;,|"  # a tie goes to the first, since decimal commas are common
 _NO_SEPARATOR = "\x1f"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[;,\t]*(?=[\r\n])', re.IGNORECASE)
+_CODE_FENCE = re.compile(r"\s*```\w*(?=[\r\n])(.*[\r\n])```", re.DOTALL)  # as copied from a chat
 _SAMPLE_CHARS = 200_000
 
 csv.field_size_limit(MAX_FILE_BYTES)
@@ -20,6 +21,8 @@ csv.field_size_limit(MAX_FILE_BYTES)
 
 def rows(source: Source) -> Iterator[NumberedRow]:
     text = text_of(source)
+    if fenced := _CODE_FENCE.fullmatch(text.rstrip()):
+        text = fenced[1]
     if hint := _EXCEL_HINT.match(text):
         text, separator = text[hint.end() :], hint[1]
     else:

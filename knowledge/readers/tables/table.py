@@ -39,7 +39,8 @@ def find_table(sheet: str, numbered_rows: Iterable[NumberedRow]) -> Table | None
 
 
 def _trimmed(cells: list[str]) -> list[str]:
-    row = [cell.strip() for cell in cells]
+    # Fixed-width exports pad with NUL, and cells pasted from the web have no-break spaces.
+    row = [cell.replace("\0", "").replace("\xa0", " ").strip() for cell in cells]
     while row and not row[-1]:
         row.pop()
     return row

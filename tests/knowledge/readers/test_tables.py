@@ -39,13 +39,15 @@ def workbook(**sheets):
         SEMICOLONS.encode("cp1252"),
         SEMICOLONS.encode("utf-8-sig"),
         SEMICOLONS.replace("\n", ";;\n;;;;\n\n"),
+        f"```csv\n{SEMICOLONS}```\n",
+        SEMICOLONS.replace(" ", "\xa0").replace("bolt", "bolt\0"),
         "sep=;\n" + SEMICOLONS,
         "Prices, by part, in euros\n\n" + SEMICOLONS,
         "Printed;May\nBy;Sales\n" + SEMICOLONS,
         "Prices;;\nPrinted;May\n;;\n" + SEMICOLONS,
         workbook(Parts=[["Prices"], [], *([None, *row] for row in [HEADER, *ROWS])]),
     ],
-    ids=range(13),
+    ids=range(15),
 )
 def test_a_table_is_the_same_however_it_was_saved(content):
     table = table_of(content)

@@ -50,8 +50,9 @@ def aligned_tables(words: list[Word]) -> Iterator[Layout]:
 def _phrases(words: list[Word]) -> Iterator[Phrase]:
     start = 0
     for index, (last, word) in enumerate(pairwise(words), 1):
-        gap = max(word.left - last.right, last.left - word.right)
-        if gap > MIN_GUTTER * last.height or not last.is_level_with(word):
+        gutter = MIN_GUTTER * (last.bottom - last.top)
+        is_near = word.left - last.right <= gutter and last.left - word.right <= gutter
+        if not (is_near and (word.top == last.top or last.is_level_with(word))):
             yield _phrase(words[start:index])
             start = index
     if words:

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 Extent = tuple[float, float]
 Sides = tuple[float, float, float, float]
+
+_sides = attrgetter("left", "top", "right", "bottom")
 
 
 @dataclass(slots=True, eq=False)
@@ -62,12 +65,8 @@ def upright(rotation: int, x0: float, y0: float, x1: float, y1: float) -> Sides:
 
 
 def around(boxes: Sequence[Box]) -> Box:
-    return Box(
-        min(box.left for box in boxes),
-        min(box.top for box in boxes),
-        max(box.right for box in boxes),
-        max(box.bottom for box in boxes),
-    )
+    lefts, tops, rights, bottoms = zip(*map(_sides, boxes), strict=True)
+    return Box(min(lefts), min(tops), max(rights), max(bottoms))
 
 
 def merged(extents: Iterable[Extent], slack: float = 0) -> list[Extent]:

@@ -66,9 +66,10 @@ def _words(text: str, characters: pdfium.PdfTextPage, offset: int, rotation: int
             )
         raw.FPDFText_GetLooseCharBox(handle, first, a)
         raw.FPDFText_GetLooseCharBox(handle, last, z)
-        x0, x1 = min(a.left, z.left), max(a.right, z.right)
-        y0, y1 = min(a.bottom, z.bottom), max(a.top, z.top)
-        yield Word(*upright(rotation, x0, y0, x1, y1), word[0])
+        # A word may run leftwards or downwards.
+        is_forwards = a.left <= z.left if rotation % 180 == 0 else a.bottom <= z.bottom
+        low, high = (a, z) if is_forwards else (z, a)
+        yield Word(*upright(rotation, low.left, low.bottom, high.right, high.top), word[0])
 
 
 def rejoin_words(lines: list[Line]) -> None:

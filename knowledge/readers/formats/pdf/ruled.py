@@ -9,6 +9,7 @@ from knowledge.readers.formats.pdf.rules import SLACK, Rule
 
 MAX_RULES = 400  # in either direction; more is hatching or graph paper
 MAX_CELL_WORDS = 250  # more is a page's text inside a frame
+MIN_EMPTY_WIDTH = 15  # points; less is the space within a double border
 MAX_REPEATED_WORDS = 12  # a merged cell with more fills only its first place
 
 
@@ -27,11 +28,15 @@ def ruled_tables(words: list[Word], level: list[Rule], plumb: list[Rule]) -> Ite
             else:
                 outside.append(word)
         if _is_table(rows := _without_long_repeats(rows)):
-            filled = [at for at in range(len(xs) - 1) if any(row[at] for row in rows)]
+            kept = [
+                at
+                for at, (left, right) in enumerate(pairwise(xs))
+                if right - left >= MIN_EMPTY_WIDTH or any(row[at] for row in rows)
+            ]
             words = outside
             yield Layout(
-                [[row[at] for at in filled] for row in rows if any(row)],
-                [(xs[at], xs[at + 1]) for at in filled],
+                [[row[at] for at in kept] for row in rows if any(row)],
+                [(xs[at], xs[at + 1]) for at in kept],
             )
 
 

@@ -32,6 +32,8 @@ def with_tables(page: pdfium.PdfPage, lines: list[tuple[Line, list[Word]]]) -> C
     layouts = list(ruled_tables(words, *rules_of(page))) if words else []
     fenced = {word for layout in layouts for word in layout.words}
     layouts += aligned_tables([word for word in words if word not in fenced])
+    if not layouts:
+        return [line for line, _ in lines]
     holder = {word: at for at, layout in enumerate(layouts) for word in layout.words}
     waiting = dict(enumerate(layouts))
     content: Content = []
