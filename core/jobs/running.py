@@ -72,14 +72,15 @@ class RunningJob:
 def _renew_lease(
     job: Job, done: int | None = None, total: int | None = None, message: str | None = None
 ) -> bool:
-    """False if it is lost. In SQL, since it ends every step, and the ORM would triple its cost."""
+    """False if it is lost. Every step ends with this, so it is spared the ORM's cost."""
+    parameters: list[Any] = [LEASE, done, total, message, job.id, job.lease]
     with connection.cursor() as cursor:
         cursor.execute(
             """UPDATE jobs_job
                SET lease_until = statement_timestamp() + %s, done = coalesce(%s, done),
                    total = coalesce(%s, total), message = coalesce(%s, message)
                WHERE id = %s AND status = 'running' AND lease = %s""",
-            [LEASE, done, total, message, job.id, job.lease],
+            parameters,
         )
         return bool(cursor.rowcount)
 
