@@ -19,7 +19,10 @@ from agents.runs.attachments.api import Attachments
 from core.accounts.api import AuditLog, Organizations, Tokens, Users
 from core.api.errors import no_such_route
 from core.jobs.api import Jobs
+from core.jobs.schedules.api import Schedules
+from core.notices import api as notices
 from evals.running.api import EvalRuns, SuiteRuns
+from core.tracing.api import TraceBackends
 from knowledge.api.documents import Documents
 from knowledge.api.folders import Folders
 from knowledge.search.api import EmbeddingModel, Search
@@ -48,6 +51,9 @@ router.register("runs", Runs)
 router.register("extractions", Extractions)
 router.register("eval-runs", EvalRuns)
 router.register("jobs", Jobs)
+router.register("schedules", Schedules)
+router.register("notices", notices.Notices)
+router.register("trace-backends", TraceBackends)
 
 nested = SimpleRouter(trailing_slash=False)
 nested.register("conversations/(?P<conversation_id>[^/]+)/attachments", Attachments)
@@ -57,6 +63,7 @@ urlpatterns = [
     *nested.urls,
     *used_by_routes(),
     *links.urlpatterns,
+    *notices.urlpatterns,
     path("suites/<str:name>/runs", SuiteRuns.as_view({"get": "list", "post": "create"})),
     path("agent-pushes", AgentPushes.as_view()),
     path("skill-files", SkillFiles.as_view()),

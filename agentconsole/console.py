@@ -32,6 +32,8 @@ SIDEBAR = {
         _page("Chat", "chat_bubble", "/chat/"),
         _page("Approvals", "inbox", "/chat/approvals")
         | {"badge": "agents.chat.browser.inbox.count_waiting"},
+        _page("Notices", "notifications", "/account/notices/")
+        | {"badge": "core.notices.views.count_unread"},
     ],
     "Build": [
         _page("Agents", "smart_toy", "/admin/agents/agent/"),
@@ -44,6 +46,7 @@ SIDEBAR = {
         _page("Conversations", "forum", "/admin/runs/conversation/"),
         _page("Runs", "timeline", "/admin/runs/run/"),
         _page("Extractions", "table_view", "/admin/extractors/extraction/"),
+        _page("Schedules", "schedule", "/admin/schedules/schedule/"),
         _page("Jobs", "pending_actions", "/admin/jobs/job/"),
         _page("Audit log", "history", "/admin/accounts/auditentry/", admins_only=True),
     ],
@@ -53,6 +56,7 @@ SIDEBAR = {
         _page("Embedding model", "scatter_plot", "/admin/search/space/", admins_only=True),
         _page("MCP servers", "handyman", "/admin/tools/server/"),
         _page("Database functions", "function", "/admin/agents/allowedfunction/"),
+        _page("Trace backends", "account_tree", "/admin/tracing/backend/", admins_only=True),
     ],
     "Access": [
         _page("People", "person", "/admin/accounts/user/", admins_only=True),

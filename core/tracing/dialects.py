@@ -18,7 +18,6 @@ _OPENINFERENCE_KINDS = {
 _OPENINFERENCE_NAMES = {
     "gen_ai.conversation.id": "session.id",
     "gen_ai.tool.name": "tool.name",
-    "gen_ai.tool.description": "tool.description",
 }
 _OPENINFERENCE_LLM_NAMES = {
     "gen_ai.request.model": "llm.model_name",
