@@ -11,6 +11,7 @@ from django.core.exceptions import ImproperlyConfigured
 from agentconsole import console
 from agentconsole.home import Home, cache_folder
 from core.cross_origin import parse_origins
+from core.notices.smtp import parse_mail_server
 from core.vault.keys import derive_key, parse_master_key
 from knowledge.readers.source import DEFAULT_ENCODINGS
 from providers.tools.commands import parse_commands
@@ -97,6 +98,9 @@ CELERY_BEAT_SCHEDULE = {
         "core.accounts.tasks.forget_expired_sign_ins": 3600,
         "core.jobs.tasks.sweep": 2,
         "core.jobs.tasks.prune": 3600,
+        "core.jobs.schedules.tasks.tick": 2,
+        "core.jobs.schedules.tasks.forget_old_firings": 3600,
+        "core.notices.tasks.forget_old_notices": 3600,
     }.items()
 }
 
@@ -111,6 +115,17 @@ try:
     TEXT_ENCODINGS = [codecs.lookup(name.strip()).name for name in _encodings]
 except LookupError as error:
     raise ImproperlyConfigured(f"AGENTCONSOLE_TEXT_ENCODINGS names an {error}.") from error
+
+# Mail
+
+DEFAULT_FROM_EMAIL = env.str("AGENTCONSOLE_MAIL_FROM", "").strip()
+try:
+    _mail = parse_mail_server(env.str("AGENTCONSOLE_SMTP_URL", ""), DEFAULT_FROM_EMAIL)
+except ValueError as error:
+    raise ImproperlyConfigured(str(error)) from None
+EMAIL_HOST, EMAIL_PORT, EMAIL_TIMEOUT = _mail.host, _mail.port, 15
+EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = _mail.user, _mail.password
+EMAIL_USE_TLS, EMAIL_USE_SSL = _mail.scheme == "smtp+tls", _mail.scheme == "smtp+ssl"
 
 # Tools
 
@@ -139,6 +154,8 @@ INSTALLED_APPS = [
     "providers.tools",
     "providers",
     "core.tracing",
+    "core.jobs.schedules",
+    "core.notices",
     "core.jobs",
     "core.vault",
     "core.accounts",

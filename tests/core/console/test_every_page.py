@@ -28,7 +28,8 @@ def add_rows(world, name):
 def test_each_is_built_on_the_base_and_is_in_the_sidebar():
     links = {page["link"] for pages in SIDEBAR.values() for page in pages}
     assert all(isinstance(page, ReadOnlyAdmin) for page in PAGES)
-    assert links - {"/admin/", "/chat/", "/chat/approvals"} == {page.url_of() for page in PAGES}
+    elsewhere = {"/admin/", "/chat/", "/chat/approvals", "/account/notices/"}
+    assert links - elsewhere == {page.url_of() for page in PAGES}
 
 
 def test_members_never_enter(member):

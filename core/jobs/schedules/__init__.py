@@ -1,0 +1,1 @@
+"""Work that starts by the clock. docs/schedules.md has the rules."""
