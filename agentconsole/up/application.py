@@ -12,6 +12,8 @@ from agentconsole.up.errors import CannotStart
 from agentconsole.up.service import Service
 
 HOST = "127.0.0.1"
+# Loading code makes many objects and little garbage, so collecting often only slows it.
+LOADING_GC_THRESHOLD = 100_000
 _PYTHON = (sys.executable, "-P", "-m")  # -P: the current folder must not shadow our packages
 _CELERY = (*_PYTHON, "celery", "--app=agentconsole.celery", "--quiet")
 

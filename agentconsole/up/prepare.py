@@ -3,6 +3,7 @@
 Progress goes to standard error. Standard output gets only the path at which the admin signs in.
 """
 
+import gc
 import os
 import sys
 import tempfile
@@ -17,6 +18,7 @@ from django.core.management import call_command
 from django.db import connection
 
 from agentconsole.home import Home
+from agentconsole.up.application import LOADING_GC_THRESHOLD
 from agentconsole.up.errors import CannotStart
 from core.vault.keys import generate_master_key
 
@@ -27,15 +29,16 @@ If it is lost, start once with --new-master-key and enter provider keys and othe
 
 
 def prepare(*, new_master_key: bool) -> None:
-    django.setup()
-    _reach_servers()
+    used_before = _reach_database()
+    _reach_redis()
     if settings.MASTER_KEY is None:
         key_file = Home.from_environment().master_key_file
-        if "django_migrations" in connection.introspection.table_names() and not new_master_key:
+        if used_before and not new_master_key:
             raise CannotStart(_KEY_IS_GONE.format(file=key_file))
         _write_master_key(key_file)
         print(f"Made the master key. Keep a copy of it: {key_file}", file=sys.stderr, flush=True)
         os.execv(sys.executable, sys.orig_argv)  # settings derive from the key, and load only once
+    django.setup()
     call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
 
     from core.accounts.services import create_sign_in_link, ensure_first_admin  # needs the apps
@@ -44,12 +47,17 @@ def prepare(*, new_master_key: bool) -> None:
         print(create_sign_in_link(admin))
 
 
-def _reach_servers() -> None:
+def _reach_database() -> bool:
+    """Says whether it has ever been migrated."""
     try:
         # Not through the pool, which would retry for a long time and then hide the reason.
-        psycopg.connect(**{"connect_timeout": 10, **connection.get_connection_params()}).close()
+        with psycopg.connect(**{"connect_timeout": 10, **connection.get_connection_params()}) as db:
+            return db.execute("SELECT to_regclass('django_migrations')").fetchone() != (None,)
     except psycopg.Error as error:
         raise CannotStart(f"Cannot reach PostgreSQL. Check DATABASE_URL.\n{error}") from error
+
+
+def _reach_redis() -> None:
     try:
         redis.from_url(settings.REDIS_URL, socket_connect_timeout=10).ping()
     except (redis.RedisError, ValueError) as error:
@@ -65,8 +73,10 @@ def _write_master_key(file: Path) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(LOADING_GC_THRESHOLD)
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "agentconsole.settings")
     try:
         prepare(new_master_key="--new-master-key" in sys.argv)
     except (CannotStart, ImproperlyConfigured) as error:
         sys.exit(str(error))
+    gc.freeze()  # or leaving would walk all that was loaded

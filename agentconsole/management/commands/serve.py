@@ -8,7 +8,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.utils.module_loading import import_string
 
-from agentconsole.up.application import HOST
+from agentconsole.up.application import HOST, LOADING_GC_THRESHOLD
 from agentconsole.up.main import DEFAULT_PORT, port_number
 from providers.gateway import preload
 
@@ -26,6 +26,8 @@ class Command(BaseCommand):
         )
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
+        usual = gc.get_threshold()
+        gc.set_threshold(LOADING_GC_THRESHOLD)
         # Daphne makes its event loop as it is imported.
         asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())
         from agentconsole.server import serve
@@ -33,6 +35,7 @@ class Command(BaseCommand):
         application = import_string("agentconsole.asgi.application")
         preload()  # now, while there is no event loop to stall
         gc.freeze()  # all that is loaded stays for good, so the collector need not walk it
+        gc.set_threshold(*usual)
         try:
             listener = socket.create_server((host, port), backlog=_BACKLOG)
         except OSError as error:
