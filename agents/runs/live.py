@@ -157,7 +157,11 @@ class LiveRun:
         if ending.status == "waiting":
             self.progress.checkpoint = checkpoint_of(self.turn, self.budget)
             approvals = [] if self.turn.above else list(self._approvals())
+        unanswered = [call.number for call in self.progress.calls if not call.has_result]
         requests, ending = await store_ending(self.turn, self.progress, ending, approvals)
+        for call in self.progress.calls:
+            if call.number in unanswered and call.has_result:  # the ending has failed it
+                self.feed.add(call)
         for request in requests:
             self.feed.add(request)
         return ending

@@ -1,17 +1,19 @@
 from typing import Any
 
-from drf_spectacular.utils import OpenApiParameter, extend_schema
-from rest_framework import mixins, serializers, status, viewsets
+from django.db.models import F
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
+from rest_framework import serializers, status
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.api.access import caller_of
 from core.api.serializers import StrictSerializer
 from core.api.views import ReadOnlyRows, Rows
 from providers.tools.credentials import connecting, services
 from providers.tools.credentials.models import Connection, Grant
 from providers.tools.models import Server
+
+_BY_SERVER = extend_schema(parameters=[OpenApiParameter("server", str, OpenApiParameter.PATH)])
 
 
 def _optional_text(**options: Any) -> serializers.CharField:
@@ -72,27 +74,25 @@ class ServersWithAuth(Rows[Server]):
 
 
 class ConnectionSerializer(StrictSerializer):
-    server = serializers.CharField(source="setup.server.name")
+    server = serializers.CharField()
     status = serializers.CharField(help_text="connected, not_connected or needs_more_access.")
     connected_at = serializers.DateTimeField(allow_null=True, help_text="The last time.")
 
 
-class Connections(mixins.ListModelMixin, viewsets.GenericViewSet[Connection]):
+@extend_schema_view(retrieve=_BY_SERVER, destroy=_BY_SERVER)
+class Connections(ReadOnlyRows[Connection]):
     """The servers that the caller has connected their own account to, or has been asked to."""
 
     queryset = Connection.objects.none()
     serializer_class = ConnectionSerializer
     lookup_field = "server"
-    lookup_value_regex = ReadOnlyRows.lookup_value_regex
-    metadata_class = None
 
     def get_queryset(self) -> Any:
         if getattr(self, "swagger_fake_view", False):  # the schema is written for no caller
             return super().get_queryset()
-        return connecting.connections_of(caller_of(self.request))
+        return connecting.connections_of(self.caller).annotate(server=F("setup__server__name"))
 
-    @extend_schema(parameters=[OpenApiParameter("server", str, OpenApiParameter.PATH)])
     def destroy(self, request: Request, server: str) -> Response:
         """Deletes the tokens, and asks their issuer to revoke them."""
-        connecting.disconnect(caller_of(request), server)
+        connecting.disconnect(self.caller, server)
         return Response(status=status.HTTP_204_NO_CONTENT)

@@ -187,6 +187,7 @@ def test_people_list_and_remove_their_own_connections_over_rest(office, desk, ad
     office.connect(member, "mira")
     (listed,) = member.api("GET", "/connections")["results"]
     assert (listed["server"], listed["status"]) == ("desk", "connected")
+    assert member.api("GET", "/connections/desk") == listed
     assert admin.listed("/connections", "server") == []
     admin.refused(404, "DELETE", "/connections/desk")
     member.api("DELETE", "/connections/desk")
