@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 
 pytest_plugins = [
@@ -26,3 +28,7 @@ def pytest_collection_modifyitems(config, items):
         for item in items:
             if item.get_closest_marker("full"):
                 item.add_marker(pytest.mark.skip(reason="needs --full"))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # all that is loaded stays for good, so the collector need not walk it

@@ -1,6 +1,7 @@
 """From the link that `up` prints to a streamed reply, and on to a changed agent and its run."""
 
 import re
+import stat
 
 import pytest
 from playwright.sync_api import expect
@@ -18,7 +19,7 @@ KEEP_EACH_STATE = """({ shadowRoot }) => {
 
 @pytest.fixture
 def fresh():
-    """Not the shared product: a first visit needs one that has no agent."""
+    """Not the shared product: a first visit needs one that starts from nothing."""
     with Product() as product:
         yield product.start()
 
@@ -26,6 +27,7 @@ def fresh():
 def test_a_first_visit_leads_to_a_streamed_reply_and_a_changed_agent(
     fresh, page, scripted, mcp_server
 ):
+    assert stat.S_IMODE(fresh.home.master_key_file.stat().st_mode) == 0o600
     page.goto(until(lambda: re.search(r"http\S+/sign-in/\S+", fresh.output))[0])
     chat = page.locator("agent-chat")
     chat.evaluate(KEEP_EACH_STATE)

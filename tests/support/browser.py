@@ -1,15 +1,19 @@
 """Chromium, through Playwright's sync API. An uncaught error in any page fails the test.
 
 While Playwright is open it keeps an event loop running in this thread, which async tests and
-Django's ORM both refuse. So tests that use the browser run after all the others.
+Django's ORM both refuse. So tests that use the browser run together, and it is closed before
+any other test.
 """
 
+import contextlib
+import functools
+
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 from tests.support.install import chromium_on_path
 
 _PATIENCE_MS = 20_000
+_open = contextlib.ExitStack()
 
 
 @pytest.hookimpl(trylast=True)
@@ -17,11 +21,29 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: "browser" in item.fixturenames)
 
 
-@pytest.fixture(scope="session")
-def browser():
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(nextitem):
+    try:
+        return (yield)
+    finally:
+        if nextitem is None or "browser" not in nextitem.fixturenames:
+            _open.close()
+
+
+@functools.cache
+def _chromium():
+    from playwright.sync_api import expect, sync_playwright  # slow to load
+
     expect.set_options(timeout=_PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium_on_path())
+    _open.callback(_chromium.cache_clear)
+    return _open.enter_context(sync_playwright()).chromium.launch(
+        executable_path=chromium_on_path()
+    )
+
+
+@pytest.fixture
+def browser():
+    return _chromium()
 
 
 @pytest.fixture

@@ -48,7 +48,7 @@ def test_a_body_of_exactly_the_limit_is_taken(product):
 
 
 def test_sign_in_links_stay_out_of_the_output(product):
-    link = product.sign_in_link()
+    link = product.command("signin", "admin", "--url", product.url)
     assert httpx2.get(link, trust_env=False).status_code < 400
     assert link.removeprefix(product.url) not in product.output
 

@@ -3,7 +3,6 @@
 import contextlib
 import re
 import signal
-import stat
 import sys
 
 import httpx2
@@ -43,10 +42,6 @@ def test_it_ends_by_printing_a_sign_in_link_that_works_once(fresh):
     first, second = (httpx2.get(link, trust_env=False) for _ in range(2))
     assert any(name.startswith("agentconsole_") for name in first.cookies)
     assert not any(name.startswith("agentconsole_") for name in second.cookies)
-
-
-def test_the_master_key_is_private(product):
-    assert stat.S_IMODE(product.home.master_key_file.stat().st_mode) == 0o600
 
 
 def test_every_service_is_a_descendant_and_only_the_web_server_has_a_port(product):
