@@ -16,7 +16,7 @@ class Migration(migrations.Migration):
     dependencies = [
         ("accounts", "0002_time_zone_and_locale"),
         ("agents", "0002_revisions_by_trigger"),
-        ("runs", "0003_run_mode"),
+        ("runs", "0004_run_trace"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
@@ -494,6 +494,21 @@ class Migration(migrations.Migration):
                     hash="57b87e66f66f827baa23e215a5eec51ab9e7e445",
                     operation="INSERT OR UPDATE OR DELETE",
                     pgid="pgtrigger_audit_0b9c5",
+                    table="evals_suite",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="suite",
+            trigger=pgtrigger.compiler.Trigger(
+                name="forget_schedules",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE gone bigint;",
+                    func="\n            FOR gone IN DELETE FROM schedules_schedule\n                WHERE subject_kind = 'suite' AND subject_id = OLD.id RETURNING id\n            LOOP\n                DELETE FROM schedules_firing WHERE schedule_id = gone;\n            END LOOP;\n            RETURN NULL;\n        ",
+                    hash="823d9e7210f5099d01a449d91d087bb18827e7f2",
+                    operation="DELETE",
+                    pgid="pgtrigger_forget_schedules_79d3b",
                     table="evals_suite",
                     when="AFTER",
                 ),

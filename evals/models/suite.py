@@ -13,6 +13,7 @@ from agents.runs.models import Run
 from core.accounts.caller import Caller
 from core.accounts.models import Owned, OwnedQuerySet, audited
 from core.fields import NAME_LENGTH, validate_name
+from core.jobs.schedules.subjects import forget_schedules
 from evals.shapes import CaseShape
 
 MAX_CONCURRENCY = 32
@@ -64,7 +65,7 @@ class Suite(Owned):
 
     class Meta:
         ordering = ["name"]
-        triggers = [audited("suite")]
+        triggers = [audited("suite"), forget_schedules("suite")]
 
     def __str__(self) -> str:
         return self.name

@@ -87,7 +87,7 @@ class StartedSerializer(serializers.Serializer[Firing]):
 
 
 class FiringSerializer(RowSerializer[Firing]):
-    ran_as = serializers.CharField(allow_null=True)
+    ran_as = serializers.CharField(source="ran_as.username", allow_null=True)
     started = serializers.SerializerMethodField()
     error = ProblemSerializer(allow_null=True)
 

@@ -47,6 +47,7 @@ def follow(firing: Firing) -> None:
     try:
         if firing.kind.has_succeeded(firing.work_id):
             _end(firing, FiringStatus.SUCCEEDED)
+            firing.kind.after_success(firing)
     except AppError as error:
         fail(firing, error)
 

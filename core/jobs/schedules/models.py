@@ -123,9 +123,6 @@ GOING = [FiringStatus.QUEUED, FiringStatus.RUNNING]
 
 
 class FiringQuerySet(models.QuerySet["Firing"]):
-    def visible_to(self, caller: Caller) -> Self:
-        return self.filter(schedule__in=Schedule.objects.visible_to(caller))
-
     def going(self) -> Self:
         return self.filter(status__in=GOING)
 
@@ -155,10 +152,7 @@ class Firing(models.Model):
                 fields=["schedule"], condition=models.Q(status__in=GOING), name="one_firing_going"
             ),
         ]
-        indexes = [
-            models.Index(name="firing_history", fields=["schedule", "-id"]),
-            models.Index(name="firing_by_work", fields=["work_id"]),
-        ]
+        indexes = [models.Index(name="firing_history", fields=["schedule", "-id"])]
 
     def __str__(self) -> str:
         return f"{self.schedule}, firing {self.id}"

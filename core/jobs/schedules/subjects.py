@@ -11,7 +11,7 @@ from core.errors import NotFound
 from core.jobs.kinds import discover_kinds
 
 if TYPE_CHECKING:
-    from core.jobs.schedules.models import Schedule
+    from core.jobs.schedules.models import Firing, Schedule
 
 
 class SubjectKind(ABC):
@@ -44,6 +44,9 @@ class SubjectKind(ABC):
     @abstractmethod
     def page_of_work(self, work_id: str) -> str:
         """Its path in the console."""
+
+    def after_success(self, firing: "Firing") -> None:  # noqa: B027 (few kinds need it)
+        """Called once, by beat, so it may do little more than enqueue a job."""
 
 
 Kind = TypeVar("Kind", bound=type[SubjectKind])

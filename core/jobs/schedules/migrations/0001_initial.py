@@ -181,10 +181,6 @@ class Migration(migrations.Migration):
             model_name="firing",
             index=models.Index(fields=["schedule", "-id"], name="firing_history"),
         ),
-        migrations.AddIndex(
-            model_name="firing",
-            index=models.Index(fields=["work_id"], name="firing_by_work"),
-        ),
         migrations.AddConstraint(
             model_name="firing",
             constraint=models.CheckConstraint(
