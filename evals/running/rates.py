@@ -31,13 +31,15 @@ class Rate:
 
     @property
     def is_clear(self) -> bool:
-        return self.per_minute is None and self._not_before <= time.monotonic()
+        return self.per_minute is None and not self._pause_left
+
+    @property
+    def _pause_left(self) -> float:
+        return max(self._not_before - time.monotonic(), 0)
 
     async def wait_for_turn(self) -> None:
         async with self._line:
-            while (pause := self._not_before - time.monotonic()) > 0 or (
-                pause := await self._take_slot()
-            ):
+            while pause := self._pause_left or await self._take_slot():  # noqa: ASYNC110
                 await asyncio.sleep(pause)
 
     def note_answer(self) -> None:

@@ -1,3 +1,4 @@
+from decimal import Decimal
 from typing import Any
 
 from drf_spectacular.utils import extend_schema_field
@@ -9,6 +10,16 @@ from evals.models import CaseResult, EvalRun, Trial
 from evals.scoring.summary import summarize_cases
 
 
+class MeanCostField(MoneyField):
+    """A statistic is stored as a float, and shown as any money is."""
+
+    def __init__(self) -> None:
+        super().__init__(None, None, allow_null=True)
+
+    def to_representation(self, value: Any) -> str:
+        return super().to_representation(Decimal(f"{value:.12f}"))
+
+
 class SummarySerializer(StrictSerializer):
     mean = serializers.FloatField(allow_null=True, help_text="Null if no case was scored.")
     stderr = serializers.FloatField(allow_null=True, help_text="Null for fewer than two cases.")
@@ -17,8 +28,8 @@ class SummarySerializer(StrictSerializer):
 
 
 class MoneySummarySerializer(SummarySerializer):
-    mean = MoneyField(None, 12, allow_null=True)  # type: ignore[assignment]
-    stderr = MoneyField(None, 12, allow_null=True)  # type: ignore[assignment]
+    mean = MeanCostField()  # type: ignore[assignment]
+    stderr = MeanCostField()  # type: ignore[assignment]
 
 
 class SummariesSerializer(StrictSerializer):
@@ -91,7 +102,7 @@ class CaseScoresSerializer(StrictSerializer):
     tools = serializers.FloatField(allow_null=True)
     agents = serializers.FloatField(allow_null=True)
     sources = serializers.FloatField(allow_null=True)
-    cost_usd = MoneyField(None, 12, allow_null=True)
+    cost_usd = MeanCostField()
     seconds = serializers.FloatField(allow_null=True)
 
 

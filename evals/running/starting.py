@@ -96,7 +96,8 @@ def resume_eval(caller: Caller, eval_run: EvalRun, max_cost_usd: Decimal | None 
 def delete_eval(caller: Caller, eval_run: EvalRun) -> None:
     """Stops it, if it is going. The runs that it made stay, as the record of what was spent."""
     eval_run.suite.require_editor(caller)
-    EvalRun.objects.filter(id=eval_run.id).delete()
+    for row in EvalRun.objects.filter(id=eval_run.id).select_for_update():  # so no trial is added
+        row.delete()
     _stop_job(eval_run, AppError(f"Deleted by {caller.username}.", code="cancelled"))
 
 
