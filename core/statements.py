@@ -16,6 +16,7 @@ from django.db.models.expressions import DatabaseDefault
 from django.db.models.sql import Query
 
 Row = Sequence[Any]
+_BindingCursor: Any = ServerBindingCursor  # its stub takes no connection
 
 
 class Slot(models.Expression):
@@ -25,8 +26,8 @@ class Slot(models.Expression):
         super().__init__(output_field=models.Field())
         self.name = name
 
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
-        return "%s", [self]
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
+        return "%s", (self,)
 
 
 class CompiledQuery:
@@ -118,9 +119,6 @@ def _execute(sql: str, params: Sequence[Any]) -> list[Row]:
     connection = connections[DEFAULT_DB_ALIAS]
     connection.ensure_connection()
     wrap = connection.make_debug_cursor if connection.queries_logged else connection.make_cursor
-    with (
-        connection.wrap_database_errors,
-        wrap(ServerBindingCursor(connection.connection)) as cursor,
-    ):
+    with connection.wrap_database_errors, wrap(_BindingCursor(connection.connection)) as cursor:
         cursor.execute(sql, params)
         return cursor.fetchall()

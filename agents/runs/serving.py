@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from django.db.models import OuterRef, Subquery
+from django.db import DEFAULT_DB_ALIAS
+from django.db.models import Exists, OuterRef, Subquery
 from django.db.models.functions import Coalesce
 
 from agents.models import Agent, Revision
@@ -14,6 +15,8 @@ from agents.spec import AgentSpec, BindingSpec, ModelSpec
 from core.accounts.caller import Caller
 from core.errors import Conflict, NotFound
 from core.statements import CompiledQuery, Slot
+from core.tracing.destinations import environment_url
+from core.tracing.models import Backend
 from providers.calls import Endpoint, Note
 from providers.models import LanguageModel, ModelKind, Provider
 from providers.tools.binding import ServerBinding, bind
@@ -34,6 +37,7 @@ class ServedAgent:
     notes: tuple[Note, ...] = ()
     sub_agents: tuple[SubAgent, ...] = ()  # those that the caller may use
     pin: str = ""  # what followed its name in the request
+    is_traced: bool = False
 
 
 class _Found(NamedTuple):
@@ -101,8 +105,11 @@ def _serve(caller: Caller, found: _Found, pin: str, with_tools: bool) -> ServedA
     if with_tools and spec.sub_agents:
         children = usable_sub_agents(caller, spec)
         notes += (LEFT_OUT,) * (len(children) < len(spec.sub_agents))
-    shelf, endpoint = shelf_for(caller, owner_id, spec), _endpoint(spec)
-    return ServedAgent(agent_id, name, number, spec, endpoint, servers, shelf, notes, children, pin)
+    shelf, (endpoint, has_backend) = shelf_for(caller, owner_id, spec), _endpoint(spec)
+    is_traced = has_backend or bool(environment_url())
+    return ServedAgent(
+        agent_id, name, number, spec, endpoint, servers, shelf, notes, children, pin, is_traced
+    )
 
 
 def _with_model(caller: Caller, spec: AgentSpec, name: str) -> tuple[AgentSpec, tuple[Note, ...]]:
@@ -154,26 +161,31 @@ def _revision_query(caller: Caller, *, is_named: bool, is_pinned: bool) -> Compi
 
 
 _MODEL_FIELDS = [field.attname for field in LanguageModel._meta.concrete_fields]
+_PROVIDER_FIELDS = [field.attname for field in Provider._meta.concrete_fields]
 _usable_model = CompiledQuery(
     LanguageModel.objects.filter(id=Slot("id"), enabled=True, archived_at=None).values_list(
-        *_MODEL_FIELDS, *(f"provider__{field.attname}" for field in Provider._meta.concrete_fields)
+        *_MODEL_FIELDS,
+        *(f"provider__{name}" for name in _PROVIDER_FIELDS),
+        Exists(Backend.objects.filter(enabled=True)),
     )
 )
 
 
-def _endpoint(spec: AgentSpec) -> Endpoint:
+def _endpoint(spec: AgentSpec) -> tuple[Endpoint, bool]:
+    """And whether a trace backend is on, which is asked here so that it costs no query."""
     named = spec.model
     row = _usable_model.first(id=named.id)
     if row is None:
         message = f"The model {named.provider}:{named.api_name} is switched off."
         raise Conflict(message, code="model_disabled")
-    model = LanguageModel(*row[: len(_MODEL_FIELDS)])
+    own, providers = row[: len(_MODEL_FIELDS)], row[len(_MODEL_FIELDS) : -1]
+    model = LanguageModel.from_db(DEFAULT_DB_ALIAS, _MODEL_FIELDS, own)
     if model.provider_id == named.provider_id:
-        model.provider = Provider(*row[len(_MODEL_FIELDS) :])
+        model.provider = Provider.from_db(DEFAULT_DB_ALIAS, _PROVIDER_FIELDS, providers)
     else:  # the row has moved since this revision
         model.provider = Provider.objects.get(id=named.provider_id)
     model.api_name = named.api_name
-    return model.endpoint()
+    return model.endpoint(), row[-1]
 
 
 def _bindings(caller: Caller, spec: AgentSpec) -> tuple[ServerBinding, ...]:
