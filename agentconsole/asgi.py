@@ -18,6 +18,7 @@ from agents.chat.mcp.door import is_mcp, mcp_door  # noqa: E402
 from agents.chat.openai.door import openai_door  # noqa: E402
 from core.asgi import Receive, Scope, Send  # noqa: E402
 from core.cross_origin import open_to  # noqa: E402
+from core.tracing.propagation import continuing_traces  # noqa: E402
 from core.vault.keys import require_master_key  # noqa: E402
 
 require_master_key()
@@ -41,6 +42,8 @@ sockets: list[Any] = [
     path("chat/socket", ChatConsumer.as_asgi()),  # type: ignore[arg-type]
     re_path("", no_such_socket),  # type: ignore[arg-type]
 ]
-application = ProtocolTypeRouter(
-    {"http": open_to(settings.CORS_ORIGINS, http), "websocket": URLRouter(sockets)}
+application = continuing_traces(
+    ProtocolTypeRouter(
+        {"http": open_to(settings.CORS_ORIGINS, http), "websocket": URLRouter(sockets)}
+    )
 )

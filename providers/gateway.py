@@ -26,6 +26,7 @@ from providers.errors import ProviderError
 from providers.local import InProcess, runs_in_process
 from providers.messages import Json
 from providers.pricing import estimate_input_tokens, estimate_tokens, priced
+from providers.spans import embedding_span, traced_model_call
 from providers.wire import wire_to
 from providers.wire.base import ListedModel, Wire
 from providers.wire.reader import Reader
@@ -45,6 +46,7 @@ def preload() -> None:
         importlib.import_module(module)
 
 
+@traced_model_call
 async def call_model(
     endpoint: Endpoint, request: Request, budget: RunBudget
 ) -> AsyncGenerator[ModelEvent, None]:
@@ -124,9 +126,11 @@ async def embed(endpoint: Endpoint, texts: Sequence[str], budget: RunBudget) -> 
     usage = estimate = priced(endpoint, Usage(input_tokens=estimate_tokens(texts)))
     budget.reserve(estimate)
     try:
-        vectors, tokens = await _retrying(lambda: wire.embed(endpoint.api_name, texts))
-        if tokens:
-            usage = priced(endpoint, Usage(input_tokens=tokens))
+        with embedding_span(endpoint) as attributes:
+            vectors, tokens = await _retrying(lambda: wire.embed(endpoint.api_name, texts))
+            if tokens:
+                usage = priced(endpoint, Usage(input_tokens=tokens))
+            attributes["gen_ai.usage.input_tokens"] = usage.input_tokens
         return vectors
     except ProviderError:
         usage = Usage()

@@ -12,6 +12,7 @@ pytest_plugins = [
     "tests.support.library",
     "tests.support.mcp_server",
     "tests.support.receiver",
+    "tests.support.collector",
     "tests.support.web",
     "tests.support.ag_ui",
     "tests.support.product",

@@ -100,7 +100,7 @@ class RunSummarySerializer(RowSerializer[Run]):
                 "prompt_version",
             ),
             *("provider", "model", "mode", "status", "error", "notes", "usage"),
-            *("started_at", "finished_at"),
+            *("started_at", "finished_at", "trace_id"),
         ]
 
 

@@ -1,7 +1,6 @@
 """Drives the loop for one turn: stores what it does, and tells whoever listens."""
 
 import asyncio
-import contextvars
 import logging
 from collections.abc import Iterator
 from contextlib import AsyncExitStack, aclosing
@@ -19,9 +18,11 @@ from agents.runs.loop import Loop
 from agents.runs.models import Approval
 from agents.runs.opening import Turn
 from agents.runs.preparing import Preparation
+from agents.runs.spans import begin_span, end_span
 from agents.runs.steps import CallStatus, Context, ModelStep, ToolStep
 from core.database import database_visit
 from core.errors import AppError
+from core.tracing.spans import context_of
 from providers.budget import RunBudget
 from providers.calls import Note, TextDelta
 from providers.errors import ProviderError
@@ -52,10 +53,11 @@ class LiveRun:
             self.progress.steps |= {step.number: step for step in turn.resumed.steps}
         self.budget = budget_for(turn, parent_budget)
         self._children = Children(self)
+        self._span = begin_span(turn)
         # Two tasks, so that stopping the work can never interrupt the storing of its end.
         # Neither inherits the context of a request, which they may outlive.
-        self._work = asyncio.create_task(self._drive(), context=contextvars.Context())
-        self.ended = asyncio.create_task(self._conclude(), context=contextvars.Context())
+        self._work = asyncio.create_task(self._drive(), context=context_of(self._span))
+        self.ended = asyncio.create_task(self._conclude(), context=context_of(self._span))
 
     def stop(self) -> None:
         self.is_stopping = self.is_stopping or self._work.cancel()
@@ -149,6 +151,8 @@ class LiveRun:
         except Exception:
             logger.exception("The end of run %s could not be stored", self.id)
             ending = RunEnded("failed", ending.text, ending.usage, BUG)
+        if self._span:
+            end_span(self._span, self.turn.asked.text, ending, self.progress.notes)
         self.feed.add(ending)
         return ending
 

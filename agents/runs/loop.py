@@ -155,7 +155,7 @@ class Loop:
             self.report(ToolProgress(number, progress.done, progress.total, progress.message))
 
         calling = replace(self.calling, step=number, report=report, is_resumed=is_resumed)
-        calling = replace(calling, is_approved=number in self.approved)
+        calling = replace(calling, is_approved=number in self.approved, call_id=step.call.id)
         return await invoke(tool, step.call.arguments, calling)
 
     async def _finish(self, step: ToolStep, is_resumed: bool) -> tuple[ToolStep, Sequence[Note]]:

@@ -33,6 +33,8 @@ from agents.spec import ActionSpec
 from core.accounts.caller import Caller
 from core.errors import Conflict, Invalid, NotFound
 from core.statements import insert_together
+from core.tracing.propagation import place_here
+from core.tracing.spans import Place
 from providers.budget import Inherited
 from providers.calls import Note
 from providers.messages import Image, ToolSchema
@@ -85,6 +87,7 @@ class Turn:
     inherited: Inherited = field(default_factory=Inherited)
     above: tuple[UUID, ...] = ()  # a child's ancestors, from the root down
     resumed: Resumed | None = None
+    place: Place | None = None  # of its span, if it is traced
     rehearsal: Rehearsal = field(default_factory=Rehearsal)
 
     @property
@@ -152,6 +155,7 @@ def open_turn(caller: Caller, request: TurnRequest) -> Turn:
             request.use_tools,
             conversation.has_attachments or bool(uploads),
             skills=skills,
+            place=run.place,
             mode=request.mode,
             rehearsal=request.rehearsal,
             inherited=inherited,
@@ -216,6 +220,7 @@ def refusal_of_cycle(path: Sequence[str], name: str) -> Conflict | None:
 
 
 def new_run(caller: Caller, agent: ServedAgent, conversation_id: UUID, mode: Mode) -> Run:
+    trace_id, parent_span_id = place_here() if agent.is_traced else ("", "")
     return Run(
         mode=mode,
         conversation_id=conversation_id,
@@ -227,4 +232,6 @@ def new_run(caller: Caller, agent: ServedAgent, conversation_id: UUID, mode: Mod
         provider=agent.spec.model.provider,
         model=agent.spec.model.api_name,
         lease_expires_at=lease_end(),
+        trace_id=trace_id,
+        parent_span_id=parent_span_id,
     )

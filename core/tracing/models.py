@@ -1,4 +1,5 @@
 from typing import Self
+from urllib.parse import urlsplit
 
 from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
@@ -100,7 +101,7 @@ class Backend(models.Model):
     def address(self) -> str:
         """Without the path for traces, of which people paste all, a part or nothing."""
         address, path = (self.url or self.vendor.home).rstrip("/"), self.vendor.path
-        while path and not address.endswith(path):
+        while not urlsplit(address).path.endswith(path):
             path = path.rpartition("/")[0]
         return address.removesuffix(path)
 

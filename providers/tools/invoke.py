@@ -11,6 +11,7 @@ from core.errors import AppError, Invalid
 from core.text import storable, storable_json
 from providers.calls import Note
 from providers.messages import Json
+from providers.tools.spans import traced_tool_call
 from providers.tools.tool import CallContext, Mode, Output, Suspension, Tool, spellings
 
 logger = logging.getLogger(__name__)
@@ -20,6 +21,7 @@ MAX_RESULT_CHARS = 40_000
 MAX_MISTAKES_SHOWN = 5
 
 
+@traced_tool_call
 async def invoke(tool: Tool, arguments: str, context: CallContext) -> Output | Suspension:
     # Nothing is awaited before this, so parallel calls take their steps in order.
     if not (context.is_resumed or context.budget.take_tool_call()):

@@ -46,6 +46,7 @@ class CallContext:
     report: Callable[[Progress], None] = lambda progress: None  # tells whoever watches this call
     note: Callable[[Note], None] = lambda note: None  # for a call that may end with no result
     step: int = 0  # the call's number in its run
+    call_id: str = ""  # as the model gave it
     is_resumed: bool = False  # it was made before, and suspended the run
     is_approved: bool = False
     rehearsal: Rehearsal = field(default_factory=Rehearsal)

@@ -1,5 +1,6 @@
 import asyncio
 import gc
+import logging
 import socket
 from typing import Any
 
@@ -10,6 +11,7 @@ from django.utils.module_loading import import_string
 
 from agentconsole.up.application import HOST, LOADING_GC_THRESHOLD
 from agentconsole.up.main import DEFAULT_PORT, port_number
+from core.tracing.courier import courier, log_copier
 from providers.gateway import preload
 
 _BACKLOG = 2048  # Twisted's 50 drops connections when hundreds of streams open at once
@@ -40,4 +42,6 @@ class Command(BaseCommand):
             listener = socket.create_server((host, port), backlog=_BACKLOG)
         except OSError as error:
             raise CommandError(f"Cannot listen: {error.strerror}") from error
+        logging.getLogger().addHandler(log_copier)
         serve(application, listener, max_body_bytes=settings.MAX_BODY_BYTES)
+        courier.flush()

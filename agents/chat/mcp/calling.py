@@ -29,6 +29,7 @@ from core.errors import AppError, NotFound
 from core.money import money
 from core.parsing import parse_as
 from core.text import storable, storable_json
+from core.tracing.propagation import TRACEPARENT, continuing
 from providers.calls import Note, ReasoningDelta, TextDelta, Usage
 from providers.messages import Json
 from providers.tools.mcp import peers
@@ -76,7 +77,8 @@ async def _start(context: Context, agent: str, arguments: Json) -> LiveRun:
     )
     asked = TurnRequest(agent, question, notes=notes, inherited=inherited)
     asked = replace(asked, mode=mode, rehearsal=rehearsal, unattended=mode is not Mode.LIVE)
-    run = await start_turn(caller, asked)
+    with continuing((context.meta or {}).get(TRACEPARENT)):
+        run = await start_turn(caller, asked)
     if context.protocol_version in HANDSHAKE_PROTOCOL_VERSIONS:
         await remember_call(caller, header(SESSION_HEADER, ""), context.request_id, run.id)
     return run

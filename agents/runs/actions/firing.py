@@ -11,11 +11,13 @@ from agents.runs.actions import targets
 from agents.runs.approvals.asking import store_approvals
 from agents.runs.approvals.reopening import refusal_of
 from agents.runs.models import ActionStatus, Approval, ApprovalStatus, FiredAction, Run
+from agents.runs.spans import first_span_of
 from agents.spec import ActionSpec
 from core.accounts.caller import Caller
 from core.errors import AppError, Conflict, NotFound
 from core.jobs import RunningJob, enqueue, job_kind
 from core.text import storable
+from core.tracing.spans import within
 from providers.tools.invoke import MAX_RESULT_CHARS
 
 IN_DOUBT = "It was interrupted, and whether it took effect is unknown. Check before you retry."
@@ -99,8 +101,10 @@ def fire_action(job: RunningJob, run: str) -> None:
         is_ours = queued.update(status=ActionStatus.RUNNING)
     if not is_ours:
         return
+    span = first_span_of(action.run)
     try:
-        result = send()
+        with within(span):
+            result = send()
     except targets.Guarded as guarded:
         with job.committing():
             approval = _ask_approval(action, guarded.arguments_json)

@@ -58,6 +58,7 @@ def reopen(caller: Caller, run: Run) -> Turn:
         use_tools=True,
         has_attachments=bool(files),
         skills=skills,
+        place=run.place,
         mode=checkpoint.mode,
         inherited=checkpoint.inherited,
         resumed=resumed,

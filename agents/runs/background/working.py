@@ -70,4 +70,5 @@ def _turn_of(caller: Caller, run: Run) -> Turn:
         use_tools=start.use_tools,
         has_attachments=conversation.has_attachments,
         skills=skills,
+        place=run.place,
     )

@@ -45,6 +45,7 @@ def open_child(parent: Turn, step: int, name: str, question: str, inherited: Inh
         use_tools=True,
         has_attachments=False,
         skills=skills,
+        place=run.place,
         mode=parent.mode,
         rehearsal=parent.rehearsal,
         inherited=inherited,

@@ -13,6 +13,7 @@ from agents.runs.models.conversation import Conversation
 from agents.runs.steps import Context, Step
 from core.accounts.caller import Caller
 from core.fields import one_of
+from core.tracing.spans import Place
 from knowledge.models import Chunk, reach_of
 from knowledge.reach import Reach
 from providers.calls import Usage
@@ -112,6 +113,10 @@ class Run(models.Model):
     checkpoint = models.JSONField(
         null=True, blank=True, help_text="What it needs to go on, besides its context and steps."
     )
+    trace_id = models.TextField(
+        blank=True, default="", db_default="", help_text="Empty if it was not traced."
+    )
+    parent_span_id = models.TextField(blank=True, default="", db_default="")
 
     objects = RunQuerySet.as_manager()
 
@@ -148,6 +153,10 @@ class Run(models.Model):
     def output(self) -> dict[str, Any] | None:
         """The answer of a run that succeeded under a contract, with its keys in their order."""
         return json.loads(self.text) if self.has_output else None
+
+    @property
+    def place(self) -> Place | None:
+        return Place(self.trace_id, self.parent_span_id) if self.trace_id else None
 
     @property
     def usage(self) -> Usage:

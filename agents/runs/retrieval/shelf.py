@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from agents.runs.spans import traced_search
 from agents.spec import AgentSpec, Retrieval
 from core.accounts.caller import Caller
 from core.accounts.models import User
@@ -47,6 +48,9 @@ class Shelf:
         return bool(self.reach.scopes) and self.policy.mode in ("tool", "both")
 
     async def find(self, query: str, budget: RunBudget) -> Findings:
+        return await traced_search(query, self.policy.top_k, self._find(query, budget))
+
+    async def _find(self, query: str, budget: RunBudget) -> Findings:
         top_k, max_distance = self.policy.top_k, self.policy.max_distance
         found = await search(self.reach, query, top_k, max_distance=max_distance, budget=budget)
         hit_ids = [hit.chunk_id for hit in found.hits]

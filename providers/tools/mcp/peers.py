@@ -13,6 +13,7 @@ from pydantic import AfterValidator, BaseModel, Field, ValidationError
 from core.errors import Invalid
 from core.parsing import parse_as
 from core.text import storable, storable_json
+from core.tracing.propagation import outgoing
 from core.vault.keys import derive_key, require_master_key
 from providers.budget import Inherited, Share
 from providers.calls import Note, Usage
@@ -87,7 +88,7 @@ class Errand:
         # Names are marked as ours, since another deployment may share one.
         path = tuple(name if "/" in name else name + _our_mark() for name in context.path)
         handed = context.budget.hold_share(path)
-        self.meta: Json = {TREE: Tree(**asdict(handed)).model_dump(mode="json")}
+        self.meta: Json = {TREE: Tree(**asdict(handed)).model_dump(mode="json"), **outgoing()}
         if context.mode is not Mode.LIVE:
             self.meta[EVAL] = Eval(live_tools=sorted(context.rehearsal.live_tools)).model_dump()
         self._agent, self._context, self._share = agent, context, Share.of(handed)
