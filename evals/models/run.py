@@ -1,3 +1,4 @@
+from decimal import Decimal
 from typing import Self
 
 from django.conf import settings
@@ -22,7 +23,7 @@ class EvalStatus(models.TextChoices):
 UNFINISHED = [EvalStatus.QUEUED, EvalStatus.RUNNING]
 
 
-def cost_field() -> models.DecimalField:
+def cost_field() -> "models.DecimalField[Decimal | None, Decimal | None]":
     return models.DecimalField(
         "cost", max_digits=22, decimal_places=12, null=True, help_text="Empty if it is unknown."
     )

@@ -112,6 +112,7 @@ class EvalRuns(ReadOnlyRows[EvalRun]):
     def results(self, request: Request, id: str) -> Response:
         """Each case as it was when the run began, with its scores and its trials."""
         trials = Prefetch("trials", Trial.objects.order_by("repeat"))
-        page: Any = self.paginate_queryset(self.get_object().results.prefetch_related(trials))
+        results: Any = self.get_object().results.prefetch_related(trials)
+        page: Any = self.paginate_queryset(results)
         readable_trials(self.caller, (trial for result in page for trial in result.trials.all()))
         return self.get_paginated_response(CaseResultSerializer(page, many=True).data)

@@ -68,9 +68,9 @@ def _begin(job: RunningJob, eval_run: EvalRun) -> None:
 
 def _work_through(job: RunningJob, eval_run: EvalRun) -> None:
     caller = job.caller
-    limited = Provider.objects.filter(archived_at=None, eval_requests_per_minute__isnull=False)
+    providers = Provider.objects.filter(archived_at=None)
     sitting = Sitting(
-        caller, eval_run, dict(limited.values_list("name", "eval_requests_per_minute"))
+        caller, eval_run, dict(providers.values_list("name", "eval_requests_per_minute"))
     )
     examiner = Examiner(sitting, reference_to_agent(eval_run), serve_judge(caller, eval_run))
     finished: deque[Trial] = deque()

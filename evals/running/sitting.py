@@ -35,7 +35,9 @@ class Interrupted(AppError):
 class Sitting(Pacer):
     """It lives on the event loop. Once `halt` is set, no further model call is made."""
 
-    def __init__(self, caller: Caller, eval_run: EvalRun, per_minute: Mapping[str, int]) -> None:
+    def __init__(
+        self, caller: Caller, eval_run: EvalRun, per_minute: Mapping[str, int | None]
+    ) -> None:
         self.caller = caller
         self.halt: AppError | None = None
         is_unknown = eval_run.cost_usd is None and eval_run.done > 0
