@@ -1,0 +1,1 @@
+"""What eval runs found: their pages, comparisons of two, and scores over time."""
