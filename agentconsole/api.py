@@ -23,6 +23,7 @@ from core.jobs.schedules.api import Schedules
 from core.notices import api as notices
 from evals.running.api import EvalRuns, SuiteRuns
 from core.tracing.api import TraceBackends
+from evals.suites import api as suites
 from knowledge.api.documents import Documents
 from knowledge.api.folders import Folders
 from knowledge.search.api import EmbeddingModel, Search
@@ -49,6 +50,7 @@ router.register("conversations", Conversations)
 router.register("approvals", Approvals)
 router.register("runs", Runs)
 router.register("extractions", Extractions)
+router.register("suites", suites.Suites)
 router.register("eval-runs", EvalRuns)
 router.register("jobs", Jobs)
 router.register("schedules", Schedules)
@@ -64,6 +66,7 @@ urlpatterns = [
     *used_by_routes(),
     *links.urlpatterns,
     *notices.urlpatterns,
+    *suites.urlpatterns,
     path("suites/<str:name>/runs", SuiteRuns.as_view({"get": "list", "post": "create"})),
     path("agent-pushes", AgentPushes.as_view()),
     path("skill-files", SkillFiles.as_view()),

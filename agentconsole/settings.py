@@ -51,7 +51,12 @@ SESSION_COOKIE_NAME = f"agentconsole_{derive_key(MASTER_KEY or b'', 'cookie name
 
 MAX_BODY_BYTES = DATA_UPLOAD_MAX_MEMORY_SIZE = 4 << 20
 # A multipart POST to one of these may hold a whole file besides.
-UPLOAD_ROUTES = [r"/api/v1/documents", r"/api/v1/conversations/[^/]+/attachments"]
+UPLOAD_ROUTES = [
+    r"/api/v1/documents",
+    r"/api/v1/conversations/[^/]+/attachments",
+    r"/api/v1/suites/[^/]+/cases(/preview)?",
+    r"/admin/evals/suite/\d+/(import|preview)-cases/",
+]
 
 # Files. No URL leads to them: a view checks who is asking.
 

@@ -2,23 +2,31 @@
 
 import json
 from collections import defaultdict, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
+
+from pydantic import Field
 
 from agents.models import Agent
 from agents.runs.models import Run
 from core.accounts.caller import Caller
 from core.errors import Conflict, Forbidden, Invalid, TooLarge
+from core.parsing import parse_as
 from core.text import storable_json
 from core.writes import configuring, delete_unused, save_valid
 from evals.models import Case, Suite
 from evals.scoring.checks import require_usable_checks
-from evals.shapes import CaseShape
+from evals.shapes import MAX_TURNS, CaseShape, Line, Shape
 
 MAX_CASES = 20_000
 MAX_CASE_CHARS = 200_000
 BATCH = 500
 COLUMNS = list(CaseShape.model_fields)
+
+
+class _Turns(Shape):
+    input: list[Line] = Field(min_length=1, max_length=MAX_TURNS)
 
 
 def save_suite(caller: Caller, suite: Suite) -> None:
@@ -56,7 +64,7 @@ def add_cases(
 
 
 def replace_cases(caller: Caller, suite: Suite, cases: Sequence[CaseShape]) -> list[Case]:
-    """The rows, in the order of `cases`. One that is unchanged or has the same name keeps its id."""
+    """The rows, in the order given. One that is unchanged, or has the same name, keeps its id."""
     written = _checked(cases)
     with configuring(caller):
         suite.require_editor(caller)
@@ -88,6 +96,28 @@ def delete_cases(caller: Caller, suite: Suite, ids: Sequence[int]) -> None:
     with configuring(caller):
         suite.require_editor(caller)
         suite.cases.filter(id__in=ids).delete()
+
+
+def parse_case(written: Any) -> CaseShape:
+    """Raises Invalid, naming the key at fault."""
+    if not isinstance(written, dict):
+        raise Invalid("A case is an object of keys and values.")
+    # Pydantic would report how the input fails as text, and again how it fails as turns.
+    turns = written.get("input", "")
+    if isinstance(turns, bool | dict | None):
+        raise Invalid("This must be text, or a list of turns.", field="input")
+    if isinstance(turns, list):
+        parse_as(_Turns, {"input": turns})
+    return parse_as(CaseShape, written)
+
+
+@contextmanager
+def naming_position(at: int) -> Iterator[None]:
+    """For an error in one case of a list."""
+    try:
+        yield
+    except Invalid as error:
+        raise Invalid(error.reason, field=f"[{at}].{error.field or ''}".rstrip(".")) from None
 
 
 def check_case(shape: CaseShape) -> None:
@@ -129,11 +159,8 @@ def _require_usable(caller: Caller, agent: Agent, field: str) -> None:
 def _checked(cases: Sequence[CaseShape]) -> list[dict[str, Any]]:
     require_room(len(cases))
     for at, shape in enumerate(cases):
-        try:
+        with naming_position(at):
             check_case(shape)
-        except Invalid as error:
-            field = f"[{at}].{error.field or ''}".rstrip(".")
-            raise Invalid(error.reason, field=field) from None
     return [columns_of(shape) for shape in cases]
 
 

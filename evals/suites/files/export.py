@@ -1,0 +1,107 @@
+"""A suite's cases as JSON Lines or CSV, either of which imports again unchanged."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from django.utils.http import content_disposition_header
+
+from agents.extractors.export import BYTE_ORDER_MARK, cell
+from core.errors import Invalid
+from evals.models import Suite
+from evals.scoring.reference import final_answer
+from evals.shapes import Expected
+from evals.suites.files.records import Cell
+from evals.suites.files.values import VERBATIM, names_in, phrases_in, structured
+from evals.suites.services import BATCH, COLUMNS, columns_of
+from knowledge.downloads import Streamed
+
+CHECKS = [key for key in Expected.model_fields if key != "answer"]
+HEADER = ["input", "expected", *CHECKS, "name", "metadata"]
+
+
+def as_jsonl(suite: Suite) -> Iterator[str]:
+    for cases in _batches(suite):
+        # Escaped to ASCII, since some readers end a line at U+2028.
+        lines = (json.dumps({key: part for key, part in case.items() if part}) for case in cases)
+        yield "".join(f"{line}\n" for line in lines)
+
+
+def as_csv(suite: Suite) -> Iterator[str]:
+    yield BYTE_ORDER_MARK + _lines([HEADER])
+    for cases in _batches(suite):
+        yield _lines(map(_row, cases))
+
+
+FORMATS = {"csv": (as_csv, "text/csv"), "jsonl": (as_jsonl, "application/jsonl")}
+
+
+def export_response(suite: Suite, suffix: str) -> Streamed:
+    if (suffix := suffix.lower()) not in FORMATS:
+        raise Invalid("Choose csv or jsonl.", field="format")
+    write, media_type = FORMATS[suffix]
+    headers = {
+        "Content-Type": f"{media_type}; charset=utf-8",
+        "Content-Disposition": content_disposition_header(True, f"{suite}.{suffix}"),
+        "Cache-Control": "private, no-cache",
+    }
+    return Streamed(write(suite), headers=headers)
+
+
+def _batches(suite: Suite) -> Iterator[list[dict[str, Any]]]:
+    last = 0
+    while cases := list(suite.cases.only("suite", *COLUMNS).filter(id__gt=last)[:BATCH]):
+        yield [columns_of(case.shape) for case in cases]
+        last = cases[-1].id
+
+
+def _row(case: dict[str, Any]) -> list[str]:
+    expected = case["expected"]
+    return [
+        _cell(case["input"]),
+        _reference(expected.get("answer")),
+        *(_check(key, expected.get(key)) for key in CHECKS),
+        _cell(case["name"] or None),
+        _cell(case["metadata"] or None),
+    ]
+
+
+def _reference(answer: str | None) -> str:
+    """One that an import would shorten, or take for more than text, goes as a whole `Expected`."""
+    if answer and (final_answer(answer) != answer.strip() or not _is_only_text(answer)):
+        return _cell({"answer": answer})
+    return _cell(answer)
+
+
+def _check(key: str, value: Any) -> str:
+    if not isinstance(value, list):
+        return _cell(value)
+    plain, read = (
+        ("; ".join(value), phrases_in) if key == "contains" else (", ".join(value), names_in)
+    )
+    plain = plain or "none"
+    return _cell(plain if _is_only_text(plain) and read(Cell(plain)) == value else value)
+
+
+def _cell(value: Any) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, str) and _is_only_text(value):
+        return cell(value)
+    written = json.dumps(value, ensure_ascii=False).replace("\xa0", r"\u00a0")
+    return VERBATIM * isinstance(value, str) + written
+
+
+def _is_only_text(text: str) -> bool:
+    """Whether a reader of tables leaves it as it is, and an import reads no more into it."""
+    is_kept = text and text == text.strip() and not {"\r", "\xa0"}.intersection(text)
+    return bool(is_kept) and not text.startswith(VERBATIM) and structured(Cell(text)) == text
+
+
+def _lines(rows: Iterable[list[str]]) -> str:
+    text = io.StringIO()
+    # All quoted, or a spreadsheet that splits at semicolons would find a formula inside a cell.
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)
+    return text.getvalue()
