@@ -117,4 +117,5 @@ class Product:
 
 def _is_setting(name: str) -> bool:
     """The shell's own must not lead a throwaway installation to somebody's real database."""
-    return name.startswith(("AGENTCONSOLE_", "DATABASE_URL", "REDIS_URL", "DJANGO_SETTINGS_MODULE"))
+    ours = ("AGENTCONSOLE_", "DATABASE_URL", "REDIS_URL", "DJANGO_SETTINGS_MODULE", "OTEL_")
+    return name.startswith(ours)

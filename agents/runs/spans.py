@@ -5,6 +5,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 from uuid import UUID
 
+from django.db import transaction
+
 from agents.runs.events import RunEnded
 from core.tracing.spans import Attributes, Content, Span, current_span, new_span_id, within
 from knowledge.evidence import Passage
@@ -55,6 +57,18 @@ def first_span_of(run: "Run") -> Span | None:
         return None
     shared = _ids(run.id, run.conversation_id, run.parent_id, run.user.username)
     return Span("invoke_agent", run.agent_name, run.place, {}, shared, id=_first_span_id(run.id))
+
+
+def end_span_from_outside(run: "Run", ending: RunEnded) -> None:
+    """For a run that no process has: its own has died, or it was waiting."""
+    if (span := first_span_of(run)) is None:
+        return
+    if run.checkpoint is None:  # it never waited, so its first span was never sent
+        span.started_ns = int(run.started_at.timestamp() * 1e9)
+    else:
+        span = span.child(span.operation, span.subject, {})
+    span.attributes["gen_ai.agent.name"] = run.agent_name
+    transaction.on_commit(partial(end_span, span, "", ending, ()))
 
 
 async def traced_search(query: str, top_k: int, search: Awaitable["Findings"]) -> "Findings":

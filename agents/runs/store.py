@@ -26,6 +26,7 @@ from agents.runs.models import (
     RunStatus,
     StoredStep,
 )
+from agents.runs.spans import end_span_from_outside
 from agents.runs.steps import CallStatus, Context, ModelStep, Step, ToolStep
 from core.statements import Write, inserting, updating, write_together
 from knowledge.evidence import Passage
@@ -195,7 +196,9 @@ def end_from_outside(
         pending = run.approvals.filter(status=ApprovalStatus.PENDING)
         pending.update(status=ApprovalStatus.WITHDRAWN, decided_at=Now())
     progress = progress_of(run)
-    save_ending(progress, RunEnded(status, progress.text, _last_known_usage(run), error))
+    ending = RunEnded(status, progress.text, _last_known_usage(run), error)
+    save_ending(progress, ending)
+    end_span_from_outside(run, ending)
 
 
 def progress_of(run: Run) -> Progress:

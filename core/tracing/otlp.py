@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 import httpx2
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
 from opentelemetry.exporter.otlp.proto.common.log_encoder import encode_logs
 from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
 from opentelemetry.logs import LogRecord, SeverityNumber
@@ -147,7 +147,7 @@ def _log(destination: Destination, line: LogLine) -> ReadableLogRecord:
         context=line.place and set_span_in_context(NonRecordingSpan(_context(*line.place))),
         severity_text=line.level,
         severity_number=_SEVERITIES.get(line.level, SeverityNumber.INFO),
-        body=storable(line.message),
+        body=storable(line.message if destination.send_content else line.bare_message),
         attributes=_cleaned(attributes),
     )
     return ReadableLogRecord(record, _resource(""), InstrumentationScope(line.logger))

@@ -14,6 +14,8 @@ from core.tracing.spans import Span
 from core.vault.sealing import clean_credential, seal
 from core.writes import configuring, delete_unused, save_valid
 
+TEST_LINE = "A test from agentconsole."
+
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
@@ -54,7 +56,7 @@ def try_backend(caller: Caller, backend: Backend) -> Verdict:
     caller.require_admin("test trace backends")
     now = time.time_ns()
     span = Span("invoke_agent", "agentconsole-test", place_here(), started_ns=now, ended_ns=now)
-    line = LogLine(__name__, "INFO", "A test from agentconsole.", now, span.below)
+    line = LogLine(__name__, "INFO", TEST_LINE, TEST_LINE, now, span.below)
     for destination in destinations_of(backend):
         try:
             async_to_sync(otlp.post)(destination, next(otlp.bodies(destination, [span, line])))

@@ -29,7 +29,7 @@ def program(name):
 
 
 @contextmanager
-def on_loopback(command, log, **environment):
+def on_loopback(command, log, *, seconds=90, **environment):
     """Runs a server with no environment but the one given, and checks where it listens."""
     with log.open("w") as output:
         process = psutil.Popen(command, env=environment, stdout=output, stderr=subprocess.STDOUT)
@@ -39,7 +39,7 @@ def on_loopback(command, log, **environment):
         return {each.laddr.ip for each in process.net_connections() if each.status == "LISTEN"}
 
     try:
-        assert until(addresses) == {"127.0.0.1"}
+        assert until(addresses, seconds) == {"127.0.0.1"}
         yield
     finally:
         with suppress(psutil.NoSuchProcess):

@@ -2,6 +2,7 @@
 
 import asyncio
 import gzip
+import os
 from dataclasses import dataclass, field
 
 import pytest
@@ -12,6 +13,9 @@ from core.tracing.courier import courier
 from tests.support.mcp_server import serve
 
 PATIENCE_SECONDS = 30
+
+for name in [name for name in os.environ if name.startswith("OTEL_")]:
+    del os.environ[name]  # or the tests' runs would be sent to the shell's own collector
 
 
 @dataclass

@@ -3,7 +3,11 @@
 import json
 
 import pytest
+from django.db.models.functions import Now
 
+from agents.runs.models import Run
+from agents.runs.opening import TurnRequest, open_turn
+from agents.runs.tasks import interrupt_abandoned_runs
 from tests.agents.chat.test_mcp import ask
 from tests.support.collector import outline
 from tests.support.scripted import ECHO, call, script
@@ -113,6 +117,23 @@ def test_what_workers_do_stays_in_the_tree(
     ]
     leads = [span.attributes for span in spans if span.name == "invoke_agent lead"]
     assert [lead["agentconsole.run.status"] for lead in leads] == ["waiting", "succeeded"]
+
+
+def test_a_run_that_no_process_ends_has_its_span_too(
+    world, door, admin, collector, backend, mcp_server
+):
+    tools = [{"server": world.server(mcp_server.url, "sums"), "approve": ["remember"]}]
+    run = door.run(admin, world.agent(name="a", tools=tools), script(call("remember", fact="A")))
+    admin.api("POST", f"/runs/{run['id']}/cancel")
+    spans = collector.spans(run["trace_id"])
+    assert outline(spans)[-1] == "  invoke_agent a"
+    assert spans[-1].attributes["agentconsole.run.status"] == "cancelled"
+
+    turn = open_turn(admin.caller, TurnRequest("a", "Its process dies."))
+    Run.objects.filter(id=turn.run_id).update(lease_expires_at=Now())
+    interrupt_abandoned_runs()
+    (span,) = collector.spans(turn.place.trace_id)
+    assert (span.name, span.parent, span.error) == ("invoke_agent a", "", "interrupted")
 
 
 def test_a_trace_goes_through_every_door_and_on_to_a_peer(

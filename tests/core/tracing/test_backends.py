@@ -1,5 +1,6 @@
 import logging
 from base64 import b64encode
+from types import SimpleNamespace
 
 import pytest
 
@@ -93,12 +94,18 @@ def test_a_hanging_or_refusing_backend_holds_up_nothing(admin, collector):
 def test_logs_carry_their_span_and_no_exception_text(admin, collector):
     add(admin, "quiet", f"{collector.url}/quiet")
     add(admin, "logs", collector.url, send_logs=True)
-    logger, span = logging.getLogger("some.module"), Span("chat", "m", place_here())
+    logger, span = logging.getLogger("agents.some"), Span("chat", "m", place_here())
     logger.addHandler(log_copier)
     with within(span):
         logger.error("Run %s failed", 7, exc_info=ValueError("what was said"))
     logger.removeHandler(log_copier)
-    (record,) = collector.logs()
+    request = SimpleNamespace(resolver_match=SimpleNamespace(route="sign-in/<secret>"))
+    for extra in ({}, {"request": request}):
+        library = {"name": "library", "msg": "Bad: %s", "args": ("private",), "levelname": "ERROR"}
+        log_copier.handle(logging.makeLogRecord(library | extra))
+    record, *others = collector.logs()
+    told = [other.body.string_value for other in others]
+    assert told == ["Bad: %s", "A request for /sign-in/<secret> failed"]
     assert (record.body.string_value, record.severity_text) == ("Run 7 failed", "ERROR")
     assert (record.trace_id.hex(), record.span_id.hex()) == span.below
     assert values(record) == {"exception.type": "ValueError"}
