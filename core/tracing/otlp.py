@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 import httpx2
-from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
+from google.protobuf.message import DecodeError
 from opentelemetry.exporter.otlp.proto.common.log_encoder import encode_logs
 from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
 from opentelemetry.logs import LogRecord, SeverityNumber

@@ -19,6 +19,9 @@ Attributes = dict[str, Any]  # one whose value is None is left out
 _current: ContextVar["Span | None"] = ContextVar("span", default=None)
 current_span = _current.get
 
+# Of ended spans. The app adds its courier, so that the agent loop need not import Django.
+takers: list[Callable[["Span"], None]] = []
+
 
 class Place(NamedTuple):
     """Where in which trace something goes, in hexadecimal."""
@@ -69,10 +72,9 @@ class Span:
         self.error_code, self.error_message = code, message
 
     def end(self) -> None:
-        from core.tracing.courier import courier  # which reads rows, whose module needs this one
-
         self.ended_ns = time.time_ns()
-        courier.take(self)
+        for take in takers:
+            take(self)
 
     @contextmanager
     def timing(self) -> Iterator["Span"]:
