@@ -28,6 +28,7 @@ AGENT_PREFIX = "agent__"
 MOST_LISTED = 200
 MAX_NOTE_CHARS = 2000
 FORFEITED = "No report came of what it spent, so its whole share of the budget is forfeited."
+UNCOUNTED = "It answered without saying what it spent, so that is not counted."
 WAITING = "It waits for approval in its own deployment, and keeps its share of the budget."
 
 Count = Annotated[int, Field(ge=0, le=10**12)]
@@ -96,8 +97,12 @@ class Errand:
 
     def settle(self, output: Output, meta: Json | None) -> Output:
         """Charges the tree with what the other side reports, and passes its notes up."""
+        if not meta or RUN not in meta:  # it is done, and is of a kind that keeps no accounts
+            self.release()
+            uncounted = self._named(Note("usage_unreported", UNCOUNTED))
+            return replace(output, notes=(*output.notes, uncounted))
         try:
-            report = Report.model_validate(storable_json((meta or {}).get(RUN)))
+            report = Report.model_validate(storable_json(meta[RUN]))
         except ValidationError:
             return output
         usage = Usage(**dict(report.usage))

@@ -148,7 +148,8 @@ def test_the_tree_goes_only_to_a_flagged_server_and_a_bad_report_is_not_believed
     async def call_tool(context, params):
         sent.append(context.meta.get(TREE))
         refund = {"usage": {"input_tokens": -200, "output_tokens": 0, "cost_usd": "-1"}}
-        return CallToolResult(content=[TextContent(text="Hi")], _meta={RUN: refund})
+        meta = {RUN: refund} if len(sent) <= 2 else None
+        return CallToolResult(content=[TextContent(text="Hi")], _meta=meta)
 
     server = Server("far", on_list_tools=list_tools, on_call_tool=call_tool)
     with serve(server.streamable_http_app()) as served:
@@ -157,6 +158,10 @@ def test_the_tree_goes_only_to_a_flagged_server_and_a_bad_report_is_not_believed
             agent = world.agent(asking("far"), tools=tools, limits={"tokens": 5000})
             run = door.run(admin, agent, "Go")
             assert (note_codes(run), run["usage"]["input_tokens"]) == (notes, 200)
-    unflagged, flagged = sent
+        # One that makes no report at all keeps no share, so it can be asked again.
+        ask = {"calls": [["agent__far", {}]]}
+        run = door.run(admin, world.agent(script(ask, ask, {"text": "Done."}), tools=tools), "Go")
+        assert (run["text"], set(note_codes(run))) == ("Done.", {"usage_unreported"})
+    unflagged, flagged, _, _ = sent
     assert unflagged is None and flagged["path"][0].startswith(f"{agent}/")
     assert (flagged["tokens"], flagged["steps"], flagged["depth"]) == (3912, 23, 2)
