@@ -62,18 +62,22 @@ def new_chat(product, agents, new_page, scripted):
     """Signs a new member in. Anything that the page's policy blocks fails the test."""
     blocked = []
 
-    def open_chat(before=lambda page: None, **options):
-        person = {"username": f"chatter{next(numbers)}", "password": "plum-orbit-4417"}
-        product.api("POST", "/users", {**person, "role": "member"})
+    def open_chat(before=lambda page: None, password=None, **options):
+        name = f"chatter{next(numbers)}"
+        person = {"username": name, "role": "member"}
+        product.api("POST", "/users", person | ({"password": password} if password else {}))
         page = new_page(**options)
         page.on(
             "console", lambda said: "Security Policy" in said.text and blocked.append(said.text)
         )
         before(page)
+        if not password:  # which is slow to check, by design
+            page.request.get(product.sign_in_link(name), max_redirects=0)
         page.goto(f"{product.url}/chat/?agent=chat-plain")
-        page.locator("[name=username]").fill(person["username"])
-        page.locator("[name=password]").fill(person["password"])
-        page.keyboard.press("Enter")
+        if password:
+            page.locator("[name=username]").fill(name)
+            page.locator("[name=password]").fill(password)
+            page.keyboard.press("Enter")
         expect(page.locator("agent-chat:defined")).to_have_attribute("agent", "chat-plain")
         return Chat(page, product)
 
@@ -87,7 +91,7 @@ def shown_to_model(scripted):
 
 
 def test_an_answer_with_tools_reads_the_same_after_a_reload(new_chat):
-    chat = new_chat()
+    chat = new_chat(password="plum-orbit-4417")
     page = chat.page
     page.get_by_label("Agent").select_option("chat-tools")
     calls = {"calls": [["add", {"a": 2, "b": 40}], ["divide", {"a": 1, "b": 0}]]}

@@ -11,7 +11,8 @@ from agentconsole.up.install import installed_programs
 
 
 def chromium_on_path():
-    names = ("chromium", "chromium-browser", "google-chrome")
+    """The headless shell draws the same pages, and opens one for a third of the work."""
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     return next(filter(None, map(shutil.which, names)), None)
 
 
@@ -30,9 +31,13 @@ def _install_system_package():
         return False
     print("Installing Chromium with apt-get")
     environment = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
-    return all(
-        subprocess.run(["apt-get", "-qq", *words], env=environment).returncode == 0
-        for words in (["update"], ["install", "--no-install-recommends", "chromium"])
+
+    def apt(*words):
+        return subprocess.run(["apt-get", "-qq", *words], env=environment).returncode == 0
+
+    return apt("update") and any(
+        apt("install", "--no-install-recommends", name)
+        for name in ("chromium-headless-shell", "chromium")
     )
 
 
