@@ -42,6 +42,9 @@ SIDEBAR = {
         _page("Prompts", "edit_note", "/admin/agents/prompt/"),
         _page("Model configs", "tune", "/admin/providers/modelconfig/"),
     ],
+    "Prove": [
+        _page("Suites", "checklist", "/admin/evals/suite/"),
+    ],
     "Watch": [
         _page("Conversations", "forum", "/admin/runs/conversation/"),
         _page("Runs", "timeline", "/admin/runs/run/"),

@@ -97,7 +97,7 @@ class Cases(ReadOnlyRows[Case]):
         responses=serializers.ReplacedCasesSerializer,
     )
     def replace(self, request: Request, name: str) -> Response:
-        """Makes these the suite's cases. One that is unchanged or has the same name keeps its id."""
+        """Replaces them all. One that is unchanged, or has the same name, keeps its id."""
         return Response(
             serializers.ReplacedCasesSerializer(self._write(services.replace_cases)).data
         )

@@ -1,0 +1,3 @@
+"""Registers the pages of every part."""
+
+from evals.suites import admin as suites  # noqa: F401

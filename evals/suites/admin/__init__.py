@@ -1,0 +1,3 @@
+"""The pages of suites and of their cases."""
+
+from evals.suites.admin import panel, suites  # noqa: F401
