@@ -79,19 +79,24 @@ class LiveRun:
     async def _drive(self) -> None:
         turn, budget = self.turn, self.budget
         self.note(*turn.notes)
-        preparation = Preparation(turn, budget, self._children.ask)
         budget.deadline = asyncio.timeout(budget.seconds_left)
         async with budget.deadline, AsyncExitStack() as stack:
-            await preparation.gather_attachments()
-            limit = turn.agent.endpoint.max_tools
-            tools = open_toolbox(turn.agent.servers, preparation.builtins, limit)
-            box = within_depth(await stack.enter_async_context(tools), budget.depth)
-            self.note(*box.notes)
-            context = turn.resumed.context if turn.resumed else await self._open(preparation, box)
+            staging = turn.staging
+            context, box = (staging.context, staging.box) if staging else await self._gather(stack)
             stored = list(self.progress.steps.values())
             async with aclosing(self._loop(context, box).run(stored)) as events:
                 async for event in events:
                     await self._record(event)
+
+    async def _gather(self, stack: AsyncExitStack) -> tuple[Context, Toolbox]:
+        turn = self.turn
+        preparation = Preparation(turn, self.budget, self._children.ask)
+        await preparation.gather_attachments()
+        limit = turn.agent.endpoint.max_tools
+        tools = open_toolbox(turn.agent.servers, preparation.builtins, limit)
+        box = within_depth(await stack.enter_async_context(tools), self.budget.depth)
+        self.note(*box.notes)
+        return turn.resumed.context if turn.resumed else await self._open(preparation, box), box
 
     async def _open(self, preparation: Preparation, box: Toolbox) -> Context:
         context = await preparation.context(box.schemas)
@@ -133,6 +138,8 @@ class LiveRun:
                 if event.problems:
                     await save_progress(progress, self.budget.spent)
             case CallsSent(steps):
+                if self.turn.staging:
+                    self.turn.staging.admit(steps)
                 for step in steps:
                     progress.add(step)
                 await save_progress(progress, self.budget.spent)

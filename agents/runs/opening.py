@@ -27,6 +27,7 @@ from agents.runs.models import (
 )
 from agents.runs.serving import ServedAgent, serve
 from agents.runs.skills.choosing import TurnSkills, choose_skills
+from agents.runs.staging import Staging
 from agents.runs.steps import Context
 from agents.runs.store import interrupt_abandoned, lease_end
 from agents.spec import ActionSpec
@@ -89,6 +90,7 @@ class Turn:
     resumed: Resumed | None = None
     place: Place | None = None  # of its span, if it is traced
     rehearsal: Rehearsal = field(default_factory=Rehearsal)
+    staging: Staging | None = None
 
     @property
     def action(self) -> ActionSpec | None:

@@ -1,6 +1,6 @@
-"""One stretch of work on an eval run: what its trials share while they go side by side."""
+"""One stretch of work on an eval run or a replay: what its runs share, going side by side."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
@@ -10,12 +10,12 @@ from agents.runs.opening import TurnRequest
 from agents.runs.turns import start_turn
 from core.accounts.caller import Caller
 from core.errors import AppError
-from evals.models import EvalRun
 from evals.running.rates import Rate
 from evals.running.spending import Spending
 from providers.budget import RunBudget
 from providers.calls import Endpoint, Usage
 from providers.errors import ProviderError
+from providers.models import Provider
 from providers.pacing import Pacer
 from providers.tools.tool import Mode, Rehearsal
 
@@ -35,23 +35,25 @@ class Interrupted(AppError):
 class Sitting(Pacer):
     """It lives on the event loop. Once `halt` is set, no further model call is made."""
 
-    def __init__(
-        self, caller: Caller, eval_run: EvalRun, per_minute: Mapping[str, int | None]
-    ) -> None:
+    def __init__(self, caller: Caller, spending: Spending, live_tools: Iterable[str] = ()) -> None:
+        """Made in the job's thread, since it reads the providers' limits."""
         self.caller = caller
         self.halt: AppError | None = None
-        is_unknown = eval_run.cost_usd is None and eval_run.done > 0
-        spent = None if is_unknown else eval_run.cost_usd or Usage().cost_usd
-        self.spending = Spending(eval_run.max_cost_usd, spent)
-        self._rehearsal = Rehearsal(frozenset(eval_run.live_tools), self)
-        self._rates = {name: Rate(name, limit) for name, limit in per_minute.items()}
+        self.spending = spending
+        self._rehearsal = Rehearsal(frozenset(live_tools), self)
+        providers = Provider.objects.filter(archived_at=None)
+        per_minute = providers.values_list("name", "eval_requests_per_minute")
+        self._rates = {name: Rate(name, limit) for name, limit in per_minute}
         self._going: set[LiveRun] = set()
         self._is_stopped = False
 
     async def take_turn(self, request: TurnRequest, *, is_judge: bool = False) -> LiveRun:
         """A run that has ended, by its own doing. Raises Void, or the refusal to open it."""
         request = replace(request, unattended=True, mode=Mode.EVAL, rehearsal=self._rehearsal)
-        run = await start_turn(self.caller, request)
+        return await self.see_through(await start_turn(self.caller, request), is_judge=is_judge)
+
+    async def see_through(self, run: LiveRun, *, is_judge: bool = False) -> LiveRun:
+        """For a run that has begun with this as its pacer."""
         self._going.add(run)
         if self._is_stopped:
             run.stop()

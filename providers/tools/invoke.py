@@ -19,6 +19,7 @@ logger = logging.getLogger(__name__)
 CALL_SECONDS = 120
 MAX_RESULT_CHARS = 40_000
 MAX_MISTAKES_SHOWN = 5
+NOT_RECORDED = Output("The tool was not run, because this is a replay.")
 
 
 @traced_tool_call
@@ -27,6 +28,9 @@ async def invoke(tool: Tool, arguments: str, context: CallContext) -> Output | S
     if not (context.is_resumed or context.budget.take_tool_call()):
         refusal = "The step limit is reached, so the tool was not run. Answer without it."
         return Output(refusal, is_error=True, was_made=False)
+    if context.mode is Mode.REPLAY:
+        recorded = context.rehearsal.recorded
+        return recorded(context.step) if recorded else NOT_RECORDED
     try:
         result = await _run(tool, arguments, context)
     except TimeoutError:
@@ -44,8 +48,6 @@ async def _run(tool: Tool, arguments: str, context: CallContext) -> Output | Sus
     values = parse_arguments(arguments)
     if mistakes := _mistakes(values, tool):
         raise Invalid("\n".join(["The arguments do not fit the tool's schema:", *mistakes]))
-    if context.mode is Mode.REPLAY:
-        return Output("The tool was not run, because this is a replay.")
     if context.mode is not Mode.LIVE and (reason := _why_held_back(tool, context)):
         return Output(f"The tool was not run, because {reason} and this is an evaluation.")
     if tool.needs_approval and not context.is_approved:

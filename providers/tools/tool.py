@@ -23,6 +23,7 @@ class Rehearsal:
 
     live_tools: frozenset[str] = frozenset()  # may write, and are really called all the same
     pacer: Pacer = UNPACED
+    recorded: Callable[[int], "Output"] | None = None  # in a replay, each call's result, by step
 
 
 def spellings(server: str, tool: str) -> set[str]:

@@ -46,6 +46,15 @@ class Conversation(models.Model):
         related_name="+",
         help_text="It holds this one's text, so only readers of that folder see its runs.",
     )
+    copy_of = models.ForeignKey(
+        "self",
+        models.CASCADE,
+        null=True,
+        blank=True,
+        related_name="+",
+        db_index=False,
+        help_text="It replays a turn of this one, and so is deleted with it.",
+    )
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
 
@@ -56,7 +65,10 @@ class Conversation(models.Model):
         indexes = [
             models.Index(
                 fields=["owner", "is_unattended", "-updated_at"], name="conversations_by_owner"
-            )
+            ),
+            models.Index(
+                fields=["copy_of"], name="copies", condition=models.Q(copy_of__isnull=False)
+            ),
         ]
 
     def __str__(self) -> str:

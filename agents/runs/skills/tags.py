@@ -12,6 +12,10 @@ def tagged(name: str, text: str) -> str:
     return f'<skill name="{name}">\n{_OUR_TAGS.sub("&lt;", text.strip())}\n</skill>'
 
 
+def is_tagged(text: str) -> bool:
+    return text.startswith('<skill name="')
+
+
 def withhold(names: Collection[str], text: str) -> str:
     """`text` without what the named skills say. A tool's result may have been cut within one."""
     if not names:

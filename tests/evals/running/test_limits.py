@@ -5,7 +5,7 @@ import pytest
 
 from agents.runs.models import Run
 from evals.models import EvalRun, Trial
-from evals.running import jobs
+from evals.running import lanes
 from tests.support.product import until
 from tests.support.scripted import ECHO, call, script
 
@@ -94,8 +94,8 @@ def test_cancelling_stops_the_calls_and_keeps_what_had_finished(evals, world, ad
 
 
 def test_a_worker_with_enough_evals_leaves_the_next_in_the_queue(evals, world, monkeypatch):
-    monkeypatch.setattr(jobs, "_seats", threading.Semaphore(0))
+    monkeypatch.setattr(lanes, "_seats", threading.Semaphore(0))
     assert evals.run(evals.suite(world.agent(), *cases(1)))["status"] == "queued"
-    jobs._seats.release()
+    lanes._seats.release()
     evals.run_jobs(delayed=True)
     assert EvalRun.objects.get().status == "finished"
