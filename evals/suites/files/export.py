@@ -21,17 +21,19 @@ from knowledge.downloads import Streamed
 CHECKS = [key for key in Expected.model_fields if key != "answer"]
 HEADER = ["input", "expected", *CHECKS, "name", "metadata"]
 
+Batch = list[dict[str, Any]]  # of cases, as they are stored
 
-def as_jsonl(suite: Suite) -> Iterator[str]:
-    for cases in _batches(suite):
+
+def as_jsonl(batches: Iterable[Batch]) -> Iterator[str]:
+    for cases in batches:
         # Escaped to ASCII, since some readers end a line at U+2028.
         lines = (json.dumps({key: part for key, part in case.items() if part}) for case in cases)
         yield "".join(f"{line}\n" for line in lines)
 
 
-def as_csv(suite: Suite) -> Iterator[str]:
+def as_csv(batches: Iterable[Batch]) -> Iterator[str]:
     yield BYTE_ORDER_MARK + _lines([HEADER])
-    for cases in _batches(suite):
+    for cases in batches:
         yield _lines(map(_row, cases))
 
 
@@ -47,10 +49,10 @@ def export_response(suite: Suite, suffix: str) -> Streamed:
         "Content-Disposition": content_disposition_header(True, f"{suite}.{suffix}"),
         "Cache-Control": "private, no-cache",
     }
-    return Streamed(write(suite), headers=headers)
+    return Streamed(write(_batches(suite)), headers=headers)
 
 
-def _batches(suite: Suite) -> Iterator[list[dict[str, Any]]]:
+def _batches(suite: Suite) -> Iterator[Batch]:
     last = 0
     while cases := list(suite.cases.only("suite", *COLUMNS).filter(id__gt=last)[:BATCH]):
         yield [columns_of(case.shape) for case in cases]
