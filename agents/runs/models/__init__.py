@@ -3,6 +3,7 @@
 from agents.runs.models.action import ActionStatus, FiredAction
 from agents.runs.models.approval import Approval, ApprovalStatus
 from agents.runs.models.conversation import TITLE_LENGTH, UNTITLED, Conversation
+from agents.runs.models.feedback import Feedback, Rating
 from agents.runs.models.message import Attachment, Message, Role
 from agents.runs.models.run import (
     CONTEXT_JSON,
@@ -27,8 +28,10 @@ __all__ = [
     "Attachment",
     "Citation",
     "Conversation",
+    "Feedback",
     "FiredAction",
     "Message",
+    "Rating",
     "Role",
     "Run",
     "RunStatus",
