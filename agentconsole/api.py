@@ -16,14 +16,18 @@ from agents.extractors.api import Extractions
 from agents.runs.api import Conversations
 from agents.runs.approvals.api import Approvals
 from agents.runs.attachments.api import Attachments
+from agents.runs.feedback import api as feedback
 from core.accounts.api import AuditLog, Organizations, Tokens, Users
 from core.api.errors import no_such_route
 from core.jobs.api import Jobs
 from core.jobs.schedules.api import Schedules
 from core.notices import api as notices
+from evals.results import api as results
 from evals.running.api import EvalRuns, SuiteRuns
 from core.tracing.api import TraceBackends
 from evals.suites import api as suites
+from evals.feedback import api as run_cases
+from evals.gates import api as gates
 from knowledge.api.documents import Documents
 from knowledge.api.folders import Folders
 from knowledge.search.api import EmbeddingModel, Search
@@ -52,6 +56,7 @@ router.register("runs", Runs)
 router.register("extractions", Extractions)
 router.register("suites", suites.Suites)
 router.register("eval-runs", EvalRuns)
+router.register("feedback", feedback.FeedbackQueue)
 router.register("jobs", Jobs)
 router.register("schedules", Schedules)
 router.register("notices", notices.Notices)
@@ -66,7 +71,11 @@ urlpatterns = [
     *used_by_routes(),
     *links.urlpatterns,
     *notices.urlpatterns,
+    *results.urlpatterns,
     *suites.urlpatterns,
+    *gates.urlpatterns,
+    *feedback.urlpatterns,
+    *run_cases.urlpatterns,
     path("suites/<str:name>/runs", SuiteRuns.as_view({"get": "list", "post": "create"})),
     path("agent-pushes", AgentPushes.as_view()),
     path("skill-files", SkillFiles.as_view()),

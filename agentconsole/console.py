@@ -44,6 +44,9 @@ SIDEBAR = {
     ],
     "Prove": [
         _page("Suites", "checklist", "/admin/evals/suite/"),
+        _page("Eval runs", "experiment", "/admin/evals/evalrun/"),
+        _page("Feedback", "thumbs_up_down", "/admin/runs/feedback/")
+        | {"badge": "evals.feedback.admin.count_complaints"},
     ],
     "Watch": [
         _page("Conversations", "forum", "/admin/runs/conversation/"),

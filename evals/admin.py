@@ -1,3 +1,6 @@
 """Registers the pages of every part."""
 
+from evals.results import admin as results  # noqa: F401
 from evals.suites import admin as suites  # noqa: F401
+from evals.feedback import admin as feedback  # noqa: F401
+from evals.gates import admin as gates  # noqa: F401

@@ -40,9 +40,9 @@ def as_csv(extractions: ExtractionQuerySet) -> Iterator[str]:
     """A column for each key of any output, those of the latest contract first."""
     layouts = extractions.values("columns").annotate(latest=Max("id")).order_by("-latest")
     keys = list(dict.fromkeys(key for layout in layouts for key in layout["columns"]))
-    yield BYTE_ORDER_MARK + _lines([[*FACTS, *(f"output.{key}" for key in keys)]])
+    yield BYTE_ORDER_MARK + csv_lines([[*FACTS, *(f"output.{key}" for key in keys)]])
     for batch in _batches(extractions):
-        yield _lines(_row(extraction, keys) for extraction in batch)
+        yield csv_lines(_row(extraction, keys) for extraction in batch)
 
 
 def as_text(value: Any) -> str:
@@ -81,7 +81,7 @@ def _row(extraction: Extraction, keys: list[str]) -> list[Any]:
     return [*_facts(extraction).values(), *map((extraction.output or {}).get, keys)]
 
 
-def _lines(rows: Iterable[list[Any]]) -> str:
+def csv_lines(rows: Iterable[list[Any]]) -> str:
     text = io.StringIO()
     # All quoted, or a spreadsheet that splits at semicolons would find a formula inside a cell.
     csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(cell, row) for row in rows)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from evals.models import CaseResult
 from evals.results.passing import Change, change_between
+from evals.shapes import SCORES
 
 # The row comes first. The others find a case that was deleted, or deleted and imported again.
 IDENTITIES: tuple[Callable[[CaseResult], Hashable], ...] = (
@@ -26,6 +27,14 @@ class Pair:
 
     def __str__(self) -> str:
         return str(self.result)
+
+    @property
+    def moves(self) -> list[tuple[str, float | None, float | None]]:
+        """Each score that differs, with what it was and what it is."""
+        if not (self.before and self.after):
+            return []
+        both = [(s, self.before.scores.get(s), self.after.scores.get(s)) for s in SCORES]
+        return [(score, was, now) for score, was, now in both if was != now]
 
 
 def pair_cases(before: Sequence[CaseResult], after: Sequence[CaseResult]) -> list[Pair]:

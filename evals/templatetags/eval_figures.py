@@ -1,0 +1,63 @@
+from typing import Any
+
+from django import template
+
+from agents.extractors.export import as_text
+from evals.results import figures
+from evals.results.passing import shortfalls
+from evals.scoring.summary import Scores
+from evals.shapes import SCORES
+
+EXPECTATIONS = {
+    "answer": "Reference",
+    "exact": "Exactly",
+    "contains": "Contains",
+    "regex": "Matches",
+    "json_schema": "Fits",
+    "tools": "Tools",
+    "forbidden_tools": "Forbidden",
+    "agents": "Agents",
+    "sources": "Sources",
+}
+
+register = template.Library()
+register.filter("tried", figures.tried_by)
+
+
+@register.filter
+def measure_title(measure: str) -> str:
+    return figures.TITLES[measure]
+
+
+@register.filter
+def figure(value: float | None, measure: str) -> str:
+    return figures.figure(measure, value)
+
+
+@register.filter
+def signed(value: float | None, measure: str) -> str:
+    return figures.signed(measure, value)
+
+
+@register.filter
+def score_cells(scores: Scores) -> list[tuple[str, float | None, bool]]:
+    """Each score that a case has, and whether it is under its mark."""
+    short = shortfalls(scores)
+    return [(name, scores[name], name in short) for name in SCORES if name in scores]
+
+
+@register.filter
+def worth_reading(verdicts: dict[str, Any]) -> list[tuple[str, Any]]:
+    """The answer's verdict, and those on a route that was not taken."""
+    given = [(name, verdicts[name]) for name in SCORES if name in verdicts]
+    return [(name, each) for name, each in given if name == "answer" or each["score"] != 1]
+
+
+@register.filter
+def asked_for(expected: dict[str, Any]) -> list[tuple[str, str]]:
+    """What a case expects, as titles and texts."""
+    return [
+        (title, (", ".join(value) or "None") if isinstance(value, list) else as_text(value))
+        for key, title in EXPECTATIONS.items()
+        if (value := expected.get(key)) or (value == [] and key in ("tools", "agents"))
+    ]
