@@ -16,7 +16,7 @@ class Migration(migrations.Migration):
     dependencies = [
         ("accounts", "0002_time_zone_and_locale"),
         ("agents", "0002_revisions_by_trigger"),
-        ("runs", "0004_run_trace"),
+        ("runs", "0006_conversation_copy_of"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
@@ -243,6 +243,180 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="results",
                         to="evals.evalrun",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Replay",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("revision", models.PositiveIntegerField()),
+                (
+                    "status",
+                    models.TextField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("finished", "Finished"),
+                            ("failed", "Failed"),
+                        ],
+                        default="queued",
+                    ),
+                ),
+                ("error", models.JSONField(null=True)),
+                ("notes", models.JSONField(default=list)),
+                ("total", models.PositiveIntegerField()),
+                ("same", models.PositiveIntegerField(default=0)),
+                ("changed", models.PositiveIntegerField(default=0)),
+                ("diverged", models.PositiveIntegerField(default=0)),
+                ("failed", models.PositiveIntegerField(default=0)),
+                ("skipped", models.PositiveIntegerField(default=0)),
+                (
+                    "cost_usd",
+                    models.DecimalField(
+                        decimal_places=12,
+                        help_text="Empty if it is unknown.",
+                        max_digits=22,
+                        null=True,
+                        verbose_name="cost",
+                    ),
+                ),
+                (
+                    "cost_before_usd",
+                    models.DecimalField(
+                        decimal_places=12,
+                        help_text="Empty if it is unknown.",
+                        max_digits=22,
+                        null=True,
+                        verbose_name="cost",
+                    ),
+                ),
+                (
+                    "cost_after_usd",
+                    models.DecimalField(
+                        decimal_places=12,
+                        help_text="Empty if it is unknown.",
+                        max_digits=22,
+                        null=True,
+                        verbose_name="cost",
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("finished_at", models.DateTimeField(null=True)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="replays",
+                        to="agents.agent",
+                    ),
+                ),
+                (
+                    "started_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="ReplayResult",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "outcome",
+                    models.TextField(
+                        choices=[
+                            ("diverged", "Diverged"),
+                            ("failed", "Failed"),
+                            ("changed", "Changed"),
+                            ("same", "Same"),
+                            ("skipped", "Skipped"),
+                            ("pending", "Pending"),
+                        ],
+                        default="pending",
+                    ),
+                ),
+                ("why_skipped", models.JSONField(null=True)),
+                (
+                    "diverged_at",
+                    models.PositiveIntegerField(
+                        help_text="The step that the unrecorded call would have been.", null=True
+                    ),
+                ),
+                (
+                    "left_out",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.PositiveIntegerField(),
+                        default=list,
+                        help_text="The steps of the original whose calls were not made again.",
+                        size=None,
+                    ),
+                ),
+                (
+                    "cost_before_usd",
+                    models.DecimalField(
+                        decimal_places=12,
+                        help_text="Empty if it is unknown.",
+                        max_digits=22,
+                        null=True,
+                        verbose_name="cost",
+                    ),
+                ),
+                (
+                    "cost_after_usd",
+                    models.DecimalField(
+                        decimal_places=12,
+                        help_text="Empty if it is unknown.",
+                        max_digits=22,
+                        null=True,
+                        verbose_name="cost",
+                    ),
+                ),
+                (
+                    "original",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="runs.run",
+                    ),
+                ),
+                (
+                    "replay",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="results",
+                        to="evals.replay",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="runs.run",
                     ),
                 ),
             ],
@@ -483,6 +657,22 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["id"],
             },
+        ),
+        migrations.AddConstraint(
+            model_name="replay",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("status__in", ["queued", "running", "finished", "failed"])),
+                name="evals_replay_known_status",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="replayresult",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("outcome__in", ["diverged", "failed", "changed", "same", "skipped", "pending"])
+                ),
+                name="evals_replayresult_known_outcome",
+            ),
         ),
         pgtrigger.migrations.AddTrigger(
             model_name="suite",
