@@ -22,12 +22,13 @@ from core.api.errors import no_such_route
 from core.jobs.api import Jobs
 from core.jobs.schedules.api import Schedules
 from core.notices import api as notices
-from evals.results import api as results
-from evals.running.api import EvalRuns, SuiteRuns
 from core.tracing.api import TraceBackends
-from evals.suites import api as suites
 from evals.feedback import api as run_cases
 from evals.gates import api as gates
+from evals.replays import api as replays
+from evals.results import api as results
+from evals.running.api import EvalRuns, SuiteRuns
+from evals.suites import api as suites
 from knowledge.api.documents import Documents
 from knowledge.api.folders import Folders
 from knowledge.search.api import EmbeddingModel, Search
@@ -57,6 +58,7 @@ router.register("extractions", Extractions)
 router.register("suites", suites.Suites)
 router.register("eval-runs", EvalRuns)
 router.register("feedback", feedback.FeedbackQueue)
+router.register("replays", replays.Replays)
 router.register("jobs", Jobs)
 router.register("schedules", Schedules)
 router.register("notices", notices.Notices)
@@ -73,6 +75,7 @@ urlpatterns = [
     *notices.urlpatterns,
     *results.urlpatterns,
     *suites.urlpatterns,
+    *replays.urlpatterns,
     *gates.urlpatterns,
     *feedback.urlpatterns,
     *run_cases.urlpatterns,

@@ -22,7 +22,9 @@ from agents.models import Agent, Category, Load
 from agents.reachable import reachable_from
 from agents.services import delete_agent, save_agent
 from agents.services.contracts import action_targets
+from agents.services.revisions import find_revision
 from core.console import badge, caller_of
+from core.console.sections import sections_of
 from core.errors import AppError
 from core.writes import configuring
 from knowledge.services import folder_tree
@@ -132,6 +134,7 @@ class AgentAdmin(ContextPage, ManagingViews, HistoryPages):
             draft=f"{agent.name}@draft",
             versions=versions_for(caller_of(request), agent),
             standing=standing_of(agent),
+            publishing_sections=sections_of(request, find_revision(agent, None)),
             too_many_tools=too_many_tools(agent),
             reach=reachable_from(caller_of(request), agent),
             **shared,

@@ -13,6 +13,7 @@ from agents.models import Agent
 from agents.services.revisions import find_revision, publish_agent, roll_back_agent, unpublish_agent
 from agents.services.skills import withhold_skills
 from core.console import RowsAdmin, caller_of, row_view
+from core.console.sections import sections_of
 from core.errors import Conflict, Invalid
 from providers.models import LanguageModel, ModelKind
 
@@ -35,6 +36,7 @@ class HistoryPages(RowsAdmin):
             (found, side_by_side(words) if (words := found.words) else None)
             for found in differences(*specs)
         ]
+        context["publishing_sections"] = sections_of(request, context["after"])
         events = timeline_of(agent, request.GET.get("page"))
         template = "agents/history/page.html"
         return self.page(request, template, agent, changes=changes, events=events, **context)

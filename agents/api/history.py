@@ -49,6 +49,8 @@ class Rollback(Keys):
 
 class Publish(Keys):
     revision: int | None = Field(None, description="Left out: the newest.")
+    override: bool = Field(False, description="For an admin: even if a gate refuses it.")
+    reason: str = Field("", description="An override needs one.")
 
 
 class Change(BaseModel):
@@ -109,8 +111,9 @@ class HistoryRoutes(Rows[Agent]):
     def publish(self, request: Request, name: str) -> Response:
         """Callers get this revision from now on, whatever is saved later."""
         with agent_as_read(self) as agent:
-            number = parse_as(Publish, request.data if request.stream else {}).revision
-            publish_agent(self.caller, agent, number)
+            asked = parse_as(Publish, request.data if request.stream else {})
+            reason = asked.reason or request.query_params.get("reason", "")
+            publish_agent(self.caller, agent, asked.revision, reason, override=asked.override)
         return self.shown(agent)
 
     @extend_schema(request=None, responses=AgentRow, parameters=[IF_MATCH])

@@ -1,5 +1,7 @@
 """Choosing the revision that callers get, and taking an agent's rows back to an earlier one."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from agents.document import AgentChanges, Json
@@ -11,6 +13,7 @@ from core.accounts.caller import Caller
 from core.accounts.models import Organization
 from core.errors import Conflict, Invalid, NotFound
 from core.parsing import parse_as
+from core.text import storable
 from core.writes import configuring
 from providers.models import LanguageModel
 from providers.tools.models import Server
@@ -22,6 +25,24 @@ PLAIN_KEYS = {
 }
 
 
+@dataclass(frozen=True, slots=True)
+class Publishing:
+    caller: Caller
+    agent: Agent
+    revision: int | None  # None: always the newest
+    override_reason: str = ""  # an admin's, for going against a rule
+
+
+Rule = Callable[[Publishing], None]
+_RULES: list[Rule] = []
+
+
+def publishing_rule(rule: Rule) -> Rule:
+    """Registers a function that may refuse, with an AppError, to change what callers get."""
+    _RULES.append(rule)
+    return rule
+
+
 def find_revision(agent: Agent, number: int | None) -> Revision:
     """None is the newest."""
     revisions = agent.revisions.all() if number is None else agent.revisions.filter(number=number)
@@ -30,11 +51,14 @@ def find_revision(agent: Agent, number: int | None) -> Revision:
     raise NotFound(f"{agent} has no revision {number}.")
 
 
-def publish_agent(caller: Caller, agent: Agent, number: int | None, reason: str = "") -> None:
+def publish_agent(
+    caller: Caller, agent: Agent, number: int | None, reason: str = "", *, override: bool = False
+) -> None:
     """Callers get this revision, or with None the one that is now the newest, until the next."""
     with configuring(caller, reason):
         agent.require_editor(caller)
-        _serve(caller, agent, find_revision(agent, number))
+        override_reason = _justified(caller, reason) if override else ""
+        _serve(caller, agent, find_revision(agent, number), override_reason)
 
 
 def unpublish_agent(caller: Caller, agent: Agent, reason: str = "") -> None:
@@ -44,13 +68,25 @@ def unpublish_agent(caller: Caller, agent: Agent, reason: str = "") -> None:
         _serve(caller, agent, None)
 
 
-def _serve(caller: Caller, agent: Agent, revision: Revision | None) -> None:
+def _justified(caller: Caller, reason: str) -> str:
+    caller.require_admin("override a gate")
+    if reason := storable(reason).strip():
+        return reason
+    raise Invalid("Say why the gate is overridden.", field="reason")
+
+
+def _serve(
+    caller: Caller, agent: Agent, revision: Revision | None, override_reason: str = ""
+) -> None:
     """The one place that changes `published`, and so the place for any rule about doing so."""
     if revision:
         names = _Names(caller, agent, takes_namesakes=False)
         _keys_of(AgentSpec.model_validate(revision.spec), names)
         names.require_all(f"Revision {revision.number} cannot be published")
-    agent.published = revision.number if revision else None
+    number = revision.number if revision else None
+    for rule in _RULES:
+        rule(Publishing(caller, agent, number, override_reason))
+    agent.published = number
     agent.save(update_fields=["published"])
 
 

@@ -1,9 +1,17 @@
+from typing import Self
+
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from agents.models import Agent
+from core.accounts.caller import Caller
 from core.accounts.models import audited
 from evals.models.suite import Suite
+
+
+class GateQuerySet(models.QuerySet["Gate"]):
+    def visible_to(self, caller: Caller) -> Self:
+        return self.filter(agent__in=Agent.objects.editable_by(caller))
 
 
 class Gate(models.Model):
@@ -16,6 +24,8 @@ class Gate(models.Model):
         default=False, help_text="Every case that the published revision passed must still pass."
     )
 
+    objects = GateQuerySet.as_manager()
+
     class Meta:
         constraints = [
             models.CheckConstraint(name="gate_score", condition=models.Q(min_score__range=(0, 1)))
@@ -25,4 +35,4 @@ class Gate(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"the gate of {self.agent}"
+        return f"Gate of {self.agent}"

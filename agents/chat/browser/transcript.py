@@ -9,7 +9,16 @@ from django.db.models import Prefetch, Q
 from agents.chat.browser.frames import Frame, citation_frames, ended, frames_of
 from agents.chat.browser.stored import StoredTrees
 from agents.runs.delegation.tree import tree_of
-from agents.runs.models import UNFINISHED, Attachment, Conversation, Message, Role, Run, RunStatus
+from agents.runs.models import (
+    UNFINISHED,
+    Attachment,
+    Conversation,
+    Feedback,
+    Message,
+    Role,
+    Run,
+    RunStatus,
+)
 from agents.runs.retrieval.cited import documents_by_run
 from agents.runs.retrieval.reading import Cited
 from core.accounts.caller import Caller
@@ -48,11 +57,13 @@ def read_transcript(caller: Caller, conversation_id: UUID, before: int | None = 
     last_run = page[-1].run if page else None
     cited = documents_by_run(caller, conversation.id, [m.run_id for m in page if m.run_id])
     trees = StoredTrees(caller, [message.run for message in page if message.run])
+    own = Feedback.objects.filter(user=caller.user_id, run__in=[m.run_id for m in page])
+    given = {feedback.run_id: feedback for feedback in own}
     return Transcript(
         agent=conversation.agent.name if conversation.agent else None,
         title=conversation.title,
         has_attachments=conversation.has_attachments,
-        entries=[entry for message in page for entry in _entries(message, trees, cited)],
+        entries=[entry for message in page for entry in _entries(message, trees, cited, given)],
         earlier=page[0].id if len(found) > len(page) else None,
         unfinished=last_run if last_run and last_run.status in UNFINISHED else None,
     )
@@ -65,7 +76,10 @@ def read_citations(caller: Caller, conversation_id: UUID, run_id: UUID) -> list[
 
 
 def _entries(
-    message: Message, trees: StoredTrees, cited: Mapping[UUID, Sequence[Cited]]
+    message: Message,
+    trees: StoredTrees,
+    cited: Mapping[UUID, Sequence[Cited]],
+    given: Mapping[UUID, Feedback],
 ) -> list[Frame]:
     if message.role == Role.ASSISTANT:
         frames = [*frames_of(TextDelta(message.text)), ended(RunStatus.SUCCEEDED, message.text)]
@@ -75,5 +89,7 @@ def _entries(
     if (run := message.run) is None:
         return [question]
     frames = trees.frames_of(run, cited.get(run.id, ()))
+    if feedback := given.get(run.id):
+        frames.append({"type": "feedback", "rating": feedback.rating, "comment": feedback.comment})
     answer = {"role": Role.ASSISTANT, "run": run.id, "agent": run.agent_name, "frames": frames}
     return [question, answer]

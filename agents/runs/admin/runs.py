@@ -12,6 +12,7 @@ from agents.runs.actions.firing import retry_action
 from agents.runs.admin import figures
 from agents.runs.admin.timeline import elapsed, timeline_of
 from agents.runs.admin.tree import branch_of
+from agents.runs.asked import delegated_question
 from agents.runs.models import UNFINISHED, Approval, Role, Run, RunStatus
 from agents.runs.retrieval.reading import Reading
 from agents.runs.turns import cancel_run
@@ -136,8 +137,7 @@ class RunAdmin(ReadOnlyAdmin):
 
 def _question_of(run: Run) -> str | None:
     if run.parent and run.parent_step:
-        call = run.parent.stored_steps.get(number=run.parent_step).data["call"]
-        return str(json.loads(call["arguments"])["question"])
+        return delegated_question(run.parent, run.parent_step)
     return run.messages.filter(role=Role.USER).values_list("text", flat=True).first()
 
 

@@ -6,9 +6,10 @@ import { calls } from "./calls.js";
 import { chained } from "./chained.js";
 import { citations } from "./citations.js";
 import { connect } from "./connect.js";
+import { feedback } from "./feedback.js";
 import { notes } from "./notes.js";
 import { output } from "./output.js";
 import { reasoning } from "./reasoning.js";
 import { text } from "./text.js";
 
-export const PARTS = [text, reasoning, calls, approvals, output, chained, citations, notes, connect, actions];
+export const PARTS = [text, reasoning, calls, approvals, output, chained, citations, notes, connect, actions, feedback];

@@ -1,0 +1,1 @@
+"""What a revision must score before callers may get it."""
