@@ -1,3 +1,4 @@
 """Registers the jobs of every part."""
 
+from evals.replays import jobs as replays  # noqa: F401
 from evals.running import jobs as running  # noqa: F401

@@ -44,7 +44,7 @@ def start_eval(caller: Caller, suite: Suite, request: EvalRequest) -> EvalRun:
         name=storable(request.name).strip(),
         started_by_id=caller.user_id,
         agent=suite.agent,
-        revision=_revision_of(suite.agent, request.revision),
+        revision=revision_of(suite.agent, request.revision),
         model=request.model,
         judge=suite.judge,
         judge_revision=_served_revision(suite.judge) if suite.judge else None,
@@ -121,7 +121,7 @@ def _check_cap(cap: Decimal) -> None:
         raise Invalid(f"Choose from 0 to {MAX_CAP_USD:,} dollars.", field="max_cost_usd")
 
 
-def _revision_of(agent: Agent, asked: int | None) -> int:
+def revision_of(agent: Agent, asked: int | None) -> int:
     revisions = agent.revisions.all() if asked is None else agent.revisions.filter(number=asked)
     if number := revisions.order_by("-number").values_list("number", flat=True).first():
         return number
@@ -129,7 +129,7 @@ def _revision_of(agent: Agent, asked: int | None) -> int:
 
 
 def _served_revision(agent: Agent) -> int:
-    return _revision_of(agent, agent.published)
+    return revision_of(agent, agent.published)
 
 
 def _queue(caller: Caller, eval_run: EvalRun) -> None:

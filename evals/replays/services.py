@@ -1,0 +1,87 @@
+"""Starting and cancelling a replay."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from agents.models import Agent
+from agents.runs.models import Run, RunStatus
+from agents.runs.serving import serve
+from core.accounts.caller import Caller
+from core.errors import AppError, Conflict, Invalid
+from core.jobs import enqueue
+from core.jobs.attempts import give_up
+from core.jobs.models import Job, JobStatus
+from evals.models import Replay, ReplayResult
+from evals.replays import tallies
+from evals.replays.jobs import replay_runs
+from evals.running.starting import revision_of
+
+MAX_RUNS = 1000
+
+
+@transaction.atomic
+def start_replay(
+    caller: Caller,
+    agent: Agent,
+    *,
+    runs: Sequence[UUID] | None = None,
+    last: int | None = None,
+    revision: int | None = None,
+) -> Replay:
+    """Of the `runs` that are named, or of the `last` real ones. No revision is the newest."""
+    agent.require_editor(caller)
+    if runs is not None and last is None:
+        chosen = _named(caller, agent, runs)
+    elif last is not None and runs is None:
+        chosen = _latest(caller, agent, last)
+    else:
+        raise Invalid("Give either `runs`, a list of ids, or `last`, a number.")
+    replay = Replay(
+        agent=agent,
+        revision=revision_of(agent, revision),
+        started_by_id=caller.user_id,
+        total=len(chosen),
+    )
+    serve(caller, replay.reference, with_tools=False)  # refuses at once what could not run
+    replay.save()
+    ReplayResult.objects.bulk_create(ReplayResult(replay=replay, original_id=id) for id in chosen)
+    enqueue(replay_runs, caller, subject=replay.reference, key=str(replay.id), replay_id=replay.id)
+    return replay
+
+
+@transaction.atomic
+def cancel_replay(caller: Caller, replay: Replay) -> None:
+    """It fails as `cancelled`, and keeps the results that it had."""
+    replay.agent.require_editor(caller)
+    error = AppError(f"Cancelled by {caller.username}.", code="cancelled")
+    if not tallies.end(replay.id, error):
+        raise Conflict("This replay has already ended.", code="replay_ended")
+    jobs = Job.objects.unfinished().filter(kind=replay_runs.name, key=str(replay.id))
+    for job in jobs:
+        give_up(job, jobs, error, JobStatus.CANCELLED)
+
+
+def real_runs(caller: Caller, agent: Agent) -> QuerySet[Run]:
+    """Those that `last` counts, newest first."""
+    runs = Run.objects.visible_to(caller).live()
+    return runs.filter(agent=agent, parent=None, status=RunStatus.SUCCEEDED)
+
+
+def _latest(caller: Caller, agent: Agent, count: int) -> list[UUID]:
+    if not 1 <= count <= MAX_RUNS:
+        raise Invalid(f"Choose from 1 to {MAX_RUNS:,}.", field="last")
+    if ids := list(real_runs(caller, agent).values_list("id", flat=True)[:count]):
+        return ids
+    raise Conflict(f"The agent {agent.name} has no real runs to replay yet.", code="no_runs")
+
+
+def _named(caller: Caller, agent: Agent, ids: Sequence[UUID]) -> list[UUID]:
+    if not 1 <= len(ids) <= MAX_RUNS:
+        raise Invalid(f"Name from 1 to {MAX_RUNS:,}.", field="runs")
+    readable = Run.objects.visible_to(caller).filter(agent=agent, id__in=ids)
+    if unknown := set(ids) - set(readable.values_list("id", flat=True)):
+        raise Invalid(f"The agent {agent.name} has no run “{min(unknown)}”.", field="runs")
+    return list(dict.fromkeys(ids))
