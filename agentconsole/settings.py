@@ -265,6 +265,8 @@ SPECTACULAR_SETTINGS = {
     ],
     "ENUM_NAME_OVERRIDES": {
         "RunStatusEnum": "agents.runs.models.RunStatus",
+        "ReplayOutcomeEnum": "evals.models.ReplayOutcome",
+        "EvalStatusEnum": "evals.models.EvalStatus",
         "VisibilityEnum": ["private", "org", "public"],
     },
     "SWAGGER_UI_DIST": "SIDECAR",
