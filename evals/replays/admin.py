@@ -42,8 +42,8 @@ class ReplayForm(forms.Form):
         required=False, min_value=1, widget=forms.NumberInput({"placeholder": "The newest"})
     )
 
-    def __init__(self, caller: Caller, *args: Any, **options: Any) -> None:
-        super().__init__(*args, label_suffix="", **options)
+    def __init__(self, caller: Caller, data: Any, initial: dict[str, Any]) -> None:
+        super().__init__(data, initial=initial, label_suffix="")
         choice: Any = self.fields["agent"]
         choice.queryset = Agent.objects.editable_by(caller).filter(archived_at=None)
 
@@ -123,6 +123,6 @@ class ReplayAdmin(ReadOnlyAdmin):
 @row_section(Agent)
 def replays_of(request: HttpRequest, agent: Agent) -> str:
     runs = services.real_runs(caller_of(request), agent)[:USUAL_RUNS].count()
-    recent = agent.replays.all()[:RECENT_REPLAYS]
+    recent = Replay.objects.filter(agent=agent)[:RECENT_REPLAYS]
     shown = {"agent": agent, "runs": runs, "replays": recent}
     return render_to_string("evals/replays/panel.html", shown, request)

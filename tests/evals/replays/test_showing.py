@@ -115,7 +115,7 @@ def test_the_turn_is_as_it_was_but_for_the_revisions_own_parts(
 
     door.run(member, agent, "A later turn.", first["conversation"])
     admin.api("DELETE", f"/documents/{leave['id']}")
-    User.objects.filter(id=member.user.id).update(time_zone="Asia/Tokyo")
+    User.objects.filter(id=member.user.id).update(full_name="Renamed", timezone="Asia/Tokyo")
     skills[0] = skill("new", "Be kind.", "match")
     world.edit(agent, description="Second prompt.", skills=skills, settings={"temperature": 0.5})
     admin.api("PATCH", "/skills/manual", {"content": "Page two."})
