@@ -23,6 +23,8 @@ from core.jobs.api import Jobs
 from core.jobs.schedules.api import Schedules
 from core.notices import api as notices
 from core.tracing.api import TraceBackends
+from evals.datasets.api import SuiteDataset
+from evals.documents.api import SuiteDocuments, SuitePushes
 from evals.feedback import api as run_cases
 from evals.gates import api as gates
 from evals.replays import api as replays
@@ -80,6 +82,9 @@ urlpatterns = [
     *feedback.urlpatterns,
     *run_cases.urlpatterns,
     path("suites/<str:name>/runs", SuiteRuns.as_view({"get": "list", "post": "create"})),
+    path("suites/<str:name>/document", SuiteDocuments.as_view({"get": "document"})),
+    path("suites/<str:name>/refresh", SuiteDataset.as_view({"post": "refresh"})),
+    path("suite-pushes", SuitePushes.as_view()),
     path("agent-pushes", AgentPushes.as_view()),
     path("skill-files", SkillFiles.as_view()),
     path("folders", Folders.as_view()),

@@ -1,18 +1,12 @@
-"""Writes an installation's agents to files."""
+"""Writes an installation's agents and suites to files."""
 
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from urllib.parse import quote
 
-from agentconsole.agent_files.sources import (
-    BASE_KEY,
-    BASE_PREFIX,
-    SUFFIXES,
-    by_name,
-    files_in,
-    read_file,
-)
+from agentconsole.agent_files.fetching import fetch
+from agentconsole.agent_files.sources import SUFFIXES, Source, by_name, files_in, read_file
+from agentconsole.agent_files.suites import suite_file, suite_meant_by, suites_beside
 from agentconsole.client.api import Client
 from agents.document import Json
 from core.errors import Invalid
@@ -22,16 +16,21 @@ from core.yaml_writing import to_yaml
 def pull(client: Client, target: str, names: Sequence[str]) -> Iterator[tuple[Path, bool]]:
     """Each file, and whether it changed. Nothing is written until all have been fetched."""
     path = Path(target)
+    suites: dict[Path, Json] = {}
     if path.is_dir() or target.endswith("/"):
-        places = _places_in(path, names or _editable_agents(client))
+        present = [read_file(file) for file in files_in(path)]
+        places = _places_in(path, present, names or _editable_agents(client))
+        suites = suites_beside(client, places, present)
     elif path.suffix.lower() not in SUFFIXES:
         raise Invalid(f"Pull to a file, such as {target}.yaml, or to a folder, such as {target}/.")
     elif len(names) > 1:
         raise Invalid("A file holds one agent. Pull several to a folder.")
+    elif suite := suite_meant_by(path, names):
+        places, suites = {}, dict([suite_file(client, suite, path)])
     else:
         places = {path: names[0] if names else read_file(path).name if path.exists() else path.stem}
-    documents = {place: _fetch(client, name) for place, name in places.items()}
-    for place, document in documents.items():
+    documents = {place: fetch(client, "agents", name) for place, name in places.items()}
+    for place, document in (documents | suites).items():
         yield place, _write(place, document)
 
 
@@ -40,11 +39,11 @@ def _editable_agents(client: Client) -> list[str]:
     return [row["name"] for row in rows if row["editable"] and not row["archived"]]
 
 
-def _places_in(folder: Path, names: Sequence[str]) -> dict[Path, str]:
+def _places_in(folder: Path, sources: Sequence[Source], names: Sequence[str]) -> dict[Path, str]:
     """An agent that already has a file keeps it, whatever that is called."""
-    present = by_name([read_file(path) for path in files_in(folder)])
+    present = by_name(sources)
     # Some file systems take Desk.yaml and desk.yaml for one file.
-    holders = {source.label.lower(): name for name, source in present.items()}
+    holders = {s.label.lower(): f"suite {s.name}" if s.is_suite else s.name for s in sources}
     places = {}
     for name in names:
         place = Path(present[name].label) if name in present else folder / f"{name}.yaml"
@@ -52,12 +51,6 @@ def _places_in(folder: Path, names: Sequence[str]) -> dict[Path, str]:
             raise Invalid(f"{place} is taken by “{holder}”. Pull “{name}” to a file of its own.")
         places[place] = name
     return places
-
-
-def _fetch(client: Client, name: str) -> Json:
-    response = client.request("GET", f"/api/v1/agents/{quote(name, safe='')}/document")
-    tag = response.headers["ETag"].removeprefix("W/").strip('"')
-    return {BASE_KEY: BASE_PREFIX + tag} | response.json()
 
 
 def _write(path: Path, document: Json) -> bool:
@@ -78,5 +71,7 @@ def _already_says(path: Path, document: Json) -> bool:
         present = read_file(path).document
     except Invalid:
         return False
+    if "suite" in document:
+        return present == document
     # As text, because the order of properties counts.
     return json.dumps(sorted(present.items())) == json.dumps(sorted(document.items()))

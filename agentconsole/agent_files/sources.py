@@ -26,8 +26,13 @@ class Source:
     written: Written | None = None
 
     @property
+    def is_suite(self) -> bool:
+        """By a key that no agent's document may have, so the file may be called anything."""
+        return "suite" in self.document
+
+    @property
     def name(self) -> str:
-        return str(self.document["name"])
+        return str(self.document["suite" if self.is_suite else "name"])
 
     @property
     def base(self) -> str | None:
@@ -52,12 +57,14 @@ def read_sources(targets: Sequence[str]) -> list[Source]:
             found[target] = _read_class(target)
         else:
             raise Invalid(f"There is no file or folder {target}.")
-    return list(by_name(list(found.values())).values())
+    sources = list(found.values())
+    return [*by_name(sources).values(), *by_name(sources, suites=True).values()]
 
 
-def by_name(sources: Sequence[Source]) -> dict[str, Source]:
+def by_name(sources: Sequence[Source], *, suites: bool = False) -> dict[str, Source]:
+    """The agents among them, or the suites."""
     named: dict[str, Source] = {}
-    for source in sources:
+    for source in (each for each in sources if each.is_suite == suites):
         if (first := named.setdefault(source.name, source)) is not source:
             raise Invalid(f"{first.label} and {source.label} are both named “{source.name}”.")
     return named
@@ -78,6 +85,8 @@ def read_file(path: Path) -> Source:
     with _blaming(str(path)):
         if not isinstance(value := written.parse(), dict):
             raise Invalid("It must hold an object of keys and values.")
+        if "suite" in value:
+            return Source(str(path), value, written)
         return Source(str(path), {"name": path.stem} | with_root(value), written)
 
 

@@ -10,9 +10,9 @@ from core.errors import AppError
 class Refused(AppError):
     """An error that the installation answered with. `body` is the whole of it."""
 
-    def __init__(self, body: dict[str, Any]) -> None:
+    def __init__(self, body: dict[str, Any], status: int = 500) -> None:
         super().__init__(body["message"], code=body.get("code"))
-        self.body = body
+        self.body, self.status = body, status
 
 
 class Client:
@@ -52,7 +52,7 @@ class Client:
 def _failure_of(response: httpx2.Response) -> AppError:
     response.read()
     try:
-        return Refused(response.json()["error"])
+        return Refused(response.json()["error"], response.status_code)
     except (ValueError, LookupError, TypeError):
         where = (
             f", pointing to {response.headers['Location']}"

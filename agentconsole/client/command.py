@@ -31,6 +31,7 @@ class ClientCommand(BaseCommand):
     """Each action is a method that takes a `Client`, and its own arguments by name."""
 
     requires_system_checks = []
+    could_not_run = COULD_NOT_RUN
 
     def add_actions(self) -> None:
         raise NotImplementedError
@@ -55,12 +56,15 @@ class ClientCommand(BaseCommand):
             with _connect(options["url"], options["token"], options["username"]) as http:
                 method(Client(http), **options)
         except (AppError, CommandError, OSError) as error:
-            raise CommandError(printable(str(error)), returncode=COULD_NOT_RUN) from error
+            raise self.failure(error) from error
         except KeyboardInterrupt:
             sys.exit(INTERRUPTED)
         except Exception:
             traceback.print_exc()
-            sys.exit(COULD_NOT_RUN)
+            sys.exit(self.could_not_run)
+
+    def failure(self, error: Exception) -> CommandError:
+        return CommandError(printable(str(error)), returncode=self.could_not_run)
 
     def say(self, text: str, end: str = "\n") -> None:
         self.stdout.write(printable(text) + end, ending="")

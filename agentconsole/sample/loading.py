@@ -17,6 +17,8 @@ from core.accounts.caller import Caller
 from core.errors import Conflict
 from core.parsing import parse_yaml
 from core.writes import configuring
+from evals.documents.pushes import push_suites
+from evals.models import Suite
 from knowledge.models import Document
 from knowledge.services import upload
 from providers.models import LanguageModel, ModelKind
@@ -39,6 +41,7 @@ def load_sample(caller: Caller, model: str | None = None) -> list[str]:
             *_add_skills(caller),
             *_add_agents(caller, chosen),
             *_add_documents(caller),
+            *_add_suites(caller),
         ]
 
 
@@ -83,6 +86,16 @@ def _add_agents(caller: Caller, model: str) -> Iterator[str]:
         if not Agent.objects.filter(in_its_place).exists():
             new.append(document)
     yield from (f"agent {pushed.name}, on {model}" for pushed in push_documents(caller, new, {}))
+
+
+def _add_suites(caller: Caller) -> Iterator[str]:
+    """Only for the sample's own desk, and never for somebody's agent that has its name."""
+    desks = Agent.objects.filter(archived_at=None, tool_bindings__server__url=ADDRESS)
+    for path in sorted((FOLDER / "suites").glob("*.yaml")):
+        document = parse_yaml(path.read_bytes())
+        is_taken = Suite.objects.filter(name=document["suite"]).exists()
+        if not is_taken and desks.filter(name=document["agent"]).exists():
+            yield from (f"suite {pushed.name}" for pushed in push_suites(caller, [document], {}))
 
 
 def _add_documents(caller: Caller) -> Iterator[str]:

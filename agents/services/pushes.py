@@ -45,7 +45,7 @@ def push_documents(
         pushes = _prepared(caller, documents, bases)
         for step in (_Push.make_ready, _Push.save):
             for index, push in enumerate(pushes):
-                with _blaming(index):
+                with blaming(f"documents[{index}]"):
                     step(push, caller)
         if not force and (lost := [each for push in pushes for each in push.overwritten()]):
             names = ", ".join(dict.fromkeys(f"“{each.agent}”" for each in lost))
@@ -124,7 +124,7 @@ class _Push:
 def _prepared(caller: Caller, documents: Sequence[Any], bases: Mapping[str, str]) -> list[_Push]:
     pushes: dict[str, _Push] = {}
     for index, value in enumerate(documents):
-        with _blaming(index):
+        with blaming(f"documents[{index}]"):
             document = parse_document(value)
             if not (name := document.name):
                 raise Invalid("This key is required.", field="name")
@@ -139,9 +139,9 @@ def _prepared(caller: Caller, documents: Sequence[Any], bases: Mapping[str, str]
 
 
 @contextmanager
-def _blaming(index: int) -> Iterator[None]:
+def blaming(place: str) -> Iterator[None]:
     try:
         yield
     except AppError as error:
-        key = ".".join(filter(None, [f"documents[{index}]", error.field]))
+        key = ".".join(filter(None, [place, error.field]))
         raise type(error)(error.reason, code=error.code, field=key) from error

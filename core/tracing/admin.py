@@ -24,6 +24,8 @@ class BackendForm(SecretForm):
         cleaned = super().clean() or self.cleaned_data
         if cleaned.get("kind") != "otlp":  # its switch is hidden then
             cleaned["send_logs"] = False
+        if cleaned.get("kind") != "langfuse":
+            cleaned["share_datasets"] = False
         return cleaned
 
 
@@ -45,6 +47,7 @@ class Backends(SecretsAdmin):
     change_form_template = "tracing/backend.html"
     conditional_fields = {
         "public_key": "kind == 'langfuse'",
+        "share_datasets": "kind == 'langfuse'",
         "space_id": "kind == 'arize'",
         "key_header": "kind == 'otlp'",
         "send_logs": "kind == 'otlp'",
@@ -58,7 +61,7 @@ class Backends(SecretsAdmin):
         removable = ["remove_secret"] if obj and obj.has_secret else []
         return [
             *("name", "kind", "url", "public_key", "space_id", "api_key", *removable),
-            *("key_header", "project", "enabled", "send_content", "send_logs"),
+            *("key_header", "project", "enabled", "send_content", "send_logs", "share_datasets"),
         ]
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:

@@ -22,7 +22,8 @@ class TraceBackendSerializer(RowSerializer[Backend]):
         model = Backend
         fields = [
             *("id", "name", "kind", "url", "key_header", "public_key", "space_id", "project"),
-            *("enabled", "send_content", "send_logs", "configured", "has_datasets"),
+            *("enabled", "send_content", "send_logs", "configured"),
+            *("has_datasets", "share_datasets"),
             *("status", "error", "tried_at", "created_at"),
         ]
 

@@ -63,6 +63,10 @@ class Backend(models.Model):
         help_text="Prompts, messages, tool arguments and results, and passages from any folder.",
     )
     send_logs = models.BooleanField(default=False, help_text="The server's warnings and errors.")
+    share_datasets = models.BooleanField(
+        default=False,
+        help_text="Any author's suite may follow any dataset of this project, and send it scores.",
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     tried_at = models.DateTimeField(null=True, blank=True, editable=False)
@@ -92,6 +96,8 @@ class Backend(models.Model):
             raise ValidationError({"url": "Leave out everything from the ? or # on."})
         if self.send_logs and self.kind != BackendKind.OTLP:
             raise ValidationError({"send_logs": "Only an OTLP backend takes logs."})
+        if self.share_datasets and not self.has_datasets:
+            raise ValidationError({"share_datasets": "This has no datasets. Only Langfuse has."})
 
     @property
     def vendor(self) -> Vendor:

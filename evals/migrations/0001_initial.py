@@ -22,6 +22,113 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Suite",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "name",
+                    models.CharField(
+                        max_length=64,
+                        unique=True,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^[A-Za-z0-9][A-Za-z0-9._-]*\\Z",
+                                "Use letters, digits, dots, hyphens and underscores, starting with a letter or a digit.",
+                            )
+                        ],
+                    ),
+                ),
+                ("description", models.TextField(blank=True)),
+                (
+                    "live_tools",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.TextField(),
+                        blank=True,
+                        default=list,
+                        help_text="Tools that may write, and are really called all the same.",
+                        size=None,
+                    ),
+                ),
+                (
+                    "concurrency",
+                    models.PositiveSmallIntegerField(
+                        default=8,
+                        help_text="How many cases run at once.",
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(32),
+                        ],
+                    ),
+                ),
+                (
+                    "max_cost_usd",
+                    models.DecimalField(
+                        blank=True,
+                        decimal_places=6,
+                        help_text="In US dollars, for each run, judge included.",
+                        max_digits=16,
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(0)],
+                        verbose_name="spending cap",
+                    ),
+                ),
+                (
+                    "dataset",
+                    models.TextField(
+                        blank=True,
+                        help_text="A Langfuse dataset, whose items are taken as cases before each run.",
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="suites",
+                        to="agents.agent",
+                    ),
+                ),
+                (
+                    "judge",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="Scores each answer. With none, an answer is compared with its reference.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="agents.agent",
+                    ),
+                ),
+                (
+                    "organization",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="Its authors may edit this too.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.organization",
+                    ),
+                ),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
             name="Case",
             fields=[
                 (
@@ -65,6 +172,14 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.SET_NULL,
                         related_name="+",
                         to="runs.run",
+                    ),
+                ),
+                (
+                    "suite",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="cases",
+                        to="evals.suite",
                     ),
                 ),
             ],
@@ -180,6 +295,14 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.SET_NULL,
                         related_name="+",
                         to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "suite",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="runs",
+                        to="evals.suite",
                     ),
                 ),
             ],
@@ -425,111 +548,26 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Suite",
+            name="SuitePushRecord",
             fields=[
                 (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    "suite",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="evals.suite",
                     ),
                 ),
+                ("fingerprints", models.JSONField(default=dict)),
                 (
-                    "name",
-                    models.CharField(
-                        max_length=64,
-                        unique=True,
-                        validators=[
-                            django.core.validators.RegexValidator(
-                                "^[A-Za-z0-9][A-Za-z0-9._-]*\\Z",
-                                "Use letters, digits, dots, hyphens and underscores, starting with a letter or a digit.",
-                            )
-                        ],
-                    ),
-                ),
-                ("description", models.TextField(blank=True)),
-                (
-                    "live_tools",
+                    "bases",
                     django.contrib.postgres.fields.ArrayField(
-                        base_field=models.TextField(),
-                        blank=True,
-                        default=list,
-                        help_text="Tools that may write, and are really called all the same.",
-                        size=None,
-                    ),
-                ),
-                (
-                    "concurrency",
-                    models.PositiveSmallIntegerField(
-                        default=8,
-                        help_text="How many cases run at once.",
-                        validators=[
-                            django.core.validators.MinValueValidator(1),
-                            django.core.validators.MaxValueValidator(32),
-                        ],
-                    ),
-                ),
-                (
-                    "max_cost_usd",
-                    models.DecimalField(
-                        blank=True,
-                        decimal_places=6,
-                        help_text="In US dollars, for each run, judge included.",
-                        max_digits=16,
-                        null=True,
-                        validators=[django.core.validators.MinValueValidator(0)],
-                        verbose_name="spending cap",
-                    ),
-                ),
-                (
-                    "dataset",
-                    models.TextField(
-                        blank=True,
-                        help_text="A Langfuse dataset, whose items replace the cases before each run.",
-                    ),
-                ),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "agent",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="suites",
-                        to="agents.agent",
-                    ),
-                ),
-                (
-                    "judge",
-                    models.ForeignKey(
-                        blank=True,
-                        help_text="Scores each answer. With none, an answer is compared with its reference.",
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="agents.agent",
-                    ),
-                ),
-                (
-                    "organization",
-                    models.ForeignKey(
-                        blank=True,
-                        help_text="Its authors may edit this too.",
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="accounts.organization",
-                    ),
-                ),
-                (
-                    "owner",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
+                        base_field=models.TextField(), default=list, size=None
                     ),
                 ),
             ],
-            options={
-                "ordering": ["name"],
-            },
         ),
         migrations.CreateModel(
             name="Gate",
@@ -573,20 +611,6 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-        ),
-        migrations.AddField(
-            model_name="evalrun",
-            name="suite",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="runs", to="evals.suite"
-            ),
-        ),
-        migrations.AddField(
-            model_name="case",
-            name="suite",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="cases", to="evals.suite"
-            ),
         ),
         migrations.CreateModel(
             name="Trial",

@@ -1,4 +1,5 @@
 from evals.models.gate import Gate
+from evals.models.push import SuitePushRecord
 from evals.models.replay import Replay, ReplayOutcome, ReplayResult
 from evals.models.run import UNFINISHED, CaseResult, EvalRun, EvalStatus, Trial
 from evals.models.suite import Case, Suite
@@ -14,5 +15,6 @@ __all__ = [
     "ReplayOutcome",
     "ReplayResult",
     "Suite",
+    "SuitePushRecord",
     "Trial",
 ]

@@ -57,7 +57,7 @@ class Suite(Owned):
         help_text="In US dollars, for each run, judge included.",
     )
     dataset = models.TextField(
-        blank=True, help_text="A Langfuse dataset, whose items replace the cases before each run."
+        blank=True, help_text="A Langfuse dataset, whose items are taken as cases before each run."
     )
     created_at = models.DateTimeField(default=timezone.now)
 

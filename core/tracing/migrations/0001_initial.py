@@ -128,6 +128,13 @@ class Migration(migrations.Migration):
                         default=False, help_text="The server's warnings and errors."
                     ),
                 ),
+                (
+                    "share_datasets",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Any author's suite may follow any dataset of this project, and send it scores.",
+                    ),
+                ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("tried_at", models.DateTimeField(blank=True, editable=False, null=True)),
                 ("traces_error", models.TextField(blank=True, editable=False)),

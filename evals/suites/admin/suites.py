@@ -9,6 +9,7 @@ from django.utils.html import format_html
 from core.console import badge, caller_of, row_view
 from core.console.forms import show_refusal
 from core.errors import AppError
+from evals.datasets.admin import RefreshButton
 from evals.models import Suite
 from evals.running.starting import start_eval
 from evals.suites.admin.cases import CasePages
@@ -21,7 +22,7 @@ CASES_PER_PAGE = 20
 
 
 @admin.register(Suite)
-class SuiteAdmin(CasePages):
+class SuiteAdmin(RefreshButton, CasePages):
     authors_write = True
     save_row = save_suite
     delete_row = delete_suite
@@ -31,7 +32,7 @@ class SuiteAdmin(CasePages):
         "a change, and see whether the draft is better. Add one, then write or import its cases."
     )
     when_deleted = "Its cases, eval runs and schedules go with it."
-    row_views = (*CasePages.row_views, "settings", "run")
+    row_views = (*CasePages.row_views, "settings", "run", "refresh")
 
     form = SuiteForm
     change_form_template = "evals/suites/settings.html"

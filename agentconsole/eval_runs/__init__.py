@@ -1,0 +1,1 @@
+"""Eval runs from the command line: following one to its end, and reporting on it."""
