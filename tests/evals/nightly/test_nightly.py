@@ -1,0 +1,86 @@
+import pytest
+from django.utils import timezone
+
+from core.jobs.schedules.ticking import tick
+from evals.models import EvalRun
+from tests.support.console import words
+from tests.support.schedules import come_due, firings, suite_of
+from tests.support.scripted import script
+
+
+def says(text):
+    return script({"text": text})
+
+
+@pytest.fixture
+def desk(world, author):
+    agent = world.agent(says("red green"), name="desk", by=author, organization="meridian")
+    suite = suite_of(author, agent, apple="red", lime="green", sky="blue")
+    author.api("POST", "/schedules", {"name": "nightly", "cron": "@daily", "suite": "desk"})
+    return suite
+
+
+@pytest.fixture
+def night(run_jobs):
+    def pass_night():
+        come_due()
+        run_jobs()
+        tick(timezone.now())
+        run_jobs()
+        return EvalRun.objects.first()
+
+    return pass_night
+
+
+def test_it_watches_what_callers_get_and_says_what_broke_and_who_changed_it(
+    desk, night, world, author, teammate, admin, run_jobs
+):
+    author.api("POST", "/agents/desk/publish", {})
+    first = night()
+    world.edit("desk", by=teammate, description=says("red blue"))
+    assert (night().revision, author.listed("/notices", "id")) == (first.revision, [])
+
+    admin.api("POST", "/agents/desk/publish", {})
+    author.api("POST", "/suites/desk/runs", {})
+    run_jobs()
+    worse = night()
+    (notice,) = author.api("GET", "/notices")["results"]
+    assert notice["title"] == "The suite desk regressed: 1 case no longer passes"
+    assert f"revision {worse.revision}" in notice["body"]
+    assert "made by teammate" in notice["body"] and "published by admin" in notice["body"]
+    assert notice["data"]["cases"] == [desk.cases.get(name="lime").id]
+    assert teammate.listed("/notices", "title") == [notice["title"]]
+    comparison, *others = (author.browser.get(link["url"]) for link in notice["links"])
+    assert "lime" in words(comparison) and {page.status_code for page in others} == {200}
+    assert firings(author)[0]["note"] == "1 case no longer passes."
+
+    night()
+    assert len(author.listed("/notices", "id")) == 1
+    assert "At 00:00 every day" in words(
+        author.browser.get(f"/admin/evals/suite/{desk.id}/change/")
+    )
+
+
+def test_a_night_that_says_nothing_is_a_failure_and_hides_no_regression(
+    desk, night, world, author, run_jobs
+):
+    author.api("POST", "/suites/desk/runs", {})
+    run_jobs()
+    world.edit("desk", description=script({"status": 401}))
+    night()
+    world.edit("desk", description=script({"status": 400}))
+    night()
+    world.edit("desk", description=says("green"))
+    desk.judge_id = world.edit(world.agent(says("Fine.")), visibility="public")["id"]
+    desk.save()
+    night()
+    desk.judge = None
+    desk.save()
+
+    come_due()
+    run_jobs()
+    EvalRun.objects.first().delete()
+    night()
+    codes = [(each["error"] or {}).get("code") for each in firings(author)]
+    assert codes == [None, "cancelled", "judge_failed", "agent_failed", "provider_auth"]
+    assert author.listed("/notices", "type") == ["suite.regressed", *["schedule.failed"] * 3]
