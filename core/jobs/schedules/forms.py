@@ -96,7 +96,7 @@ class ScheduleForm(TimingForm, RowForm):
         self.fields["input"].help_text = " ".join(kind.input_help for kind in kinds.values())
         self.fields["input"].widget.attrs["rows"] = 2
         if schedule.pk:
-            self.initial |= rhythm_of(schedule.cron)
+            self.initial.update(rhythm_of(schedule.cron))
             self.initial["subject"] = f"{schedule.subject_kind}:{schedule.subject_id}"
         else:
             self.initial["timezone"] = self.caller.profile.timezone or "UTC"
