@@ -1,1 +1,1 @@
-"""Agents and suites kept in git: reading their files and classes, pushing them, and pulling them."""
+"""Agents and suites kept in git: reading their files and classes, pushing and pulling them."""

@@ -3,29 +3,19 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import redirect_stderr, redirect_stdout
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from agentconsole.management.commands.agent import Command
 from agents.models import Agent, Revision
 from agents.runs.models import Conversation
 from bench.product import AGENTCONSOLE
+from tests.support.commands import command
 from tests.support.product import free_port
 from tests.support.scripted import call, script
 
-
-def agent(*words, exits=0):
-    """What `agentconsole agent WORDS` prints, run in this process on the tests' own home."""
-    code = 0
-    with redirect_stdout(output := io.StringIO()), redirect_stderr(output):
-        try:
-            Command().run_from_argv(["agentconsole", "agent", *words])
-        except SystemExit as stop:
-            code = stop.code
-    assert code == exits, output.getvalue()
-    return output.getvalue()
+agent = partial(command, "agent")
 
 
 @pytest.fixture(autouse=True)

@@ -43,6 +43,15 @@ def test_the_first_page_loads_a_desk_that_answers_with_its_tools_skills_and_docu
     unknown = door.run(member, DESK, script(call("part_price", part="anchor"), ECHO))
     assert "CW-300 (Mooring hook)" in unknown["text"]
 
+    assert admin.listed("/suites", "case_count") == [6]
+    admin.api("DELETE", f"/suites/{DESK}")  # as in a home that loaded it before it had a suite
+    assert load().startswith(f"Added the suite {DESK}.\nTry")
+    assert "nothing was changed" in load()
+    started = admin.api("POST", f"/suites/{DESK}/runs", {})
+    library.run_jobs()
+    scores = admin.api("GET", f"/eval-runs/{started['id']}")["scores"]
+    assert (scores["answer"]["scored"], scores["sources"]["mean"]) == (6, 1)
+
 
 def test_loading_needs_a_model_overwrites_nothing_and_twice_changes_nothing(
     world, admin, author, library
@@ -62,4 +71,5 @@ def test_loading_needs_a_model_overwrites_nothing_and_twice_changes_nothing(
     assert "nothing was changed" in load()
     assert (AuditEntry.objects.count(), Job.objects.count()) == before
     assert Agent.objects.get(name=DESK).prompt.body == "Mine."
+    assert admin.listed("/suites") == []
     assert author.browser.post("/admin/welcome/sample/").status_code == 403
