@@ -1,6 +1,6 @@
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import django_filters
 from django.http.response import HttpResponseBase
@@ -12,7 +12,7 @@ from rest_framework.decorators import action
 from rest_framework.parsers import BaseParser
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.routers import SimpleRouter
+from rest_framework.routers import Route, SimpleRouter
 
 from core.accounts.caller import Caller
 from core.api.multipart import UploadParser
@@ -178,7 +178,7 @@ class _ReplacingRouter(SimpleRouter):
     """Also routes PUT on a collection."""
 
     routes = [
-        SimpleRouter.routes[0]._replace(
+        cast(Route, SimpleRouter.routes[0])._replace(
             mapping={"get": "list", "post": "create", "put": "replace"}
         ),
         *SimpleRouter.routes[1:],

@@ -1,7 +1,7 @@
 """One record as a case."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from core.errors import Invalid
@@ -85,7 +85,7 @@ class Draft:
         for column, value in self._given[Role.ANSWER].items():
             whole = values.structured(value)
             if isinstance(whole, dict) and _is_an_expected(column, whole):
-                self._expected |= whole
+                self._expected |= {key.lower(): part for key, part in whole.items()}
                 continue
             if isinstance(value, list):
                 if len(value) > 1:
@@ -101,7 +101,7 @@ class Draft:
         return final
 
     def _take_checks(self) -> None:
-        readers = {
+        readers: dict[Role, Callable[[Any], Any]] = {
             Role.TOOLS: values.names_in,
             Role.AGENTS: values.names_in,
             Role.SOURCES: values.names_in,
@@ -122,7 +122,7 @@ class Draft:
 
 def _is_an_expected(column: str, value: dict[str, Any]) -> bool:
     """Under `expected`, one known key is enough, so that a misspelt other is refused by name."""
-    known = value.keys() & Expected.model_fields
+    known = [key for key in value if key.lower() in Expected.model_fields]
     return len(known) == len(value) or (bool(known) and plain_name(column) == "expected")
 
 

@@ -24,8 +24,8 @@ MAX_COLUMNS = 200
 MAX_SECONDS = 30
 
 _STARTS_AS_JSON = re.compile(rb'(?:\xef\xbb\xbf)?[\s\[]*\{\s*"')
-# Besides commas: the byte order marks of files that were joined, and a chat's code fence.
-_BETWEEN_VALUES = re.compile(r"(?:[\s,\ufeff]|```\w*)*")
+# Besides commas: comments, the byte order marks of joined files, and a chat's code fence.
+_BETWEEN_VALUES = re.compile(r"(?:[\s,\ufeff]|```\w*|(?://|#).*)*+")
 _WRAPPERS = ("cases", "data", "items", "examples", "rows")
 
 

@@ -60,6 +60,7 @@ def workbook(**sheets):
             "Two and two?\t4\tNone".encode("utf-16"),
         ),
         ("a.jsonl", "\ufeff" + jsonl(*CAFE).replace("\n", "\r\n\r\n")),
+        ("a.jsonl", "// Ours\n" + jsonl(*CAFE).replace("answer", "Answer")),
         ("a.json", json.dumps(CAFE, indent=2)),
         ("no-suffix", json.dumps({"data": CAFE})),
         (
@@ -78,7 +79,7 @@ def workbook(**sheets):
             ),
         ),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_the_same_cases_are_read_however_they_were_saved(name, content):
     assert cases_in(content, name) == CAFE
