@@ -36,6 +36,10 @@ class SuiteForm(RowForm):
             "organization": "Its authors may edit this too. A new suite takes its agent's.",
         }
 
+    def add_prefix(self, field_name: str) -> str:
+        """Unfold takes a POST that has the key `dataset` for one of its own actions."""
+        return "followed_dataset" if field_name == "dataset" else super().add_prefix(field_name)
+
     def choices_among(self, rows: Any, name: str) -> Any:
         if rows.model is not Agent:
             return super().choices_among(rows, name)

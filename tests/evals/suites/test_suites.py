@@ -111,7 +111,8 @@ def test_from_an_agents_page_to_a_score(author, world, run_jobs):
     page = submit(author, "/admin/evals/suite/add/", **fields)
     assert "really called in every run" in words(page) and "0 cases" in words(page)
     base = f"/admin/evals/suite/{Suite.objects.get().id}"
-    assert "Settings of basics" in words(author.browser.get(f"{base}/settings/"))
+    settings = author.browser.get(f"{base}/settings/")
+    assert "Settings of basics" in words(settings) and 'name="dataset"' not in settings.text
 
     table = "Frage,Antwort\n" + "".join(f"<b>Sum {n}</b>,{4 + n % 2}\n" for n in range(22))
     assert "No column is the input" in words(
