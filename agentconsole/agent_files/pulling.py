@@ -25,7 +25,7 @@ def pull(client: Client, target: str, names: Sequence[str]) -> Iterator[tuple[Pa
         raise Invalid(f"Pull to a file, such as {target}.yaml, or to a folder, such as {target}/.")
     elif len(names) > 1:
         raise Invalid("A file holds one agent. Pull several to a folder.")
-    elif suite := suite_meant_by(path, names):
+    elif suite := suite_meant_by(client, path, names):
         places, suites = {}, dict([suite_file(client, suite, path)])
     else:
         places = {path: names[0] if names else read_file(path).name if path.exists() else path.stem}

@@ -38,14 +38,16 @@ def suites_beside(
     return documents
 
 
-def suite_meant_by(path: Path, names: Sequence[str]) -> str | None:
+def suite_meant_by(client: Client, path: Path, names: Sequence[str]) -> str | None:
     """The suite to pull, if the file holds one, or is new and is named as a suite's would be."""
     with suppress(Invalid, FileNotFoundError):
         source = read_file(path)
         return (names[0] if names else source.name) if source.is_suite else None
     if not path.stem.endswith(MARK):
         return None
-    return names[0] if names else path.stem.removesuffix(MARK)
+    name = names[0] if names else path.stem.removesuffix(MARK)
+    # An agent's own name may end in the mark.
+    return name if any(row["name"] == name for row in _suites(client)) else None
 
 
 def suite_file(

@@ -16,7 +16,7 @@ from core.tracing.destinations import destinations_of
 from core.tracing.models import Backend
 from core.tracing.spans import Attributes, Content, Span
 
-PAGE_ITEMS = 100  # the most that Langfuse gives
+PAGE_ITEMS = 50  # as its own SDK asks for
 ITEM_OPERATION = "experiment-item-run"
 _HINTS = {401: " Check its keys.", 403: " Check its keys."}
 
@@ -45,6 +45,7 @@ class Item(BaseModel):
     input: Any = None
     expected_output: Any = Field(None, alias="expectedOutput")
     metadata: Any = None
+    created_at: str = Field("", alias="createdAt")
 
 
 class _Paging(BaseModel):
@@ -72,7 +73,7 @@ class Langfuse:
         return None if response.status_code == 404 else self._read(Dataset, response)
 
     def items(self, dataset: Dataset) -> Iterator[Item]:
-        """Those that are not archived, newest first."""
+        """Those that are not archived."""
         for number in count(1):
             query = {"datasetName": dataset.name, "page": number, "limit": PAGE_ITEMS}
             page = self._read(_Page, self._request("GET", "dataset-items", params=query))

@@ -1,6 +1,7 @@
 """Brings a suite's cases up to date with its dataset."""
 
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from core.accounts.caller import Caller
@@ -12,7 +13,7 @@ from core.writes import configuring
 from evals.datasets.items import Origin, case_of
 from evals.models import Case, Suite
 from evals.running.listeners import before_cases_are_taken
-from evals.suites.services import BATCH, COLUMNS, columns_of, require_room
+from evals.suites.services import BATCH, COLUMNS, MAX_CASES, columns_of, require_room
 
 Columns = dict[str, Any]
 
@@ -75,11 +76,12 @@ def _find(name: str) -> tuple[Langfuse, Dataset]:
 
 def _fetch(server: Langfuse, dataset: Dataset) -> dict[str, Columns]:
     """By `external_id`, oldest first."""
-    fetched = {}
-    for count, item in enumerate(server.items(dataset), 1):
-        require_room(count)
-        fetched[str(Origin(server.backend.id, dataset.id, item.id))] = columns_of(case_of(item))
-    return dict(reversed(fetched.items()))
+    items = list(islice(server.items(dataset), MAX_CASES + 1))
+    require_room(len(items))
+    return {
+        str(Origin(server.backend.id, dataset.id, item.id)): columns_of(case_of(item))
+        for item in sorted(items, key=lambda item: item.created_at)
+    }
 
 
 def _store(suite: Suite, fetched: dict[str, Columns]) -> Refreshed:

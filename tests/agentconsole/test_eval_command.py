@@ -68,3 +68,20 @@ def test_stopping_the_command_cancels_the_run(while_waiting, number, request):
     while_waiting(partial(signal.raise_signal, number))
     assert "Cancelled eval run" in run(exits=130)
     assert EvalRun.objects.get().error["code"] == "cancelled"
+
+
+def test_ci_pushes_a_folder_and_runs_its_suite_over_http(product, scripted, tmp_path):
+    provider = {"name": "from-ci", "kind": "openai-compatible", "base_url": scripted.base_url()}
+    product.api("POST", "/providers", provider)
+    product.api("POST", "/models", {"provider": "from-ci", "api_name": "plain"})
+    agent = {"name": "from-ci", "model": "from-ci:plain", "description": script({"text": "4"})}
+    cases = [{"input": "2+2?", "expected": {"answer": answer}} for answer in "45"]
+    (tmp_path / "a.json").write_text(json.dumps(agent))
+    (tmp_path / "b.json").write_text(
+        json.dumps({"suite": "ci", "agent": "from-ci", "cases": cases})
+    )
+    remote = ["--url", product.url, "--token", product.token]
+    command("agent", "push", str(tmp_path), *remote)
+    said = command("eval", "run", "ci", "--min-score", "0.6", *remote, exits=1)
+    assert "1 of 2 cases passed" in said
+    command("eval", "run", "ci", "--url", product.url, "--token", "wrong", exits=3)

@@ -51,6 +51,9 @@ def test_a_suite_goes_round_with_its_agent_and_a_bad_file_saves_nothing(monkeypa
     assert "cases:\n- input: First\n" in Path("checks.yaml").read_text()
     assert (agent("diff", "."), agent("pull", "checks.yaml")) == ("", "checks.yaml: unchanged\n")
     assert agent("pull", "new/") == "new/desk.yaml: written\nnew/desk.suite.yaml: written\n"
+    agent("pull", "one/desk.suite.yaml")
+    assert Path("one/desk.suite.yaml").read_text() == Path("new/desk.suite.yaml").read_text()
+    assert "no agent “x.suite”" in agent("pull", "x.suite.yaml", exits=2)
     monkeypatch.setattr(suites, "MAX_YAML_BYTES", 100)
     assert "large/desk.suite.json: written" in agent("pull", "large/")
     assert agent("diff", "new") + agent("diff", "large") == ""

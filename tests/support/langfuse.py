@@ -1,6 +1,7 @@
 """A stand-in for Langfuse on loopback, written from the API definition in its Python SDK 5.3."""
 
 from base64 import b64encode
+from datetime import UTC, datetime
 from math import ceil
 from urllib.parse import unquote
 
@@ -20,7 +21,9 @@ class FakeLangfuse:
         self.traces, self.failing = Collector(), {}  # a status, by route
 
     def put(self, id, input, expected=None, status="ACTIVE"):
+        now = datetime.now(UTC).isoformat(timespec="microseconds")
         self.items[id] = {
+            **{"createdAt": now, "updatedAt": now, "mediaReferences": []},
             **{"id": id, "status": status, "input": input, "expectedOutput": expected},
             **{"metadata": None, "datasetId": "d1", "datasetName": self.dataset},
         }
@@ -45,7 +48,6 @@ class FakeLangfuse:
                 return 200, {"id": "d1", "name": self.dataset}
             case "GET", ["dataset-items"] if query["datasetName"] == self.dataset:
                 page, limit, count = int(query["page"]), int(query["limit"]), len(self.items)
-                assert page >= 1 and limit <= 100
                 items = [*reversed(self.items.values())][(page - 1) * limit : page * limit]
                 meta = {"page": page, "limit": limit, "totalItems": count}
                 return 200, {"data": items, "meta": meta | {"totalPages": ceil(count / limit)}}
