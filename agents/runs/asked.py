@@ -7,20 +7,20 @@ from agents.runs.models import Message, Role, Run
 from agents.spec import AgentSpec
 
 
-def delegated_question(parent: Run, step: int) -> str:
-    call = parent.stored_steps.get(number=step).data["call"]
-    return str(json.loads(call["arguments"])["question"])
-
-
-def messages_before(run: Run, spec: AgentSpec) -> list[Message]:
-    """The earlier turns that its model was shown, and then its question. Empty if that is gone."""
+def question_of(run: Run) -> Message | None:
+    """A sub-agent's is made from its parent's call, and is not stored."""
     if run.parent and run.parent_step:
-        return [Message(role=Role.USER, text=delegated_question(run.parent, run.parent_step))]
-    messages = run.conversation.messages.defer("replay")
+        call = run.parent.stored_steps.get(number=run.parent_step).data["call"]
+        return Message(role=Role.USER, text=str(json.loads(call["arguments"])["question"]))
     # A retry moves the question to the next run.
-    question = messages.filter(role=Role.USER, run__started_at__gte=run.started_at).first()
-    if question is None:
+    asked = Message.objects.filter(conversation=run.conversation_id, role=Role.USER)
+    return asked.filter(run__started_at__gte=run.started_at).first()
+
+
+def turns_before(question: Message, spec: AgentSpec) -> list[Message]:
+    """As many as the model was shown."""
+    if question.pk is None:
         return []
     size = spec.context_policy.window_messages
-    earlier = list(messages.filter(id__lt=question.id).reverse()[:size])[::-1]
-    return [*window(earlier, size), question]
+    earlier = Message.objects.filter(conversation=question.conversation_id, id__lt=question.id)
+    return list(window(list(earlier.defer("replay").reverse()[:size])[::-1], size))

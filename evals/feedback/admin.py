@@ -121,7 +121,7 @@ def _make_case(request: HttpRequest, run_id: UUID) -> HttpResponse:
 @row_section(Run)
 def feedback_on(request: HttpRequest, run: Run) -> str:
     caller = caller_of(request)
-    is_editor = Agent.objects.editable_by(caller).filter(id=run.agent_id).exists()
+    is_editor = Agent.objects.editable_by(caller).filter(runs=run).exists()
     if not is_editor or run.mode != Mode.LIVE or run.status in UNFINISHED:
         return ""
     context = {

@@ -5,7 +5,7 @@ from itertools import count
 from django.utils.text import Truncator
 
 from agents.models import Agent
-from agents.runs.asked import messages_before
+from agents.runs.asked import question_of, turns_before
 from agents.runs.delegation.tree import called_agents, called_tools, tree_of
 from agents.runs.history import UNANSWERED
 from agents.runs.models import UNFINISHED, Role, Run
@@ -63,7 +63,7 @@ def _check_suite(suite: Suite, agent: Agent) -> None:
     if suite.agent_id != agent.id:
         raise Invalid(f"{suite} tries another agent than {agent}.", field="suite")
     if suite.dataset:
-        message = f"{suite} follows a dataset, so its next run would drop the case."
+        message = f"{suite} follows a dataset. Add the case there, or to another suite."
         raise Invalid(message, field="suite")
 
 
@@ -95,13 +95,12 @@ def _shape_of(run: Run, agent: Agent) -> CaseShape:
 
 def _lines_of(run: Run, agent: Agent) -> list[Line]:
     spec = AgentSpec.model_validate(find_revision(agent, run.revision).spec)
-    messages = messages_before(run, spec)
-    if not (messages and messages[-1].text.strip()):
+    question = question_of(run)
+    if not (question and question.text.strip()):
         raise Conflict("This run's question has no text to make a case from.", code="no_question")
-    *earlier, question = messages
     history = [
         Line(role="user" if message.role == Role.USER else "assistant", text=message.text)
-        for message in earlier
+        for message in turns_before(question, spec)
         if message.text.strip()
     ]
     if history and history[-1].role == "user":  # or an eval would have it answered first

@@ -54,7 +54,9 @@ class GateForm(RowForm):
         suite: Any = self.fields["suite"]
         suite.empty_label = None
         if not self.instance.pk:
-            suite.help_text = "If its agent has nothing published, its newest revision will be."
+            suite.help_text = (
+                "If its agent has nothing published, this publishes its newest revision."
+            )
 
 
 @admin.register(Gate)

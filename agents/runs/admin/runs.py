@@ -12,8 +12,8 @@ from agents.runs.actions.firing import retry_action
 from agents.runs.admin import figures
 from agents.runs.admin.timeline import elapsed, timeline_of
 from agents.runs.admin.tree import branch_of
-from agents.runs.asked import delegated_question
-from agents.runs.models import UNFINISHED, Approval, Role, Run, RunStatus
+from agents.runs.asked import question_of
+from agents.runs.models import UNFINISHED, Approval, Run, RunStatus
 from agents.runs.retrieval.reading import Reading
 from agents.runs.turns import cancel_run
 from core.accounts.caller import Caller
@@ -109,7 +109,7 @@ class RunAdmin(ReadOnlyAdmin):
             run,
             run=run,
             branch=branch,
-            question=_question_of(run),
+            question=question_of(run),
             is_unfinished=run.status in UNFINISHED,
             may_open_agent=Agent.objects.visible_to(caller).filter(id=run.agent_id).exists(),
             duration=self.time(run),
@@ -133,12 +133,6 @@ class RunAdmin(ReadOnlyAdmin):
     def cancel(self, request: HttpRequest, run: Run) -> HttpResponse:
         async_to_sync(cancel_run)(caller_of(request), run.id)
         return redirect(self.url_of(run))
-
-
-def _question_of(run: Run) -> str | None:
-    if run.parent and run.parent_step:
-        return delegated_question(run.parent, run.parent_step)
-    return run.messages.filter(role=Role.USER).values_list("text", flat=True).first()
 
 
 def _approvals_of(caller: Caller, run: Run) -> list[Approval]:

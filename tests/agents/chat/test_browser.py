@@ -184,7 +184,7 @@ def test_a_long_conversation_is_read_a_page_at_a_time(world, door, admin):
         entry.get("text") or text_of(entry["frames"]) for entry in rest.entries + latest.entries
     ]
     assert said == [*(m["content"] for m in messages), "ok", *["again", "ok"] * 3]
-    assert (len(latest.entries), rest.earlier, len(queries)) == (TURNS_PER_PAGE + 4, None, 5)
+    assert (len(latest.entries), rest.earlier, len(queries)) == (TURNS_PER_PAGE + 4, None, 6)
 
 
 def test_the_page_offers_only_pickable_agents_under_a_strict_policy(world, member):
