@@ -268,6 +268,7 @@ SPECTACULAR_SETTINGS = {
         "ReplayOutcomeEnum": "evals.models.ReplayOutcome",
         "EvalStatusEnum": "evals.models.EvalStatus",
         "VisibilityEnum": ["private", "org", "public"],
+        "OutcomeEnum": ["created", "changed", "unchanged"],
     },
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
