@@ -26,13 +26,17 @@ def start_comparison(
     `after` is by default the newest revision. `before` is by default the same one if a model is
     named, and otherwise the one that it would replace.
     """
-    later = start_eval(caller, suite, replace(shared, revision=after.revision, model=after.model))
-    revision = before.revision
-    if revision is None:
-        is_of_models = bool(before.model or after.model)
-        revision = later.revision if is_of_models else _replaced_by(later.revision, suite.agent)
-    earlier = start_eval(caller, suite, replace(shared, revision=revision, model=before.model))
-    return earlier, later
+    suite.require_editor(caller)
+    suite.agent.require_editor(caller)
+    later, earlier = after.revision, before.revision
+    if later is None:
+        later = suite.agent.revisions.only("number").latest("number").number
+    if earlier is None:
+        earlier = later if before.model or after.model else _replaced_by(later, suite.agent)
+    return (
+        start_eval(caller, suite, replace(shared, revision=earlier, model=before.model)),
+        start_eval(caller, suite, replace(shared, revision=later, model=after.model)),
+    )
 
 
 def find_both(caller: Caller, before_id: int, after_id: int) -> tuple[EvalRun, EvalRun]:

@@ -1,13 +1,17 @@
 from typing import Any
 
 from django import template
+from django.utils.text import Truncator
+from pydantic import ValidationError
 
 from agents.extractors.export import as_text
+from evals.models import CaseResult
 from evals.results import figures
 from evals.results.passing import shortfalls
 from evals.scoring.summary import Scores
-from evals.shapes import SCORES
+from evals.shapes import SCORES, Line
 
+TITLE_CHARS = 120
 EXPECTATIONS = {
     "answer": "Reference",
     "exact": "Exactly",
@@ -37,6 +41,20 @@ def figure(value: float | None, measure: str) -> str:
 @register.filter
 def signed(value: float | None, measure: str) -> str:
     return figures.signed(measure, value)
+
+
+@register.filter
+def case_lines(result: CaseResult) -> list[Line]:
+    """A case that plain SQL has spoilt fails its run, whose page must still open to say so."""
+    try:
+        return result.shape.lines
+    except ValidationError:
+        return [Line(text=as_text(result.input))]
+
+
+@register.filter
+def case_title(result: CaseResult) -> str:
+    return result.name or Truncator(case_lines(result)[-1].text).chars(TITLE_CHARS)
 
 
 @register.filter

@@ -15,7 +15,7 @@ while ("going" in results.dataset) {
 }
 
 function show(fresh) {
-  for (const { id, open } of results.querySelectorAll("details[open]")) {
+  for (const { id, open } of results.querySelectorAll("details")) {
     fresh.querySelector(`#${id}`)?.toggleAttribute("open", open);
   }
   if (!("going" in fresh.dataset)) {
@@ -24,7 +24,7 @@ function show(fresh) {
   }
   for (const part of [...fresh.children]) {
     const old = document.getElementById(part.id);
-    if (old && !isInUse(old)) old.replaceWith(part);
+    if (old && !old.isEqualNode(part) && !isInUse(old)) old.replaceWith(part);
   }
 }
 

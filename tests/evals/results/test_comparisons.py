@@ -121,6 +121,9 @@ def test_another_model_is_tried_cancelled_and_resumed_in_the_console(world, admi
     assert [queries_of(admin, page) for page in pages] == with_few
     assert "26 to 33 of 33" in words(admin.browser.get(f"{base}/change/?page=2"))
 
+    tried.results.update(input=[{"said": "By plain SQL"}])
+    assert all("By plain SQL" in admin.browser.get(page).text for page in pages[:2])
+
     assert "cannot be undone" in words(admin.browser.get(f"{base}/delete/"))
     submit(admin, f"{base}/delete/")
     assert not EvalRun.objects.filter(id=tried.id).exists()
