@@ -31,6 +31,7 @@ class Schedules(RowsAdmin):
     )
     when_deleted = "Its history goes with it. What it started stays."
     row_views = ("run",)
+    view_on_site = False
 
     form = ScheduleForm
     change_form_template = "schedules/schedule.html"
