@@ -33,7 +33,7 @@ class ComparisonRequestSerializer(EvalRequestSerializer):
     after = ComparedSideSerializer(required=False, help_text="Left out: the newest revision.")
 
 
-class DifferenceSerializer(StrictSerializer):
+class MeasureDifferenceSerializer(StrictSerializer):
     cases = serializers.IntegerField(help_text="Those that are unedited, and scored in both runs.")
     before = serializers.FloatField(allow_null=True)
     after = serializers.FloatField(allow_null=True)
@@ -43,7 +43,7 @@ class DifferenceSerializer(StrictSerializer):
     verdict = serializers.ChoiceField(FINDINGS)
 
 
-class MoneyDifferenceSerializer(DifferenceSerializer):
+class MoneyDifferenceSerializer(MeasureDifferenceSerializer):
     before = MeanCostField()  # type: ignore[assignment]
     after = MeanCostField()  # type: ignore[assignment]
     mean = MeanCostField()  # type: ignore[assignment]
@@ -52,12 +52,12 @@ class MoneyDifferenceSerializer(DifferenceSerializer):
 
 
 class DifferencesSerializer(StrictSerializer):
-    answer = DifferenceSerializer()
-    tools = DifferenceSerializer()
-    agents = DifferenceSerializer()
-    sources = DifferenceSerializer()
+    answer = MeasureDifferenceSerializer()
+    tools = MeasureDifferenceSerializer()
+    agents = MeasureDifferenceSerializer()
+    sources = MeasureDifferenceSerializer()
     cost_usd = MoneyDifferenceSerializer()
-    seconds = DifferenceSerializer()
+    seconds = MeasureDifferenceSerializer()
 
 
 class ComparisonSerializer(StrictSerializer):

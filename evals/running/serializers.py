@@ -1,7 +1,7 @@
 from decimal import Decimal
 from typing import Any
 
-from drf_spectacular.utils import extend_schema_field
+from drf_spectacular.utils import extend_schema_field, extend_schema_serializer
 from rest_framework import serializers
 
 from core.api.schema import ProblemSerializer
@@ -77,12 +77,14 @@ class EvalRunSerializer(RowSerializer[EvalRun]):
         return SummariesSerializer(summarize_cases([]) | eval_run.scores).data
 
 
+@extend_schema_serializer(component_name="ScoreVerdict")
 class VerdictSerializer(StrictSerializer):
     score = serializers.FloatField(allow_null=True, help_text="Null: it could not be scored.")
     reason = serializers.CharField()
     missing = serializers.ListField(child=serializers.CharField())
 
 
+@extend_schema_serializer(component_name="EvalTrial")
 class TrialSerializer(RowSerializer[Trial]):
     verdicts = serializers.DictField(child=VerdictSerializer(), help_text="By score.")
     error = ProblemSerializer(allow_null=True, help_text="Why the agent failed.")
