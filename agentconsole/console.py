@@ -45,6 +45,7 @@ SIDEBAR = {
     "Prove": [
         _page("Suites", "checklist", "/admin/evals/suite/"),
         _page("Eval runs", "experiment", "/admin/evals/evalrun/"),
+        _page("Gates", "verified_user", "/admin/evals/gate/"),
         _page("Replays", "replay", "/admin/evals/replay/"),
         _page("Feedback", "thumbs_up_down", "/admin/runs/feedback/")
         | {"badge": "evals.feedback.admin.count_complaints"},
