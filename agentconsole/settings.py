@@ -153,6 +153,7 @@ INSTALLED_APPS = [
     "agents.extractors",
     "agents.runs",
     "agents",
+    "knowledge.state",
     "knowledge.search",
     "knowledge",
     "providers.tools.credentials",
