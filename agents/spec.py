@@ -80,6 +80,24 @@ class Retrieval(Frozen):
 
 class ContextPolicy(Frozen):
     window_messages: int = 40
+    summarize_after_messages: int = 40  # 0 is off
+    summarizer_id: int | None = None  # None is the built-in prompt, on the agent's own model
+    summarizer: str | None = None
+
+
+class MemorySpec(Frozen):
+    top_k: int = 5
+
+
+class StateSpec(Frozen):
+    """A budget that is None is the installation's."""
+
+    namespace_id: int
+    namespace: str
+    views: int | None = None
+    rows: int | None = None
+    chars: int | None = None
+    approve: bool = False
 
 
 class Limits(Frozen):
@@ -108,4 +126,6 @@ class AgentSpec(Frozen):
     scopes: tuple[str, ...] = ()
     retrieval: Retrieval = Retrieval()
     context_policy: ContextPolicy
+    memory: MemorySpec | None = None
+    state: StateSpec | None = None
     limits: Limits
