@@ -72,6 +72,22 @@ class RetrievalKeys(Keys):
 
 class ContextPolicyKeys(Keys):
     window_messages: int | None = None
+    summarize_after_messages: int | None = Field(None, description="0 writes no summaries.")
+    summarizer: str | None = Field(None, description="An agent. Null: the built-in prompt.")
+
+
+class MemoryKeys(Keys):
+    top_k: int | None = Field(None, description="The most memories that one turn is shown.")
+
+
+class StateKeys(Keys):
+    """A budget that is null is the installation's, and one that is 0 turns the block off."""
+
+    namespace: str | None = None
+    views: int | None = None
+    rows: int | None = None
+    chars: int | None = None
+    approve: bool | None = Field(None, description="Whether writes wait for approval.")
 
 
 class LimitsKeys(Keys):
@@ -93,6 +109,8 @@ class AgentKeys(Keys):
     scopes: list[str] = Field([], description="The folders that it may read. Empty: none.")
     retrieval: RetrievalKeys = RetrievalKeys()
     context_policy: ContextPolicyKeys = ContextPolicyKeys()
+    memory: MemoryKeys | None = Field(None, description="Null: it keeps no memories.")
+    state: StateKeys | None = Field(None, description="Null: it has no SQL state.")
     limits: LimitsKeys = LimitsKeys()
     visibility: Literal["private", "org", "public"] = "private"
     organization: str | None = None
@@ -136,7 +154,13 @@ def shared_keys_of(agent: Agent) -> Json:
         "retrieval": {
             key: getattr(agent, f"retrieval_{key}") for key in RetrievalKeys.model_fields
         },
-        "context_policy": {"window_messages": agent.window_messages},
+        "context_policy": {
+            "window_messages": agent.window_messages,
+            "summarize_after_messages": agent.summarize_after_messages,
+            "summarizer": agent.summarizer.name if agent.summarizer else None,
+        },
+        "memory": None if agent.memory_top_k is None else {"top_k": agent.memory_top_k},
+        "state": _state_of(agent),
         "limits": {
             "steps": agent.limit_steps,
             "depth": agent.limit_depth,
@@ -162,6 +186,13 @@ def _binding_of(binding: ToolBinding) -> Json:
         "approvers": binding.approvers.name if binding.approvers else None,
     }
     return {key: value for key, value in keys.items() if value is not None}
+
+
+def _state_of(agent: Agent) -> Json | None:
+    if agent.state_namespace is None:
+        return None
+    keys = {key: getattr(agent, f"state_{key}") for key in StateKeys.model_fields}
+    return keys | {"namespace": agent.state_namespace.name}
 
 
 def _extracts_of(agent: Agent) -> Json | None:

@@ -9,7 +9,7 @@ from django import forms
 from django.db.models import Q
 from django.http import QueryDict
 
-from agents.admin import composite
+from agents.admin import composite, memory
 from agents.admin.edits import EditsForm
 from agents.admin.extra import ExtraField
 from agents.admin.fields import (
@@ -51,10 +51,11 @@ PLACEHOLDERS = {
     "limit_tokens": "No limit",
     "limit_cost_usd": "No limit",
     "retrieval_max_distance": "No limit",
+    **memory.PLACEHOLDERS,
 }
 
 
-class AgentForm(EditsForm, composite.CompositeFields):
+class AgentForm(EditsForm, composite.CompositeFields, memory.MemoryFields):
     description = PromptField(label="Prompt")
     model = forms.ChoiceField()
     tags = TagsField(required=False, help_text="With commas between them.")
@@ -90,9 +91,10 @@ class AgentForm(EditsForm, composite.CompositeFields):
         self.initial = _values_of(agent) if agent else {"owner": caller.username}
         self.fields |= forms.fields_for_model(Agent, AGENT_COLUMNS)
         self.fields |= forms.fields_for_model(ModelConfig, CONFIG_COLUMNS)
+        self.offer_memory(caller)
         for field in self.fields.values():
             field.show_hidden_initial = False
-        self.fields["window_messages"].label = "History"
+        self.fields["window_messages"].label = "Window"
         self.fields["is_default"].label = "Default agent"
         for name, text in PLACEHOLDERS.items():
             self.fields[name].widget.attrs["placeholder"] = text
@@ -167,6 +169,7 @@ class AgentForm(EditsForm, composite.CompositeFields):
                 keys["tools"] = self._tools(values)
             else:
                 (keys.setdefault(group, {}) if group else keys)[key] = values[name]
+        memory.apply_switches(keys, self.cleaned_data)
         if keys.get("organization") == "":
             keys["organization"] = None
         if keys.get("retrieval", {}).get("mode") == "":
@@ -198,6 +201,7 @@ def _values_of(agent: Agent) -> dict[str, Any]:
         **forms.model_to_dict(agent, AGENT_COLUMNS),
         **forms.model_to_dict(agent.config, CONFIG_COLUMNS),
         **composite.values_of(agent),
+        **memory.values_of(agent),
         # A one-line input would drop line breaks, and that would look like an edit.
         "summary": " ".join(agent.summary.split()),
         "tags": " ".join(", ".join(agent.tags).split()),

@@ -8,6 +8,7 @@ from typing import Any
 from agents.history.words import Piece, compare_words
 from agents.models import Load
 from agents.models.agent import RetrievalMode
+from agents.spec import ContextPolicy
 
 Json = dict[str, Any]
 
@@ -21,6 +22,12 @@ LABELS = {
     "retrieval.top_k": "Passages",
     "retrieval.max_distance": "Greatest distance",
     "context_policy.window_messages": "Earlier messages shown",
+    "context_policy.summarizer": "Summarizer",
+    "memory.top_k": "Memories shown",
+    "state.namespace": "State namespace",
+    "state.views": "State: views shown",
+    "state.rows": "State: rows shown of each view",
+    "state.chars": "State: characters shown",
     "limits.steps": "Step limit",
     "limits.depth": "Depth limit",
     "limits.seconds": "Time limit, in seconds",
@@ -97,7 +104,17 @@ def _facts(spec: Json) -> Iterator[_Fact]:
     if action := rest.pop("chained_action", None):
         target = ".".join(filter(None, [action.get("server"), action["target"]]))
         yield _Fact("Chained action", f"{target} ({action['kind']})")
+    policy = rest["context_policy"] = _without_ids(rest["context_policy"])
+    after = policy.pop("summarize_after_messages", ContextPolicy().summarize_after_messages)
+    yield _Fact("Summaries", f"After {after} message{'s' * (after > 1)}" if after else "Off")
+    state = rest["state"] = _without_ids(rest.get("state", {}))
+    if state.pop("approve", False):
+        yield _Fact("State: writes", "Need approval")
     yield from _plain_facts(rest)
+
+
+def _without_ids(keys: Json) -> Json:
+    return {key: value for key, value in keys.items() if not key.endswith("_id")}
 
 
 def _plain_facts(keys: Json, prefix: str = "") -> Iterator[_Fact]:

@@ -10,6 +10,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from agents.models.prompt import Prompt
+from agents.models.remembering import Remembering
 from agents.models.served import served
 from agents.models.sharing import Shared, SharedQuerySet
 from agents.spec import ContextPolicy, Limits, Retrieval
@@ -81,7 +82,7 @@ def _between(low: int, high: int) -> list[MinValueValidator | MaxValueValidator]
     return [MinValueValidator(low), MaxValueValidator(high)]
 
 
-class Agent(Shared):
+class Agent(Remembering, Shared):
     """The editable rows. A run reads the switches here, and all else from a revision."""
 
     name = models.CharField(max_length=NAME_LENGTH, unique=True, validators=[validate_name])

@@ -3,12 +3,13 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from agents.document import AgentChanges, Keys, LimitsKeys
+from agents.document import AgentChanges, ContextPolicyKeys, Json, LimitsKeys, StateKeys
 from agents.models import Agent, Prompt
 from agents.services.configs import discard_if_abandoned, reconfigure
 from agents.services.contracts import set_action, set_contract
 from agents.services.links import relink
 from agents.services.prompts import reword
+from agents.services.remembering import set_remembering
 from agents.services.uses import require_no_parents, require_sub_agents
 from core.accounts.caller import Caller
 from core.accounts.models import Organization, User
@@ -20,7 +21,9 @@ from providers.models import ModelConfig
 PLAIN_KEYS = ["name", "summary", "visibility", "audience", "category", "tags", "enabled"]
 # Columns that the document knows by another name.
 DOCUMENT_KEYS = {
-    "window_messages": "context_policy.window_messages",
+    **{key: f"context_policy.{key}" for key in ContextPolicyKeys.model_fields},
+    "memory_top_k": "memory.top_k",
+    **{f"state_{key}": f"state.{key}" for key in StateKeys.model_fields},
     **{f"limit_{key}": f"limits.{key}" for key in LimitsKeys.model_fields},
     "extracts_origin": "extracts.origin",
     "extracts_doctype": "extracts.doctype",
@@ -57,9 +60,10 @@ def _apply(caller: Caller, agent: Agent, changes: AgentChanges) -> None:
     given = changes.given()
     for key in PLAIN_KEYS:
         setattr(agent, key, given.get(key, getattr(agent, key)))
-    _set_columns(agent, changes.context_policy, prefix="")
-    _set_columns(agent, changes.limits, prefix="limit_")
-    _set_columns(agent, changes.retrieval, prefix="retrieval_")
+    policy = changes.context_policy.model_dump(exclude_unset=True, exclude={"summarizer"})
+    _set_columns(agent, policy, prefix="")
+    _set_columns(agent, changes.limits.given(), prefix="limit_")
+    _set_columns(agent, changes.retrieval.given(), prefix="retrieval_")
     if "scopes" in given:
         scopes = [clean_scope(typed, f"scopes[{at}]") for at, typed in enumerate(changes.scopes)]
         agent.scopes = list(dict.fromkeys(scopes))
@@ -90,6 +94,7 @@ def _apply(caller: Caller, agent: Agent, changes: AgentChanges) -> None:
         agent.archived_at = timezone.now() if changes.archived else None
     if agent.archived_at and agent.is_default:
         raise Invalid("The default agent cannot be archived.", field="archived")
+    set_remembering(caller, agent, changes)
     set_contract(agent, changes)
     if "chained_action" in given:
         set_action(caller, agent, changes.chained_action)
@@ -102,8 +107,8 @@ def _apply(caller: Caller, agent: Agent, changes: AgentChanges) -> None:
         (require_sub_agents if was_archived else require_no_parents)(agent)
 
 
-def _set_columns(agent: Agent, keys: Keys, prefix: str) -> None:
-    for key, value in keys.given().items():
+def _set_columns(agent: Agent, keys: Json, prefix: str) -> None:
+    for key, value in keys.items():
         field: Any = Agent._meta.get_field(prefix + key)
         setattr(agent, field.name, field.get_default() if value is None else value)
 

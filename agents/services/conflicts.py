@@ -7,13 +7,23 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
-from agents.document import AgentDocument, Json, Keys, document_of
+from agents.document import AgentDocument, Json, Keys, MemoryKeys, StateKeys, document_of
 from agents.models import Agent
+from agents.spec import ContextPolicy
 from core.errors import Conflict
 
 # The keys whose own keys are kept when they are left out.
 GROUPS = {
     key for key, field in AgentDocument.model_fields.items() if isinstance(field.default, Keys)
+}
+# Groups that are null while they are switched off.
+SWITCHED: dict[str, type[Keys]] = {"memory": MemoryKeys, "state": StateKeys}
+# Keys that the first release lacked, with their values while unset. Those values are no part of a
+# tag, so that a file that was pulled before an upgrade can be pushed after it.
+LATER_KEYS: Json = {
+    "context_policy.summarize_after_messages": ContextPolicy().summarize_after_messages,
+    "context_policy.summarizer": None,
+    **{f"{group}.{key}": None for group, keys in SWITCHED.items() for key in keys.model_fields},
 }
 
 
@@ -58,6 +68,7 @@ class State:
     @classmethod
     def stored(cls, agent_id: int) -> Self:
         related = ["owner", "organization", "prompt", "config__model__provider", "action_server"]
+        related += ["summarizer", "state_namespace"]
         links = [
             "tool_bindings__server",
             "tool_bindings__approvers",
@@ -69,7 +80,9 @@ class State:
 
     @property
     def document_tag(self) -> str:
-        return f"{self.origin}-{fingerprint(self.values)}"
+        unset = LATER_KEYS.items()
+        counted = {key: value for key, value in self.values.items() if (key, value) not in unset}
+        return f"{self.origin}-{fingerprint(counted)}"
 
     @property
     def row_tag(self) -> str:
@@ -93,7 +106,9 @@ def fingerprint(value: Any) -> str:
 def flattened(document: Json) -> Json:
     flat: Json = {}
     for key, value in document.items():
-        if key in GROUPS:
+        if key in SWITCHED and value is None:
+            flat |= {f"{key}.{inner}": None for inner in SWITCHED[key].model_fields}
+        elif key in GROUPS or key in SWITCHED:
             flat |= {f"{key}.{inner}": item for inner, item in value.items()}
         else:
             flat[key] = value

@@ -15,7 +15,14 @@ from agents.document import AgentChanges, AgentDocument
 from agents.models import Agent, PushRecord
 from agents.schemas import CONTRACT_KEYS, parse_document
 from agents.services.agents import save_agent
-from agents.services.conflicts import Difference, EditConflict, State, fingerprint, flattened
+from agents.services.conflicts import (
+    LATER_KEYS,
+    Difference,
+    EditConflict,
+    State,
+    fingerprint,
+    flattened,
+)
 from core.accounts.caller import Caller
 from core.errors import AppError, Invalid
 from core.writes import configuring
@@ -71,6 +78,7 @@ class _Push:
         keys = self.document.given()
         if self.agent is None:
             alone: dict[str, Any] = keys | {"sub_agents": [], "extracts": None}
+            alone.pop("context_policy", None)  # it may name a summarizer
             self.agent = save_agent(caller, None, AgentChanges(**alone))
         elif self.before and "extracts" in keys:
             wanted = keys["extracts"] and keys["extracts"].model_dump()
@@ -94,7 +102,7 @@ class _Push:
         """An edit to a key that the document leaves out is still an edit for the next push."""
         given = flattened(self.document.model_dump(by_alias=True, exclude_unset=True))
         edited = self._edited_keys()
-        earlier = self.record.fingerprints if self.record else {}
+        earlier = self._last_pushed()
         values = dict.fromkeys(CONTRACT_KEYS) | self.after.values  # unset ones are not written out
         fingerprints = {key: fingerprint(value) for key, value in values.items()}
         fingerprints |= {key: earlier[key] for key in edited - given.keys()}
@@ -114,10 +122,14 @@ class _Push:
         is_ours = self.base and self.base.startswith(f"{self.after.origin}-")
         return bool(is_ours) and self.base not in record.bases
 
+    def _last_pushed(self) -> dict[str, str]:
+        unset = {key: fingerprint(value) for key, value in LATER_KEYS.items()}
+        return unset | self.record.fingerprints if self.record else {}
+
     def _edited_keys(self) -> set[str]:
         if self.record is None or self.before is None:
             return set()
-        pushed, stored = self.record.fingerprints, self.before.values
+        pushed, stored = self._last_pushed(), self.before.values
         return {key for key in pushed if pushed[key] != fingerprint(stored.get(key))}
 
 

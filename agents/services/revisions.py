@@ -15,13 +15,14 @@ from core.errors import Conflict, Invalid, NotFound
 from core.parsing import parse_as
 from core.text import storable
 from core.writes import configuring
+from knowledge.state.models import Namespace
 from providers.models import LanguageModel
 from providers.tools.models import Server
 
 # The parts of a spec that a document writes in just the same way.
 PLAIN_KEYS = {
     *("summary", "settings", "output_schema", "audience", "category", "tags", "extracts"),
-    *("scopes", "retrieval", "context_policy", "limits"),
+    *("scopes", "retrieval", "memory", "limits"),
 }
 
 
@@ -116,7 +117,9 @@ class _Names:
         self.missing: list[str] = []
 
     def of(self, kind: Any, id: int | None, then: str, **namesake: str) -> str:
-        visible = kind.objects.visible_to(self.caller)
+        visible = (kind.objects.usable_by if kind is Namespace else kind.objects.visible_to)(
+            self.caller
+        )
         row = visible.filter(id=id).first() or self._in_use(kind, id)
         # A model's name says what answers, so it counts for more than the row that had it.
         if namesake and self.takes_namesakes and (row is None or kind is LanguageModel):
@@ -138,7 +141,7 @@ class _Names:
 
 
 def _keys_of(spec: AgentSpec, names: _Names) -> Json:
-    model, action = spec.model, spec.chained_action
+    model, action, policy, state = spec.model, spec.chained_action, spec.context_policy, spec.state
     plain = spec.model_dump(mode="json", include=PLAIN_KEYS)
 
     def server(id: int | None, name: str) -> str:
@@ -166,5 +169,13 @@ def _keys_of(spec: AgentSpec, names: _Names) -> Json:
         ],
         "skills": [{"name": names.of(Skill, s.id, s.name), "load": s.load} for s in spec.skills],
         "sub_agents": [names.of(Agent, child.id, child.name) for child in spec.sub_agents],
+        "context_policy": policy.model_dump(exclude={"summarizer_id"})
+        | {
+            "summarizer": policy.summarizer
+            and names.of(Agent, policy.summarizer_id, policy.summarizer)
+        },
+        "state": state
+        and state.model_dump(exclude={"namespace_id"})
+        | {"namespace": names.of(Namespace, state.namespace_id, state.namespace)},
         "chained_action": action and {"kind": action.kind, "target": home + action.target},
     }

@@ -10,10 +10,19 @@ from core.accounts.caller import Caller
 from core.accounts.models import Organization
 from core.errors import Conflict
 from core.writes import hidden_use
+from knowledge.state.models import Namespace
 from providers.models import LanguageModel, ModelConfig
 from providers.tools.models import Server
 
-SHARED_KINDS: list[type[Model]] = [ModelConfig, LanguageModel, Server, Skill, Prompt, Agent]
+SHARED_KINDS: list[type[Model]] = [
+    ModelConfig,
+    LanguageModel,
+    Server,
+    Skill,
+    Prompt,
+    Agent,
+    Namespace,
+]
 MAX_NAMED = 100
 NONE = Q(pk__in=[])
 
@@ -51,17 +60,21 @@ def uses_of(caller: Caller, row: Model) -> Uses:
 def require_no_parents(agent: Agent) -> None:
     """Before it is archived. Parents that are archived themselves lose nothing."""
     if count := agents_using(agent).filter(archived_at=None).exclude(id=agent.id).count():
-        problem = f"{agent} is a sub-agent of {count} agent{'s' * (count > 1)}"
+        problem = f"{agent} is a sub-agent or the summarizer of {count} agent{'s' * (count > 1)}"
         raise Conflict(f"{problem}, in a draft or a published revision.", code="in_use")
 
 
 def require_sub_agents(agent: Agent) -> None:
     """Before it is restored, since they may have been archived after it."""
     published = agent.revisions.filter(number=agent.published or 0).first()
-    held = [child["id"] for child in published.spec.get("sub_agents", ())] if published else []
+    spec = published.spec if published else {}
+    held = [child["id"] for child in spec.get("sub_agents", ())]
     children = Agent.objects.filter(Q(parent_links__agent=agent) | Q(id__in=held))
     if child := children.exclude(archived_at=None).exclude(id=agent.id).first():
         raise Conflict(f"Its sub-agent {child} is archived. Restore that first.", code="gone")
+    summarizers = [agent.summarizer_id, spec.get("context_policy", {}).get("summarizer_id")]
+    if other := Agent.objects.filter(id__in=summarizers).exclude(archived_at=None).first():
+        raise Conflict(f"Its summarizer {other} is archived. Restore that first.", code="gone")
 
 
 @hidden_use
@@ -92,7 +105,13 @@ def _conditions(row: Model) -> tuple[Q, Q]:
         case Skill():
             return _linked(SkillLink, skill=row), _published(skills=[{"id": row.id}])
         case Agent():
-            return _linked(SubAgentLink, sub_agent=row), _published(sub_agents=[{"id": row.id}])
+            return (
+                _linked(SubAgentLink, sub_agent=row) | Q(summarizer=row),
+                _published(sub_agents=[{"id": row.id}])
+                | _published(context_policy={"summarizer_id": row.id}),
+            )
+        case Namespace():
+            return Q(state_namespace=row), _published(state={"namespace_id": row.id})
     return NONE, NONE
 
 
