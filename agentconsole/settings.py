@@ -100,6 +100,8 @@ CELERY_BEAT_SCHEDULE = {
         "agents.runs.tasks.report_ended_runs": 2,
         "knowledge.tasks.sweep_retired_versions": 300,
         "knowledge.search.tasks.tend_index": 120,
+        "knowledge.state.tasks.end_overdue_sessions": 2,
+        "knowledge.state.tasks.forget_ended_calls": 600,
         "core.accounts.tasks.forget_expired_sign_ins": 3600,
         "core.jobs.tasks.sweep": 2,
         "core.jobs.tasks.prune": 3600,
@@ -110,6 +112,7 @@ CELERY_BEAT_SCHEDULE = {
 }
 
 APPROVAL_SECONDS = env.int("AGENTCONSOLE_APPROVAL_SECONDS", 3 * 24 * 3600)
+STATE_MAX_BYTES = env.int("AGENTCONSOLE_STATE_MAX_MB", 100) << 20
 
 MODEL_CACHE = Path(env.str("AGENTCONSOLE_MODEL_CACHE", "") or cache_folder() / "models")
 
