@@ -1,4 +1,4 @@
-"""Makes the state database, takes from PUBLIC what a login must not have, and checks that it did."""
+"""Makes the state database, revokes what a login must not have, and checks that it did."""
 
 import hashlib
 from contextlib import suppress

@@ -1,27 +1,23 @@
 """One call's connection as a namespace's login. It is never reused, so nothing set in it leaks."""
 
 import asyncio
-import fcntl
 import random
-import sys
-import termios
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
 import psycopg
 from psycopg.pq import ExecStatus, TransactionStatus
-from psycopg.pq.abc import PGresult
 
 from core.database import database_visit
 from core.loops import one_per_loop
 from knowledge.state import keeper, values
 from knowledge.state.installing import keeper_parameters
 from knowledge.state.models import Namespace
+from knowledge.state.relay import Relay
 from knowledge.state.results import Identity, Result, SqlError
 
 MAX_SECONDS = 25
-MAX_ROW_BYTES = 4 << 20
 MAX_KEPT_BYTES = 1 << 20
 _SETTINGS = (
     "-c TimeZone=UTC -c DateStyle=ISO -c standard_conforming_strings=on -c jit=off "
@@ -37,6 +33,7 @@ class Session:
 
     def __init__(self, connection: psycopg.AsyncConnection[Any]) -> None:
         self._wire = connection.pgconn
+        self.relay = Relay(self._wire)
         self.room = MAX_KEPT_BYTES
 
     @property
@@ -51,17 +48,14 @@ class Session:
         """One statement, to its end. Rows past `rows`, or past the room left, are dropped."""
         self._wire.send_query_params(sql.encode(errors="replace"), None)
         self._wire.set_single_row_mode()
-        while self._wire.flush():
-            await asyncio.sleep(0.001)
+        await self.relay.send()
         kept: list[list[Any]] = []
         more, last = False, None
-        while part := await self._next():
+        while part := await self.relay.receive():
             if part.status in (ExecStatus.COPY_IN, ExecStatus.COPY_OUT):
                 raise SqlError("0A000", "COPY is not offered. Use INSERT or SELECT.")
             if part.status != ExecStatus.SINGLE_TUPLE:
                 last = part
-                if part.status == ExecStatus.FATAL_ERROR and not self.is_busy:
-                    break
             elif not more:
                 cells = [part.get_value(0, n) for n in range(part.nfields)]
                 size = sum(len(cell or b"") for cell in cells)
@@ -81,23 +75,6 @@ class Session:
         self.room = room
         return value
 
-    async def _next(self) -> PGresult | None:
-        loop, received = asyncio.get_running_loop(), 0
-        while self._wire.is_busy():
-            socket, readable = self._wire.socket, asyncio.Event()
-            loop.add_reader(socket, readable.set)
-            try:
-                await readable.wait()
-            finally:
-                loop.remove_reader(socket)
-            # libpq would gather a row of any size, so count what it is about to read.
-            waiting = fcntl.ioctl(socket, termios.FIONREAD, bytes(4))
-            received += min(int.from_bytes(waiting, sys.byteorder), MAX_ROW_BYTES // 8)
-            if received > MAX_ROW_BYTES:
-                raise SqlError("54000", "A row is too large to return. Select less of it.")
-            self._wire.consume_input()
-        return self._wire.get_result()
-
 
 def _load(cell: bytes | None, oid: int) -> Any:
     return None if cell is None else values.load(cell.decode(errors="replace"), oid, _ELEMENT_OF)
@@ -115,11 +92,13 @@ async def session(namespace: Namespace, identity: Identity) -> AsyncIterator[Ses
                 yield opened
             finally:
                 busy = opened.is_busy
-                await connection.close()
+                opened.relay.close()
                 if busy:  # a cancellation could be caught
                     await asyncio.shield(database_visit(keeper.end)(namespace, pid))
     except TimeoutError:
         raise SqlError("57014", f"Ended at the time limit of {MAX_SECONDS} seconds.") from None
+    except ConnectionError as error:
+        raise SqlError("08006", "The session was ended.") from error
     except psycopg.Error as error:
         raise SqlError.of(error) from error
 
