@@ -82,7 +82,7 @@ async def test_limits(ns, settings, monkeypatch):
         assert await refusal(execute(ns, stubborn)) == "57014"
     sleeping = "SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
     async with asyncio.timeout(5):
-        while (await query(ns, sleeping)).rows:
+        while (await query(ns, sleeping)).rows:  # noqa: ASYNC110
             await asyncio.sleep(0.05)
 
 
@@ -107,9 +107,11 @@ async def test_a_role_that_is_no_superuser_is_told_what_to_grant(ns, monkeypatch
     as_superuser("CREATE DATABASE managed OWNER managed")
     monkeypatch.setitem(connection.settings_dict, "NAME", "managed")
     monkeypatch.setitem(connection.settings_dict, "USER", "managed")
-    assert (remedy := installing.install().remedy) == "ALTER ROLE managed CREATEROLE CREATEDB;"
+    remedy = installing.install().remedy
+    assert remedy == "ALTER ROLE managed CREATEROLE CREATEDB;"
     as_superuser(remedy)
-    assert "set_config" in (remedy := installing.install().remedy)
+    remedy = installing.install().remedy
+    assert "set_config" in remedy
     as_superuser(remedy, "managed_state")
     pool = keeper._pool.__wrapped__()
     monkeypatch.setattr(keeper, "_pool", lambda: pool)
