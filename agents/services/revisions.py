@@ -117,9 +117,8 @@ class _Names:
         self.missing: list[str] = []
 
     def of(self, kind: Any, id: int | None, then: str, **namesake: str) -> str:
-        visible = (kind.objects.usable_by if kind is Namespace else kind.objects.visible_to)(
-            self.caller
-        )
+        allowed = kind.objects.usable_by if kind is Namespace else kind.objects.visible_to
+        visible = allowed(self.caller)
         row = visible.filter(id=id).first() or self._in_use(kind, id)
         # A model's name says what answers, so it counts for more than the row that had it.
         if namesake and self.takes_namesakes and (row is None or kind is LanguageModel):
@@ -148,6 +147,7 @@ def _keys_of(spec: AgentSpec, names: _Names) -> Json:
         return names.of(Server, id, name, name=name)
 
     home = f"{server(action.server_id, action.server)}." if action and action.server else ""
+    summarizer = policy.summarizer and names.of(Agent, policy.summarizer_id, policy.summarizer)
     return plain | {
         "prompt": spec.prompt.id,
         "model": names.of(
@@ -169,11 +169,7 @@ def _keys_of(spec: AgentSpec, names: _Names) -> Json:
         ],
         "skills": [{"name": names.of(Skill, s.id, s.name), "load": s.load} for s in spec.skills],
         "sub_agents": [names.of(Agent, child.id, child.name) for child in spec.sub_agents],
-        "context_policy": policy.model_dump(exclude={"summarizer_id"})
-        | {
-            "summarizer": policy.summarizer
-            and names.of(Agent, policy.summarizer_id, policy.summarizer)
-        },
+        "context_policy": policy.model_dump(exclude={"summarizer_id"}) | {"summarizer": summarizer},
         "state": state
         and state.model_dump(exclude={"namespace_id"})
         | {"namespace": names.of(Namespace, state.namespace_id, state.namespace)},

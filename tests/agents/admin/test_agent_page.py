@@ -109,7 +109,12 @@ def test_every_key_is_set_from_the_page(world, admin, author, desk, mcp_server):
         "tools": [{"server": "sums", "tools": ["add", "divide"]}],
         "scopes": [],
         "retrieval": {"mode": None, "top_k": 6, "max_distance": None},
-        "context_policy": {"window_messages": 0},
+        "context_policy": {
+            "window_messages": 0,
+            "summarize_after_messages": 40,
+            "summarizer": None,
+        },
+        **{"memory": None, "state": None},
         "limits": {"steps": 3, "depth": 3, "seconds": 4, "tokens": 5, "cost_usd": "0.25"},
         "organization": "meridian",
         "audience": "system",
