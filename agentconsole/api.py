@@ -6,6 +6,7 @@ from rest_framework.routers import SimpleRouter
 
 from agents.api import links
 from agents.api.agents import Agents
+from agents.api.carrying import CarriedContext
 from agents.api.documents import AgentPushes
 from agents.api.functions import AllowedFunctions
 from agents.api.prompts import Prompts
@@ -17,6 +18,7 @@ from agents.runs.api import Conversations
 from agents.runs.approvals.api import Approvals
 from agents.runs.attachments.api import Attachments
 from agents.runs.feedback import api as feedback
+from agents.runs.memories import api as memories
 from core.accounts.api import AuditLog, Organizations, Tokens, Users
 from core.api.errors import no_such_route
 from core.jobs.api import Jobs
@@ -80,6 +82,7 @@ urlpatterns = [
     *replays.urlpatterns,
     *gates.urlpatterns,
     *feedback.urlpatterns,
+    *memories.urlpatterns,
     *run_cases.urlpatterns,
     path("suites/<str:name>/runs", SuiteRuns.as_view({"get": "list", "post": "create"})),
     path("suites/<str:name>/document", SuiteDocuments.as_view({"get": "document"})),
@@ -87,6 +90,7 @@ urlpatterns = [
     path("suite-pushes", SuitePushes.as_view()),
     path("agent-pushes", AgentPushes.as_view()),
     path("skill-files", SkillFiles.as_view()),
+    path("context", CarriedContext.as_view()),
     path("folders", Folders.as_view()),
     path("search", Search.as_view()),
     path("embedding-model", EmbeddingModel.as_view()),

@@ -144,6 +144,8 @@ except ValueError as error:
 
 # Django
 
+REFLECT_AFTER_SECONDS = env.int("AGENTCONSOLE_REFLECT_AFTER_SECONDS", 600)
+
 DEBUG = env.bool("AGENTCONSOLE_DEBUG", False)
 ROOT_URLCONF = "agentconsole.urls"
 TIME_ZONE = "UTC"

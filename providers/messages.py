@@ -20,6 +20,11 @@ class Text:
 
 
 @dataclass(frozen=True, slots=True)
+class PrivateText(Text):
+    """Text that the model is shown, but that is left out of traces."""
+
+
+@dataclass(frozen=True, slots=True)
 class Image:
     """In a user's message. Only its `reference` is stored, and whoever made that loads it."""
 

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from core.tracing.spans import Attributes, Content, Span, current_span
 from providers.budget import RunBudget
 from providers.calls import Accepted, Endpoint, ModelEvent, Reply, Request, Usage
-from providers.messages import Message, Part, Reasoning, Text, ToolCall, ToolResult
+from providers.messages import Message, Part, PrivateText, Reasoning, Text, ToolCall, ToolResult
 
 ModelCall = Callable[[Endpoint, Request, RunBudget], AsyncGenerator[ModelEvent, None]]
 
@@ -94,13 +94,19 @@ def _finish_reason(reply: Reply) -> str:
 
 def _exchange(request: Request, reply: Reply | None) -> Content:
     said = [_message(reply.message) | {"finish_reason": _finish_reason(reply)}] if reply else []
+    messages = [_without_private(message) for message in request.messages]
     return Content(
-        input=next((each.text for each in reversed(request.messages) if each.role == "user"), ""),
+        input=next((each.text for each in reversed(messages) if each.role == "user"), ""),
         output=reply.message.text if reply else "",
         system=request.system,
-        input_messages=[_message(message) for message in request.messages],
+        input_messages=[_message(message) for message in messages],
         output_messages=said,
     )
+
+
+def _without_private(message: Message) -> Message:
+    parts = (Text("[Private]") if isinstance(p, PrivateText) else p for p in message.parts)
+    return Message(message.role, tuple(parts))
 
 
 def _message(message: Message) -> Attributes:

@@ -10,8 +10,11 @@ from agents.runs import store
 from agents.runs.actions.firing import queue_action
 from agents.runs.approvals.asking import store_approvals
 from agents.runs.events import ApprovalRequested, RunEnded
+from agents.runs.memories.recalling import uses_memory
+from agents.runs.memories.reflecting import reflect_when_quiet
 from agents.runs.models import Approval, Run
 from agents.runs.opening import Turn
+from agents.runs.summaries.queueing import queue_summary, summary_due_before
 from core.database import database_visit
 
 SAVE_PAUSES_SECONDS = (0.5, 1, 2, 4, 8)  # long enough for PostgreSQL to restart
@@ -34,6 +37,8 @@ async def store_ending(
 def _store(
     turn: Turn, progress: store.Progress, ending: RunEnded, approvals: Sequence[Approval]
 ) -> Stored:
+    if uses_memory(turn):
+        reflect_when_quiet(turn.caller, turn.conversation_id, turn.started_at)
     if approvals:
         return _wait(progress, ending, approvals)
     if ending.has_action and turn.action:
@@ -42,6 +47,8 @@ def _store(
             queue_action(turn.caller, turn.run_id, turn.action)
     else:
         store.save_ending(progress, ending)
+    if before := summary_due_before(turn, progress):
+        queue_summary(turn, before)
     return [], ending
 
 

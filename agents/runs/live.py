@@ -101,7 +101,7 @@ class LiveRun:
     async def _open(self, preparation: Preparation, box: Toolbox) -> Context:
         context = await preparation.context(box.schemas)
         self.note(*preparation.notes)
-        if context.tools or context.passages or self.turn.has_attachments:
+        if context.tools or context.passages or context.memories or self.turn.has_attachments:
             await save_context(self.progress, context)
         if context.passages:
             self.feed.add(PassagesShown())

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from agents.runs.attachments.images import images_by_message
 from agents.runs.delegation.offering import TOO_DEEP, Ask, agent_tool
+from agents.runs.memories.recalling import recall
 from agents.runs.opening import Turn
 from agents.runs.retrieval import attached
 from agents.runs.retrieval.tool import search_tool
@@ -55,8 +56,10 @@ class Preparation:
             findings.append(await agent.shelf.find(query, self.budget))
         self.notes += [note for found in findings for note in found.notes]
         passages = tuple(passage for found in findings for passage in found.passages)
+        memories, notes = await recall(self.turn, self.budget)
+        self.notes += notes
         context = self.turn.context(tools)
         *earlier, question = context.messages
         told = [Text(marker) for note, marker in attached.MARKERS.items() if note in self.notes]
         question = replace(question, parts=(*told, *question.parts))
-        return replace(context, messages=(*earlier, question), passages=passages)
+        return replace(context, messages=(*earlier, question), passages=passages, memories=memories)

@@ -7,6 +7,7 @@ from uuid import uuid4
 
 from agents.runs.checkpoint import budget_for
 from agents.runs.context import Part, asides, front
+from agents.runs.memories.shown import as_remembered
 from agents.runs.models import Message, Role
 from agents.runs.opening import Turn
 from agents.runs.preparing import Preparation
@@ -36,7 +37,11 @@ class Preview:
 
 async def preview_turn(caller: Caller, name: str, revision: int | None, message: str) -> Preview:
     """For the agent's editors, since only they may name a revision. None is the newest."""
-    turn = await _imagine_turn(caller, f"{name}@{revision or DRAFT}", message)
+    reference = f"{name}@{revision or DRAFT}"
+    return await preview_of(await database_visit(imagine_turn)(caller, reference, message))
+
+
+async def preview_of(turn: Turn) -> Preview:
     preparation = Preparation(turn, budget_for(turn), _never_ask)
     async with open_toolbox(
         turn.agent.servers, preparation.builtins, turn.agent.endpoint.max_tools
@@ -54,8 +59,7 @@ async def _never_ask(*call: object) -> Output:
     raise AssertionError("A preview calls no tool.")
 
 
-@database_visit
-def _imagine_turn(caller: Caller, reference: str, text: str) -> Turn:
+def imagine_turn(caller: Caller, reference: str | None, text: str) -> Turn:
     agent = serve(caller, reference)
     skills = choose_skills(caller, agent.spec, text, use_tools=True)
     return Turn(
@@ -76,6 +80,8 @@ def _imagine_turn(caller: Caller, reference: str, text: str) -> Turn:
 def _message(turn: Turn, context: Context) -> Iterator[Part]:
     if context.passages:
         yield Part("passages", as_evidence(context.passages))
+    if context.memories:
+        yield Part("memories", as_remembered(context.memories))
     yield from asides(turn)
     if turn.asked.text:
         yield Part("message", turn.asked.text)

@@ -12,9 +12,10 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from agents.contract.answers import correction_for
+from agents.runs.memories.shown import Recalled, as_remembered
 from knowledge.evidence import Passage, as_evidence
 from providers.calls import Usage
-from providers.messages import Image, Message, Text, ToolCall, ToolResult, ToolSchema
+from providers.messages import Image, Message, PrivateText, Text, ToolCall, ToolResult, ToolSchema
 from providers.tools.tool import Output, Reached, Source
 
 NO_RESULT = "The call was interrupted, and whether it took effect is unknown."
@@ -30,14 +31,18 @@ class Context:
     tools: tuple[ToolSchema, ...] = ()
     passages: tuple[Passage, ...] = ()
     skills: dict[str, int] = field(default_factory=dict)  # the ids of those that it may hold
+    memories: tuple[Recalled, ...] = ()
 
     @property
     def opening(self) -> tuple[Message, ...]:
-        """The messages, with the passages ahead of the question in the last one."""
-        if not self.passages:
+        """The messages, with passages and memories ahead of the question in the last one."""
+        found = [Text(as_evidence(self.passages))] if self.passages else []
+        if self.memories:
+            found.append(PrivateText(as_remembered(self.memories)))
+        if not found:
             return self.messages
         *earlier, last = self.messages
-        return (*earlier, replace(last, parts=(Text(as_evidence(self.passages)), *last.parts)))
+        return (*earlier, replace(last, parts=(*found, *last.parts)))
 
 
 @dataclass(frozen=True, slots=True)

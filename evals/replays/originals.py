@@ -26,6 +26,7 @@ REASONS = {
     "not_top_level": "The run is a sub-agent's. Replay the run that asked it.",
     "no_answer": "The run did not succeed, so it has no answer to compare.",
     "private_attachment": "The run was shown an attachment, which only its caller may read.",
+    "private_memories": "The run was shown memories, which only its caller may read.",
     "folder_closed": "The run was shown passages from a folder that is closed to whoever started"
     " the replay, or to the agent's owner.",
     "images_not_kept": "A tool gave the run images, which are not kept.",
@@ -84,6 +85,8 @@ def _require_readable(caller: Caller, run: Run, reach: Reach) -> None:
     parts = (part for message in run.context.messages for part in message.parts)
     if run.user_id != caller.user_id and any(isinstance(part, Image) for part in parts):
         raise Skipped("private_attachment")
+    if run.user_id != caller.user_id and run.context.memories:
+        raise Skipped("private_memories")
     cited = Citation.objects.filter(run=run).values_list("chunk__version__document__scope")
     if closed := [scope for (scope,) in cited.distinct() if scope not in reach]:
         raise Skipped("private_attachment" if any(map(is_private, closed)) else "folder_closed")

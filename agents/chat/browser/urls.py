@@ -1,6 +1,6 @@
 from django.urls import path
 
-from agents.chat.browser import inbox, views
+from agents.chat.browser import inbox, memories, views
 
 urlpatterns = [
     path("chat/", views.chat, name="chat"),
@@ -11,5 +11,10 @@ urlpatterns = [
         "chat/approvals/<uuid:approval>/approve", inbox.decide, {"approve": True}, "inbox-approve"
     ),
     path("chat/approvals/<uuid:approval>/deny", inbox.decide, {"approve": False}, "inbox-deny"),
+    path("chat/memories", memories.listing, name="memories"),
+    path("chat/memories/forget-all", memories.forget_all, name="memories-forget-all"),
+    path("chat/memories/<uuid:memory>/correct", memories.correct, name="memory-correct"),
+    path("chat/memories/<uuid:memory>/forget", memories.forget, name="memory-forget"),
+    path("chat/<uuid:conversation>/reflect", memories.reflect),
     path("chat/<uuid:conversation>", views.chat, name="chat"),
 ]

@@ -42,6 +42,7 @@ def chat(request: HttpRequest, conversation: UUID | None = None) -> HttpResponse
         "agents": agents,
         "chosen": next(iter(asked_for or agents), None),
         "conversation": conversation,
+        "may_remember": pickable.exclude(memory_top_k=None).exists(),
         "title_length": TITLE_LENGTH,
         "waiting": waiting_for(request.user.caller).count(),
     }

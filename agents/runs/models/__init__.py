@@ -4,6 +4,7 @@ from agents.runs.models.action import ActionStatus, FiredAction
 from agents.runs.models.approval import Approval, ApprovalStatus
 from agents.runs.models.conversation import TITLE_LENGTH, UNTITLED, Conversation
 from agents.runs.models.feedback import Feedback, Rating
+from agents.runs.models.memory import MAX_FACT_LENGTH, Forgetting, Memory, Reflection
 from agents.runs.models.message import Attachment, Message, Role
 from agents.runs.models.run import (
     CONTEXT_JSON,
@@ -18,6 +19,7 @@ from agents.runs.models.start import Start, Webhook
 
 __all__ = [
     "CONTEXT_JSON",
+    "MAX_FACT_LENGTH",
     "STEP_JSON",
     "TITLE_LENGTH",
     "UNFINISHED",
@@ -30,8 +32,11 @@ __all__ = [
     "Conversation",
     "Feedback",
     "FiredAction",
+    "Forgetting",
+    "Memory",
     "Message",
     "Rating",
+    "Reflection",
     "Role",
     "Run",
     "RunStatus",

@@ -6,6 +6,7 @@ from functools import cached_property
 from uuid import UUID
 
 from agents.runs.delegation.tree import calls_in, tree_of
+from agents.runs.memories.recalling import reopened
 from agents.runs.models import Attachment, Run
 from agents.runs.skills.tags import withhold
 from agents.runs.steps import Context, ModelStep, Step, ToolStep, messages_of
@@ -59,7 +60,8 @@ class Reading:
     def first_context(self) -> Context:
         """What the model was shown before the first step."""
         first = self._screened_context()
-        return replace(first, passages=self._opened(first.passages))
+        memories = reopened(self.reader, first.memories)
+        return replace(first, passages=self._opened(first.passages), memories=memories)
 
     @cached_property
     def steps(self) -> list[Step]:

@@ -6,6 +6,7 @@
 import { api } from "./api.js";
 import { Attachments } from "./attachments/attachments.js";
 import { onFiles } from "./attachments/picking.js";
+import { asksForContext, carriedBy } from "./carried.js";
 import { Composer } from "./composer.js";
 import { Panel } from "./panel.js";
 import { ChatSocket, Refusal } from "./socket.js";
@@ -68,6 +69,7 @@ class AgentChat extends HTMLElement {
   }
 
   send(text) {
+    if (asksForContext(text)) return this.#inOrder(() => this.#showContext());
     const giveBack = () => this.#composer.restore(text);
     return this.#inOrder(async () => {
       if (!(await this.#attachments.settle())) return giveBack();
@@ -103,6 +105,14 @@ class AgentChat extends HTMLElement {
       this.#complain(null);
       await this.#socket.request("decide", { approval, approve, reason });
     });
+  }
+
+  #showContext() {
+    this.panel.show("Context", carriedBy(this.getAttribute("agent"), this.conversation));
+  }
+
+  reveal(run) {
+    this.#thread.reveal(run);
   }
 
   #attach(files) {

@@ -62,6 +62,14 @@ export class Thread {
     return added;
   }
 
+  /** Scrolls to the question that began a run, if it is loaded. */
+  reveal(run) {
+    const question = this.answerOf(run)?.element.previousSibling;
+    if (!question) return;
+    this.#isFollowing = false;
+    question.scrollIntoView();
+  }
+
   follow() {
     this.#isFollowing = this.#jump.hidden = true;
     this.#scroller.scrollTop = this.#scroller.scrollHeight;

@@ -9,6 +9,7 @@ import { pick } from "./picker.js";
 const chat = document.querySelector("agent-chat");
 const sidebar = document.getElementById("sidebar");
 const menu = document.getElementById("menu");
+const remember = document.getElementById("remember");
 const conversations = new Conversations();
 
 const addressOf = (conversation) => `/chat/${conversation ?? ""}`;
@@ -27,6 +28,10 @@ function showPlace() {
     history.replaceState(null, "", addressOf(chat.conversation));
   }
   conversations.current = chat.conversation;
+  if (remember) {
+    remember.hidden = !chat.conversation;
+    remember.action = `${addressOf(chat.conversation)}/reflect`;
+  }
 }
 
 function showTitle(title) {
@@ -42,6 +47,7 @@ function showDrawer(isOpen) {
 
 chat.addEventListener("opened", ({ detail: { agent, title } }) => {
   if (agent) pick(agent);
+  if (location.hash) chat.reveal(location.hash.slice(1));
   showPlace();
   showTitle(title);
 });

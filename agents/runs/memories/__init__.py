@@ -1,0 +1,1 @@
+"""What an agent remembers of a person: reflecting, recalling, correcting and forgetting."""
