@@ -1,7 +1,8 @@
-"""The fictional parts desk in samples/."""
+"""The fictional parts desk and the coach in samples/."""
 
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 # Inside the package in a wheel, beside it in a checkout.
-FOLDER = (_PACKAGE if (_PACKAGE / "samples").is_dir() else _PACKAGE.parent) / "samples/parts-desk"
+SAMPLES = (_PACKAGE if (_PACKAGE / "samples").is_dir() else _PACKAGE.parent) / "samples"
+FOLDER = SAMPLES / "parts-desk"

@@ -7,7 +7,7 @@ from typing import Any
 from django.core.files import File
 from django.db.models import Q
 
-from agentconsole.sample import FOLDER
+from agentconsole.sample import FOLDER, SAMPLES
 from agentconsole.sample.parts import ADDRESS
 from agents.models import Agent, Skill
 from agents.services.pushes import push_documents
@@ -21,6 +21,7 @@ from evals.documents.pushes import push_suites
 from evals.models import Suite
 from knowledge.models import Document
 from knowledge.services import upload
+from knowledge.state.models import Namespace
 from providers.models import LanguageModel, ModelKind
 from providers.tools.models import Server
 from providers.tools.services import save_server
@@ -68,22 +69,25 @@ def _add_server(caller: Caller) -> Iterator[str]:
 
 
 def _add_skills(caller: Caller) -> Iterator[str]:
-    bundle, stored = read_folder(FOLDER / "skills"), Skill.objects.visible_to(caller)
-    new = {at: s for at, s in bundle.skills.items() if not stored.filter(name=s.name).exists()}
-    imported = import_skills(caller, replace(bundle, skills=new), visibility="public")
-    yield from (f"skill {name}" for name in imported.created)
+    stored = Skill.objects.visible_to(caller)
+    for bundle in map(read_folder, sorted(SAMPLES.glob("*/skills"))):
+        new = {at: s for at, s in bundle.skills.items() if not stored.filter(name=s.name).exists()}
+        imported = import_skills(caller, replace(bundle, skills=new), visibility="public")
+        yield from (f"skill {name}" for name in imported.created)
 
 
 def _add_agents(caller: Caller, model: str) -> Iterator[str]:
+    others = Namespace.objects.exclude(owner=caller.user_id)  # whose tables it must not be given
     new = []
-    for path in sorted((FOLDER / "agents").glob("*.yaml")):
+    for path in sorted(SAMPLES.glob("*/agents/*.yaml")):
         document = parse_yaml(path.read_bytes()) | {"model": model}
         in_its_place = Q(name=document["name"])
         if pair := document.get("extracts"):
             in_its_place |= Q(
                 extracts_origin=pair["origin"], extracts_doctype=pair["doctype"], archived_at=None
             )
-        if not Agent.objects.filter(in_its_place).exists():
+        is_foreign = others.filter(name=document.get("state", {}).get("namespace")).exists()
+        if not is_foreign and not Agent.objects.filter(in_its_place).exists():
             new.append(document)
     yield from (f"agent {pushed.name}, on {model}" for pushed in push_documents(caller, new, {}))
 
