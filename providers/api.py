@@ -51,7 +51,7 @@ class ModelSerializer(RowSerializer[LanguageModel]):
         model = LanguageModel
         fields = [
             *("id", "provider", "api_name", "label", "kind", "dimensions", "enabled"),
-            *("takes_images", "max_tools"),
+            *("takes_images", "max_tools", "context_tokens"),
             *("input_usd_per_million", "output_usd_per_million", "created_at"),
         ]
 

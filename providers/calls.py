@@ -29,6 +29,7 @@ class Endpoint:
     output_usd_per_million: Decimal | None = None
     takes_images: bool | None = None  # None is found out by trying
     max_tools: int | None = None
+    context_tokens: int | None = None  # None is looked up
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,6 +18,9 @@ _BAD_KEY = re.compile("authentication_error|permission_error|invalid_api_key|API
 _TOO_LONG = re.compile(
     r"context_length_exceeded|exceed_context_size|prompt is too long|maximum context length"
     r"|exceeds? the (available )?context|exceeds the maximum number of tokens"
+    r"|exceeds? (the )?context (limit|window)|[Ii]nput is too long|maximum prompt length"
+    r"|too large for model with|reduce the length of the messages|context length of only"
+    r"|longer than the (maximum model|model's context) length|ContextWindowExceeded"
 )
 _OUR_FAULT = re.compile("invalid|not_found|policy|content_filter|mismatch")
 _PASSING_STATUSES = {408, 409, 429}

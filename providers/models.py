@@ -147,6 +147,13 @@ class LanguageModel(models.Model):
         validators=[MinValueValidator(1)],
         help_text="In one request. Left empty: 128, or no limit for Anthropic and local providers.",
     )
+    context_tokens = models.PositiveIntegerField(
+        "context window",
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(10 * MOST_TOKENS)],
+        help_text="In tokens. Leave it empty to use the vendor's published figure.",
+    )
     input_usd_per_million = _price("input price")
     output_usd_per_million = _price("output price")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -180,9 +187,8 @@ class LanguageModel(models.Model):
 
     def endpoint(self) -> Endpoint:
         prices = self.input_usd_per_million, self.output_usd_per_million
-        return Endpoint(
-            self.provider.connection(), self.api_name, *prices, self.takes_images, self.tool_limit
-        )
+        takes = self.takes_images, self.tool_limit, self.context_tokens
+        return Endpoint(self.provider.connection(), self.api_name, *prices, *takes)
 
 
 class ModelConfigQuerySet(OwnedQuerySet["ModelConfig"]):

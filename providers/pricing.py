@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from decimal import Decimal
+from functools import lru_cache
 
 from providers.calls import Endpoint, Request, Usage
 from providers.images import count_images
@@ -51,6 +52,27 @@ def _published_costs(endpoint: Endpoint, usage: Usage) -> tuple[Decimal, Decimal
         return None
     # An entry with no price for tokens is a gap in the list, not a gift.
     return (cost.input_price, cost.output_price) if cost.total_price else None
+
+
+def context_tokens(endpoint: Endpoint) -> int | None:
+    """The model's window: its own figure, else the published one, else None."""
+    kind, address = endpoint.connection.kind, endpoint.connection.base_url
+    return endpoint.context_tokens or _published_window(kind, address, endpoint.api_name)
+
+
+@lru_cache(maxsize=512)
+def _published_window(kind: str, address: str, api_name: str) -> int | None:
+    import genai_prices
+
+    nothing = genai_prices.Usage(input_tokens=0)
+    try:
+        if vendor := WIRES[kind].price_list:
+            listed = genai_prices.calc_price(nothing, api_name, provider_id=vendor)
+        else:
+            listed = genai_prices.calc_price(nothing, api_name, provider_api_url=address)
+    except LookupError:
+        return None
+    return listed.model.context_window
 
 
 def estimate_tokens(texts: Iterable[str]) -> int:

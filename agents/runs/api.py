@@ -216,6 +216,16 @@ class ConversationSerializer(RowSerializer[Conversation]):
         read_only_fields = ["created_at", "updated_at"]
 
 
+class SummarySerializer(StrictSerializer):
+    text = serializers.CharField(source="summary", help_text="Empty until one is written.")
+    through_message = serializers.SerializerMethodField(help_text="The last one that it covers.")
+    written_at = serializers.DateTimeField(source="summarized_at", allow_null=True)
+    notes = ProblemSerializer(source="summary_notes", many=True)
+
+    def get_through_message(self, conversation: Conversation) -> int | None:
+        return conversation.summary_through or None
+
+
 class BeginSerializer(StrictSerializer):
     title = serializers.CharField(
         max_length=TITLE_LENGTH, required=False, help_text="Left out: cut from the first message."
@@ -257,6 +267,12 @@ class Conversations(ReadOnlyRows[Conversation]):
         """Deletes it, with its messages, attachments and runs."""
         services.delete_conversation(self.caller, self.get_object())
         return Response(status=status.HTTP_204_NO_CONTENT)
+
+    @extend_schema(responses=SummarySerializer)
+    @action(detail=True)
+    def summary(self, request: Request, id: str) -> Response:
+        """What the model is shown in place of the older messages."""
+        return Response(SummarySerializer(self.get_object()).data)
 
     @extend_schema(responses=MessageSerializer(many=True), filters=False)
     @action(detail=True)

@@ -6,7 +6,7 @@ caches miss. Whatever does change is an aside, which rides with the new message 
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ from agents.runs import history
 from agents.runs.skills.tags import tagged
 from agents.runs.skills.tool import READ_SKILL
 from agents.runs.steps import Context
+from agents.runs.summaries.wording import as_record
 from core.accounts.caller import Caller
 from providers.messages import Message, Text, ToolSchema
 from providers.pricing import estimate_tokens
@@ -47,7 +48,9 @@ def assemble(turn: "Turn", tools: tuple[ToolSchema, ...]) -> Context:
     aside = [Text(part.text) for part in asides(turn)]
     images = turn.images.get(turn.asked.id, ())
     question = Message("user", (*aside, *images, Text(turn.asked.text)))
-    return Context(system, (*earlier, question), tools, skills=turn.skills.ids)
+    first, *rest = (*earlier, question)
+    first = replace(first, parts=(*(Text(part.text) for part in recalled(turn)), *first.parts))
+    return Context(system, (first, *rest), tools, skills=turn.skills.ids)
 
 
 def front(turn: "Turn") -> Iterator[Part]:
@@ -64,6 +67,12 @@ def revision_parts(turn: "Turn") -> Iterator[Part]:
         yield Part("skill_list", "\n".join([SKILL_LIST, *listed]))
     if contract := turn.agent.spec.output_schema:
         yield Part("contract", instructions_for(contract))
+
+
+def recalled(turn: "Turn") -> Iterator[Part]:
+    """It opens the first message, since what people said must not gain the prompt's authority."""
+    if turn.past.summary:
+        yield Part("summary", as_record(turn.past.summary))
 
 
 def asides(turn: "Turn") -> Iterator[Part]:

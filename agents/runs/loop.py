@@ -11,13 +11,13 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from agents.contract.answers import MAX_REPAIRS, beyond_repair, judge
+from agents.runs.cutting import Cutter
 from agents.runs.events import CallsSent, LoopEvent, ToolProgress
 from agents.runs.steps import CallStatus, Context, Evidence, ModelStep, Step, ToolStep, messages_of
 from agents.spec import Settings
 from providers.budget import LimitReached
 from providers.calls import Accepted, Endpoint, Note, Reply, Request, TextDelta
 from providers.errors import ProviderError
-from providers.gateway import call_model
 from providers.messages import Json, ToolCall
 from providers.tools.invoke import invoke
 from providers.tools.tool import CallContext, Output, Progress, Suspension, Tool
@@ -36,6 +36,7 @@ class Loop:
     approved: Collection[int] = ()  # of the stored steps that wait, by number
     refusals: Mapping[int, str] = field(default_factory=dict)  # and why others may not be made
     report: Callable[[ToolProgress], None] = lambda progress: None
+    cutter: Cutter = field(default_factory=Cutter)
 
     async def run(self, stored: Sequence[Step] = ()) -> Events:
         """Goes on from the stored steps until the model answers, or a call suspends the run."""
@@ -70,7 +71,8 @@ class Loop:
             output_schema=self.contract,
             **dict(self.settings),
         )
-        async with aclosing(call_model(self.endpoint, request, budget)) as events:
+        call = self.cutter.call(self.endpoint, request, len(self.context.messages) - 1, budget)
+        async with aclosing(call) as events:
             async for event in events:
                 if isinstance(event, Reply):
                     reply = event

@@ -10,7 +10,6 @@ from django.db import connection, transaction
 from django.utils import timezone
 from django.utils.text import Truncator
 
-from agents.runs import history
 from agents.runs.attachments import services as attachments
 from agents.runs.attachments.uploads import Upload
 from agents.runs.checkpoint import Resumed
@@ -30,6 +29,7 @@ from agents.runs.skills.choosing import TurnSkills, choose_skills
 from agents.runs.staging import Staging
 from agents.runs.steps import Context
 from agents.runs.store import interrupt_abandoned, lease_end
+from agents.runs.summaries.past import Past, brought_past, stored_past
 from agents.spec import ActionSpec
 from core.accounts.caller import Caller
 from core.errors import Conflict, Invalid, NotFound
@@ -91,6 +91,7 @@ class Turn:
     place: Place | None = None  # of its span, if it is traced
     rehearsal: Rehearsal = field(default_factory=Rehearsal)
     staging: Staging | None = None
+    past: Past = field(default_factory=Past)  # where `earlier` came from, and the summary
 
     @property
     def action(self) -> ActionSpec | None:
@@ -116,11 +117,11 @@ def open_turn(caller: Caller, request: TurnRequest) -> Turn:
         inherited = request.inherited or Inherited()
         if cycle := refusal_of_cycle(inherited.path, agent.name):
             raise cycle
-        size = agent.spec.context_policy.window_messages
+        policy = agent.spec.context_policy
         if continued:
             conversation = continued
             text = _take_back_last_turn(conversation) if request.retry else request.text
-            earlier, new = list(conversation.messages.order_by("-id")[: size + 1])[::-1], []
+            past, new = stored_past(conversation, policy), []
             conversation.agent_id, conversation.updated_at = agent.id, timezone.now()
             if conversation.title == UNTITLED:
                 conversation.title = _title_from(text)
@@ -130,17 +131,16 @@ def open_turn(caller: Caller, request: TurnRequest) -> Turn:
         else:
             text = request.text
             conversation = _new_conversation(caller, agent, request)
-            earlier = new = [
+            new = [
                 Message(conversation=conversation, role=said.role, text=said.text)
                 for said in request.earlier
             ]
+            past = brought_past(new, policy)
 
         run = new_run(caller, agent, conversation.id, request.mode)
-        cut = Note("context_cut", f"The model was shown only the last {size} earlier messages.")
-        notes = [*([cut] if len(earlier) > size else []), *agent.notes, *agent.shelf.notes]
+        notes = [*past.notes, *agent.notes, *agent.shelf.notes]
         skills = choose_skills(caller, agent.spec, text, request.use_tools)
         notes += [*skills.notes, *request.notes]
-        shown = history.window(earlier, size)
         asked = Message(conversation=conversation, run=run, role=Role.USER, text=text)
         brought = zip(new, request.earlier, strict=False)
         uploads = [(upload, message) for message, said in brought for upload in said.uploads]
@@ -150,7 +150,7 @@ def open_turn(caller: Caller, request: TurnRequest) -> Turn:
             conversation.id,
             caller,
             agent,
-            shown,
+            past.shown,
             asked,
             request.instructions,
             notes,
@@ -161,6 +161,7 @@ def open_turn(caller: Caller, request: TurnRequest) -> Turn:
             mode=request.mode,
             rehearsal=request.rehearsal,
             inherited=inherited,
+            past=past,
         )
         run.context_json = CONTEXT_JSON.dump_json(turn.context()).decode()
         Message.objects.bulk_create(new)

@@ -26,7 +26,7 @@ class Models(RowsAdmin):
     change_form_template = "providers/model.html"
     fieldsets = [
         (None, {"fields": ["provider", "api_name", "label", "kind", "dimensions", "enabled"]}),
-        ("What it takes", {"fields": ["takes_images", "max_tools"]}),
+        ("What it takes", {"fields": ["takes_images", "max_tools", "context_tokens"]}),
         ("Prices", {"fields": PRICES}),
     ]
     conditional_fields = {"dimensions": "kind == 'embedding'"}

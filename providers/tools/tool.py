@@ -15,6 +15,7 @@ class Mode(StrEnum):
     LIVE = "live"
     EVAL = "eval"
     REPLAY = "replay"
+    UPKEEP = "upkeep"  # a job's call about a conversation, such as for its summary
 
 
 @dataclass(frozen=True, slots=True)

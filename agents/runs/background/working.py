@@ -5,13 +5,14 @@ from uuid import UUID
 
 from django.db import models
 
-from agents.runs import history, store
+from agents.runs import store
 from agents.runs.events import Failure
 from agents.runs.models import Role, Run, RunStatus, Start
 from agents.runs.opening import Turn
 from agents.runs.rights import by_same_token
 from agents.runs.serving import serve_again
 from agents.runs.skills.choosing import choose_skills
+from agents.runs.summaries.past import stored_past
 from agents.runs.unattended import let_run
 from core.accounts.caller import Caller
 from core.errors import AppError, NotFound
@@ -55,15 +56,14 @@ def _turn_of(caller: Caller, run: Run) -> Turn:
     if not start.use_tools:
         agent = replace(agent, servers=(), sub_agents=())
     asked = run.messages.get(role=Role.USER)
-    size = agent.spec.context_policy.window_messages
-    latest = conversation.messages.filter(id__lt=asked.id).order_by("-id")[: size + 1]
+    past = stored_past(conversation, agent.spec.context_policy, before=asked.id)
     skills = choose_skills(caller, agent.spec, asked.text, start.use_tools)
     return Turn(
         run.id,
         conversation.id,
         caller,
         agent,
-        earlier=history.window(list(latest)[::-1], size),
+        earlier=past.shown,
         asked=asked,
         instructions=start.instructions,
         notes=[*(Note(**note) for note in run.notes), *agent.shelf.notes, *skills.notes],
@@ -71,4 +71,5 @@ def _turn_of(caller: Caller, run: Run) -> Turn:
         has_attachments=conversation.has_attachments,
         skills=skills,
         place=run.place,
+        past=past,
     )

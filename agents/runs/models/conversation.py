@@ -55,6 +55,17 @@ class Conversation(models.Model):
         db_index=False,
         help_text="It replays a turn of this one, and so is deleted with it.",
     )
+    summary = models.TextField(blank=True, default="", db_default="")
+    summary_through = models.BigIntegerField(
+        default=0, db_default=0, help_text="The id of the last message that the summary covers."
+    )
+    summary_notes = models.JSONField(
+        default=list, db_default=[], blank=True, help_text="How the latest try fell short."
+    )
+    summary_failed_before = models.BigIntegerField(
+        default=0, db_default=0, help_text="The message that a failed try was to reach."
+    )
+    summarized_at = models.DateTimeField(null=True, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
 
