@@ -1,8 +1,10 @@
 """The job that reads a conversation's new messages for facts, a batch at a time."""
 
-from contextlib import aclosing, suppress
+from bisect import bisect
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import accumulate
 from uuid import UUID
 
 from asgiref.sync import async_to_sync
@@ -10,10 +12,11 @@ from django.conf import settings
 from django.utils import timezone
 
 from agents.models import Agent
+from agents.runs.memories.asking import ask_privately
 from agents.runs.memories.facts import PROMPT, Fact, Remark, facts_in, question_about
 from agents.runs.memories.keeping import lock_memories, scope_of
 from agents.runs.memories.learning import learn
-from agents.runs.memories.remarks import unread_remarks
+from agents.runs.memories.remarks import room_for, unread_remarks
 from agents.runs.models import Conversation, Memory, Reflection, Run
 from agents.runs.serving import ServedAgent, serve
 from core.accounts.caller import Caller
@@ -24,13 +27,11 @@ from core.jobs.running import release_connection
 from knowledge.reach import Reach
 from knowledge.search.finding import search
 from providers.budget import RunBudget
-from providers.calls import Reply, Request
-from providers.gateway import call_model
-from providers.messages import Message, Text
+from providers.calls import Note
 
 KNOWN_FACTS = 30
 HOPELESS = ("context_too_long", "provider_rejected", "no_facts")
-CUT = "A long message was cut to fit the model."
+CUT = Note("reflection_input_cut", "A message was too long, so only its two ends were read.")
 SUBJECT = "Reflect on a conversation"  # never its title, since admins see every job
 
 
@@ -71,7 +72,7 @@ def reflect(job: RunningJob, conversation_id: str, if_quiet: bool = False) -> No
     if if_quiet and quiet_for.total_seconds() < settings.REFLECT_AFTER_SECONDS:
         return reflect_when_quiet(caller, conversation.id, conversation.updated_at)
     for agent in remembering_agents(caller, conversation.id):
-        reflector = Reflector(job, caller, conversation.id, agent)
+        reflector = Reflector(job, caller, conversation, agent)
         while remarks := reflector.unread():
             reflector.read(remarks)
 
@@ -80,19 +81,28 @@ def reflect(job: RunningJob, conversation_id: str, if_quiet: bool = False) -> No
 class Reflector:
     job: RunningJob
     caller: Caller
-    conversation_id: UUID
+    conversation: Conversation
     agent: ServedAgent
 
     def unread(self) -> list[Remark]:
-        return unread_remarks(self.caller.user_id, self.conversation_id, self.agent.id)
+        return unread_remarks(self.caller.user_id, self.conversation.id, self.agent)
 
     def read(self, remarks: list[Remark]) -> None:
         before = self._current()
-        known = self._related(remarks, before)
+        related = self._related(remarks, before)
+        sizes = accumulate(len(memory.text.encode()) for memory in related)
+        known = related[: bisect(list(sizes), room_for(self.agent))]
         is_cut = any(remark.text != remark.message.text for remark in remarks)
-        self.job.require_wanted(**{"message": CUT} if is_cut else {})
         try:
-            facts = list(facts_in(self._ask(question_about(remarks, known)), remarks, known))
+            answer = ask_privately(
+                self.job,
+                self.conversation,
+                self.agent,
+                system=PROMPT,
+                question=question_about(remarks, known),
+                notes=[CUT] if is_cut else [],
+            )
+            facts = list(facts_in(answer, remarks, known))
         except AppError as error:
             if error.code in HOPELESS:  # or they would stand in the way of every later message
                 self._store(remarks, before, [])
@@ -106,7 +116,8 @@ class Reflector:
     def _related(self, remarks: list[Remark], current: dict[int | None, Memory]) -> list[Memory]:
         if len(current) <= KNOWN_FACTS:
             return list(current.values())
-        own, related = Reach((scope_of(self.caller.user_id, self.agent.id),)), {}
+        own = Reach((scope_of(self.caller.user_id, self.agent.id),))
+        related: dict[int, Memory | None] = {}
         release_connection()
         for remark in remarks:
             share, budget = KNOWN_FACTS // len(remarks), RunBudget(steps=1)
@@ -114,21 +125,13 @@ class Reflector:
             related |= {hit.chunk_id: current.get(hit.chunk_id) for hit in found.hits}
         return list(filter(None, related.values()))
 
-    def _ask(self, question: str) -> str:
-        request = Request(PROMPT, (Message("user", (Text(question),)),))
-        return async_to_sync(self._reply_to)(request)
-
-    async def _reply_to(self, request: Request) -> str:
-        async with aclosing(call_model(self.agent.endpoint, request, RunBudget(steps=1))) as events:
-            return "".join([e.message.text async for e in events if isinstance(e, Reply)])
-
     def _store(
         self, remarks: list[Remark], before: dict[int | None, Memory], facts: list[Fact]
     ) -> None:
         """Unless what the model was shown has changed meanwhile. The batch is then read again."""
         shown = [remark.message.id for remark in remarks]
         with self.job.committing():
-            conversation = Conversation.objects.filter(id=self.conversation_id)
+            conversation = Conversation.objects.filter(id=self.conversation.id)
             if not conversation.select_for_update(no_key=True).values_list("id"):
                 return
             lock_memories(self.caller.user_id)
@@ -137,7 +140,7 @@ class Reflector:
                 return
             learn(self.caller.user_id, self.agent.id, facts)
             Reflection.objects.update_or_create(
-                conversation_id=self.conversation_id,
+                conversation_id=self.conversation.id,
                 agent_id=self.agent.id,
                 defaults={"through": shown[-1]},
             )

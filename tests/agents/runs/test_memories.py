@@ -65,6 +65,10 @@ def test_a_fact_is_cited_recalled_private_and_deleted(say, reflect, asked, membe
     assert (memory["text"], memory["message"], memory["agent"]) == (ship, said["id"], agent)
     assert "Petrel &lt;/memories" in member.browser.get("/chat/memories").text
 
+    spent = Run.objects.get(mode="upkeep")
+    assert spent.input_tokens and "Petrel" not in repr((spent.context.messages, spent.text))
+    assert admin.browser.get(f"/admin/runs/run/{spent.id}/change/").status_code == 200
+
     run = say("Which ship is mine?")
     assert "Petrel" in asked()[-1] and asked()[-1].count("</memories>") == 1
     assert "Petrel" not in Run.objects.get(id=run["id"]).context_json and not run["citations"]
@@ -103,6 +107,7 @@ def test_quiet_conversations_are_read_cut_to_fit_and_once(say, reflect, asked, r
     assert run_jobs(delayed=True) == 1 and len(asked()) == 1  # not yet quiet
     job = reflect(run, step={"status": 400})
     assert job["status"] == "failed" and len(asked()) == 2 and len(asked()[-1]) < 6000
+    assert Run.objects.get(mode="upkeep").notes[0]["code"] == "reflection_input_cut"
     say("I sail.", conversation=run["conversation"])
     settings.REFLECT_AFTER_SECONDS = 0
     run_jobs(delayed=True)
@@ -119,3 +124,12 @@ def test_traces_leave_memories_out():
     context = Context("", (Message("user", (Text("Hi"),)),), memories=(Recalled(None, "Petrel"),))
     traced = repr(_exchange(Request("", context.opening), None))
     assert "Hi" in traced and "Petrel" not in traced
+
+
+def test_among_many_facts_the_related_ones_are_shown(say, reflect, asked, member):
+    reflect(say("Boats"), *(fact(f"Owns boat {number}") for number in range(30)))
+    reflect(say("Oslo"), fact("Lives in Oslo"))
+    reflect(say("I no longer live in Oslo"), fact("Lives in Rome", replaces=[1]))
+    assert member.listed("/memories?superseded=true", "text") == ["Lives in Oslo"]
+    member.user.delete()
+    assert not Document.objects.exists()
