@@ -187,8 +187,8 @@ class LanguageModel(models.Model):
 
     def endpoint(self) -> Endpoint:
         prices = self.input_usd_per_million, self.output_usd_per_million
-        takes = self.takes_images, self.tool_limit, self.context_tokens
-        return Endpoint(self.provider.connection(), self.api_name, *prices, *takes)
+        connection, limits = self.provider.connection(), (self.tool_limit, self.context_tokens)
+        return Endpoint(connection, self.api_name, *prices, self.takes_images, *limits)
 
 
 class ModelConfigQuerySet(OwnedQuerySet["ModelConfig"]):

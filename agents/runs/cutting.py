@@ -85,8 +85,9 @@ def fitted(request: Request, question_at: int, room: int) -> Request:
         since = [_cut_results(message, most) for message in since]
         over = _tokens([question, *since]) - room
 
-    first, *rest = [*earlier[start:], question, *since]
-    return replace(request, messages=(replace(first, parts=(*summary, *first.parts)), *rest))
+    kept = [*earlier[start:], question, *since]
+    kept[0] = replace(kept[0], parts=(*summary, *kept[0].parts))
+    return replace(request, messages=tuple(kept))
 
 
 def _is_summary(first: Message) -> bool:
