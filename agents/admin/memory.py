@@ -1,5 +1,7 @@
 """The Memory panel's fields, where a tick or a name is the switch for a whole key."""
 
+from typing import Any
+
 from django import forms
 
 from agents.document import Json, shared_keys_of
@@ -39,7 +41,7 @@ class MemoryFields(forms.Form):
         help_text="Facts from a person's conversations come back in their later ones.",
     )
     state_namespace = forms.CharField(
-        label="Namespace",
+        label="State namespace",
         required=False,
         empty_value=None,
         widget=_name_input("namespaces"),
@@ -49,8 +51,8 @@ class MemoryFields(forms.Form):
     def offer_memory(self, caller: Caller) -> None:
         self.fields |= forms.fields_for_model(Agent, COLUMNS)
         self.fields["summarize_after_messages"].required = False
-        summarizers = Agent.objects.visible_to(caller).as_shown_to(caller)
-        offered = {
+        summarizers: Any = Agent.objects.visible_to(caller).as_shown_to(caller)
+        offered: dict[str, Any] = {
             "summarizers": summarizers.filter(shown_category=Category.SUMMARIZER, archived_at=None),
             "namespaces": Namespace.objects.usable_by(caller),
         }

@@ -1,5 +1,7 @@
 """The columns of what an agent carries from turn to turn: summaries, memories and state."""
 
+from typing import Any
+
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
@@ -7,7 +9,7 @@ from agents.spec import ContextPolicy
 from knowledge.state.models import Namespace
 
 
-def _budget(name: str, most: int, help_text: str) -> "models.PositiveIntegerField[int | None]":
+def _budget(name: str, most: int, help_text: str) -> "models.PositiveIntegerField[Any, int | None]":
     return models.PositiveIntegerField(
         name, null=True, blank=True, validators=[MaxValueValidator(most)], help_text=help_text
     )

@@ -56,7 +56,7 @@ async def carrying(caller: Caller, agent: str | None, conversation: UUID | None)
 @database_visit
 def _situation(caller: Caller, reference: str | None, conversation_id: UUID | None) -> _Situation:
     own = Conversation.objects.filter(owner_id=caller.user_id, is_unattended=False)
-    conversation = own.filter(id=conversation_id).first()
+    conversation = own.filter(id=conversation_id).first() if conversation_id else None
     if conversation_id and conversation is None:
         raise NotFound(f"There is no conversation “{conversation_id}”.")
     usual = conversation.agent.name if conversation and conversation.agent else None

@@ -72,7 +72,10 @@ def require_sub_agents(agent: Agent) -> None:
     children = Agent.objects.filter(Q(parent_links__agent=agent) | Q(id__in=held))
     if child := children.exclude(archived_at=None).exclude(id=agent.id).first():
         raise Conflict(f"Its sub-agent {child} is archived. Restore that first.", code="gone")
-    summarizers = [agent.summarizer_id, spec.get("context_policy", {}).get("summarizer_id")]
+    summarizers: list[Any] = [
+        agent.summarizer_id,
+        spec.get("context_policy", {}).get("summarizer_id"),
+    ]
     if other := Agent.objects.filter(id__in=summarizers).exclude(archived_at=None).first():
         raise Conflict(f"Its summarizer {other} is archived. Restore that first.", code="gone")
 
