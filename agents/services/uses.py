@@ -60,7 +60,7 @@ def uses_of(caller: Caller, row: Model) -> Uses:
 def require_no_parents(agent: Agent) -> None:
     """Before it is archived. Parents that are archived themselves lose nothing."""
     if count := agents_using(agent).filter(archived_at=None).exclude(id=agent.id).count():
-        problem = f"{agent} is a sub-agent or the summarizer of {count} agent{'s' * (count > 1)}"
+        problem = f"{agent} is the summarizer or a sub-agent of {count} agent{'s' * (count > 1)}"
         raise Conflict(f"{problem}, in a draft or a published revision.", code="in_use")
 
 
