@@ -133,3 +133,14 @@ def test_among_many_facts_the_related_ones_are_shown(say, reflect, asked, member
     assert member.listed("/memories?superseded=true", "text") == ["Lives in Oslo"]
     member.user.delete()
     assert not Document.objects.exists()
+
+
+def test_the_page_corrects_and_forgets(say, reflect, member, admin):
+    reflect(say("I sail and row."), fact("Sails"), fact("Rows"))
+    page = f"/chat/memories/{Memory.objects.get(text='Sails').id}"
+    assert "There is no memory" in admin.browser.post(f"{page}/forget", follow=True).text
+    member.browser.post(f"{page}/correct", {"text": "Swims"})
+    assert current() == ["Swims", "Rows"]
+    member.browser.post(f"{page}/forget")
+    assert current() == ["Rows"]
+    assert "Nothing is" in member.browser.post("/chat/memories/forget-all", follow=True).text
