@@ -20,25 +20,25 @@ class MeanCostField(MoneyField):
         return super().to_representation(Decimal(f"{value:.12f}"))
 
 
-class SummarySerializer(StrictSerializer):
+class ScoreSummarySerializer(StrictSerializer):
     mean = serializers.FloatField(allow_null=True, help_text="Null if no case was scored.")
     stderr = serializers.FloatField(allow_null=True, help_text="Null for fewer than two cases.")
     scored = serializers.IntegerField()
     unscored = serializers.IntegerField()
 
 
-class MoneySummarySerializer(SummarySerializer):
+class MoneySummarySerializer(ScoreSummarySerializer):
     mean = MeanCostField()  # type: ignore[assignment]
     stderr = MeanCostField()  # type: ignore[assignment]
 
 
 class SummariesSerializer(StrictSerializer):
-    answer = SummarySerializer()
-    tools = SummarySerializer()
-    agents = SummarySerializer()
-    sources = SummarySerializer()
+    answer = ScoreSummarySerializer()
+    tools = ScoreSummarySerializer()
+    agents = ScoreSummarySerializer()
+    sources = ScoreSummarySerializer()
     cost_usd = MoneySummarySerializer(help_text="The agent's, for one case.")
-    seconds = SummarySerializer()
+    seconds = ScoreSummarySerializer()
 
 
 class EvalProgressSerializer(StrictSerializer):
