@@ -12,6 +12,7 @@ from typing import Any
 from django.core.exceptions import EmptyResultSet
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.backends.postgresql.base import ServerBindingCursor
+from django.db.backends.utils import CursorWrapper
 from django.db.models.expressions import DatabaseDefault
 from django.db.models.sql import Query
 
@@ -115,10 +116,16 @@ def _as_sql(given: dict[Any, Any]) -> tuple[str, str, list[Any]]:
 
 
 def _execute(sql: str, params: Sequence[Any]) -> list[Row]:
-    """Django's own cursors write values into the text, which can then never be prepared."""
-    connection = connections[DEFAULT_DB_ALIAS]
-    connection.ensure_connection()
-    wrap = connection.make_debug_cursor if connection.queries_logged else connection.make_cursor
-    with connection.wrap_database_errors, wrap(_BindingCursor(connection.connection)) as cursor:
+    with _cursor() as cursor:
         cursor.execute(sql, params)
         return cursor.fetchall()
+
+
+def _cursor() -> CursorWrapper:
+    """Django's own cursors write values into the text, which can then never be prepared."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    if connection.queries_logged:  # psycopg keeps no text of a prepared statement to log
+        return connection.cursor()
+    connection.ensure_connection()
+    with connection.wrap_database_errors:
+        return connection.make_cursor(_BindingCursor(connection.connection))

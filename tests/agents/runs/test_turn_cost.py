@@ -4,6 +4,7 @@ import pytest
 from django.db import connection
 from django.db.backends.utils import CursorWrapper
 from django.db.transaction import Atomic
+from django.test.utils import CaptureQueriesContext
 
 from agents.runs import store
 from agents.runs.events import RunEnded
@@ -51,3 +52,14 @@ def test_a_run_that_has_ended_gets_no_second_answer(world, admin):
         store.save_ending(progress, RunEnded("succeeded", "second", Usage()))
     assert list(Message.objects.values_list("text", flat=True)) == ["hello", "first"]
     assert Run.objects.get().text == "first"
+
+
+def test_the_query_log_shows_a_turns_statements_however_often_they_have_run(world, admin):
+    agent = world.agent()
+    with CaptureQueriesContext(connection) as queries:
+        for _ in range(4):
+            turn = open_turn(admin.caller, TurnRequest(agent, "it's 100%"))
+            progress = store.Progress(turn.run_id, turn.conversation_id)
+            store.save_ending(progress, RunEnded("succeeded", "yes", Usage()))
+    assert sum(query["sql"].startswith("WITH first") for query in queries) == 8
+    assert list(Message.objects.values_list("text", flat=True)) == ["it's 100%", "yes"] * 4
