@@ -76,7 +76,10 @@ class Report:
         if low:
             return Outcome.BELOW_THE_BAR, f"Below the bar of {bar:g}: {', '.join(low)}."
         if unscored := max(each["unscored"] for each in scores.values()):
-            told = f"Could not score {unscored:,} of the cases, so it cannot pass a bar."
+            told = (
+                f"Could not score {unscored:,} of the cases, so it cannot pass a bar."
+                " Each needs a reference answer, a check, or a judge that gives a score."
+            )
             return Outcome.COULD_NOT_RUN, told
         return Outcome.PASSED, f"Passed the bar of {bar:g}."
 
