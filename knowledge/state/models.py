@@ -1,7 +1,7 @@
 import secrets
 from typing import Self
 
-from django.core.validators import RegexValidator
+from django.core.validators import MaxValueValidator, RegexValidator
 from django.db import models
 
 from core.accounts.caller import Caller
@@ -51,6 +51,31 @@ class Namespace(Owned):
 
     def __str__(self) -> str:
         return self.name
+
+
+def _budget(most: int) -> "models.PositiveIntegerField[int | None, int | None]":
+    return models.PositiveIntegerField(
+        null=True,
+        blank=True,
+        validators=[MaxValueValidator(most)],
+        help_text="Empty is the default, and 0 turns the block off. An agent may set its own.",
+    )
+
+
+class InstallationBudget(models.Model):
+    """One row at most."""
+
+    id = models.SmallIntegerField(primary_key=True, default=1, editable=False)
+    views = _budget(100)
+    rows = _budget(1000)
+    chars = _budget(200_000)
+
+    class Meta:
+        verbose_name = "state budget"
+        triggers = [audited("state budget", subject="'installation'")]
+
+    def __str__(self) -> str:
+        return "The installation's state budget"
 
 
 class Share(models.Model):

@@ -145,4 +145,60 @@ class Migration(migrations.Migration):
                 ),
             ),
         ),
+        migrations.CreateModel(
+            name="InstallationBudget",
+            fields=[
+                (
+                    "id",
+                    models.SmallIntegerField(
+                        default=1, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "views",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="Empty is the default, and 0 turns the block off. An agent may set its own.",
+                        null=True,
+                        validators=[django.core.validators.MaxValueValidator(100)],
+                    ),
+                ),
+                (
+                    "rows",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="Empty is the default, and 0 turns the block off. An agent may set its own.",
+                        null=True,
+                        validators=[django.core.validators.MaxValueValidator(1000)],
+                    ),
+                ),
+                (
+                    "chars",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="Empty is the default, and 0 turns the block off. An agent may set its own.",
+                        null=True,
+                        validators=[django.core.validators.MaxValueValidator(200000)],
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "state budget",
+            },
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="installationbudget",
+            trigger=pgtrigger.compiler.Trigger(
+                name="audit",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE changed record; changes jsonb;",
+                    func="\n            changed := coalesce(NEW, OLD);\n            SELECT jsonb_object_agg(key, CASE\n                WHEN key = ANY('{}') THEN '[\"hidden\", \"hidden\"]'\n                ELSE jsonb_build_array(was.value, became.value) END)\n            INTO changes\n            FROM jsonb_each(to_jsonb(OLD)) was\n            FULL JOIN jsonb_each(to_jsonb(NEW)) became USING (key)\n            WHERE coalesce(was.value, 'null') <> coalesce(became.value, 'null')\n                AND key <> ALL('{id,created_at}');\n            IF changes IS NOT NULL THEN\n                INSERT INTO accounts_auditentry (actor, action, kind, subject_id, subject, changes)\n                VALUES (\n                    coalesce(current_setting('agentconsole.actor', true), ''),\n                    CASE WHEN TG_OP = 'INSERT' THEN 'create'\n                        WHEN changes #>> '{archived_at,1}' IS NOT NULL THEN 'delete'\n                        ELSE lower(TG_OP) END,\n                    'state budget', changed.id, coalesce('installation', ''), changes);\n            END IF;\n            RETURN NULL;\n        ",
+                    hash="f7afb944f19e6b75fbe2ab2c99e3870bb03cae00",
+                    operation="INSERT OR UPDATE OR DELETE",
+                    pgid="pgtrigger_audit_ef74e",
+                    table="state_installationbudget",
+                    when="AFTER",
+                ),
+            ),
+        ),
     ]
