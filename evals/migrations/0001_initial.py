@@ -384,6 +384,12 @@ class Migration(migrations.Migration):
                 ),
                 ("revision", models.PositiveIntegerField()),
                 (
+                    "max_cost_usd",
+                    models.DecimalField(
+                        decimal_places=6, max_digits=16, null=True, verbose_name="spending cap"
+                    ),
+                ),
+                (
                     "status",
                     models.TextField(
                         choices=[
@@ -760,6 +766,70 @@ class Migration(migrations.Migration):
             model_name="trial",
             constraint=models.UniqueConstraint(
                 fields=("result", "repeat"), name="one_trial_per_repeat"
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="case",
+            trigger=pgtrigger.compiler.Trigger(
+                name="cases_added",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="\n            INSERT INTO accounts_auditentry (actor, action, kind, subject_id, subject, changes)\n            SELECT coalesce(current_setting('agentconsole.actor', true), ''), 'update', 'suite', suite.id, suite.name, jsonb_build_object(\n                'cases_added', jsonb_build_array(NULL, jsonb_agg(changed.id ORDER BY changed.id)))\n            FROM touched changed JOIN evals_suite suite ON suite.id = changed.suite_id\n            GROUP BY suite.id;\n            RETURN NULL;\n        ",
+                    hash="952ca18f76506024f1804b40abe17586c8b976a1",
+                    level="STATEMENT",
+                    operation="INSERT",
+                    pgid="pgtrigger_cases_added_13305",
+                    referencing="REFERENCING NEW TABLE AS touched ",
+                    table="evals_case",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="case",
+            trigger=pgtrigger.compiler.Trigger(
+                name="cases_edited",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="\n            INSERT INTO accounts_auditentry (actor, action, kind, subject_id, subject, changes)\n            SELECT coalesce(current_setting('agentconsole.actor', true), ''), 'update', 'suite', suite.id, suite.name, jsonb_build_object(\n                'cases_edited', jsonb_build_array(NULL, jsonb_agg(changed.id ORDER BY changed.id)))\n            FROM (SELECT id, suite_id, name, input, expected, metadata FROM touched EXCEPT SELECT id, suite_id, name, input, expected, metadata FROM became) changed JOIN evals_suite suite ON suite.id = changed.suite_id\n            GROUP BY suite.id;\n            RETURN NULL;\n        ",
+                    hash="39a32cc71f2af31be3087efd25d097b955942406",
+                    level="STATEMENT",
+                    operation="UPDATE",
+                    pgid="pgtrigger_cases_edited_010cb",
+                    referencing="REFERENCING OLD TABLE AS touched  NEW TABLE AS became ",
+                    table="evals_case",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="case",
+            trigger=pgtrigger.compiler.Trigger(
+                name="cases_deleted",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="\n            INSERT INTO accounts_auditentry (actor, action, kind, subject_id, subject, changes)\n            SELECT coalesce(current_setting('agentconsole.actor', true), ''), 'update', 'suite', suite.id, suite.name, jsonb_build_object(\n                'cases_deleted', jsonb_build_array(NULL, jsonb_agg(changed.id ORDER BY changed.id)))\n            FROM touched changed JOIN evals_suite suite ON suite.id = changed.suite_id\n            GROUP BY suite.id;\n            RETURN NULL;\n        ",
+                    hash="bae36a14829fa82929455ca09d40c41cdc647e03",
+                    level="STATEMENT",
+                    operation="DELETE",
+                    pgid="pgtrigger_cases_deleted_16ac8",
+                    referencing="REFERENCING OLD TABLE AS touched ",
+                    table="evals_case",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="evalrun",
+            trigger=pgtrigger.compiler.Trigger(
+                name="runs_deleted",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="\n            INSERT INTO accounts_auditentry (actor, action, kind, subject_id, subject, changes)\n            SELECT coalesce(current_setting('agentconsole.actor', true), ''), 'update', 'suite', suite.id, suite.name, jsonb_build_object(\n                'runs_deleted', jsonb_build_array(NULL, jsonb_agg(changed.id ORDER BY changed.id)))\n            FROM touched changed JOIN evals_suite suite ON suite.id = changed.suite_id\n            GROUP BY suite.id;\n            RETURN NULL;\n        ",
+                    hash="68f8e4cc9553f7f83f0b99ab7b9a79a605149518",
+                    level="STATEMENT",
+                    operation="DELETE",
+                    pgid="pgtrigger_runs_deleted_23adc",
+                    referencing="REFERENCING OLD TABLE AS touched ",
+                    table="evals_evalrun",
+                    when="AFTER",
+                ),
             ),
         ),
     ]

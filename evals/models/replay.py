@@ -35,6 +35,7 @@ class Replay(models.Model):
     started_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"
     )
+    max_cost_usd = models.DecimalField("spending cap", max_digits=16, decimal_places=6, null=True)
 
     status = models.TextField(choices=EvalStatus, default=EvalStatus.QUEUED)
     error = models.JSONField(null=True)

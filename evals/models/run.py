@@ -1,6 +1,7 @@
 from decimal import Decimal
 from typing import Self
 
+import pgtrigger
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
@@ -10,6 +11,7 @@ from agents.models import Agent
 from agents.runs.models import Run
 from core.accounts.caller import Caller
 from core.fields import one_of
+from evals.models.auditing import audited_on_suite
 from evals.models.suite import Case, Suite, WrittenCase
 
 
@@ -72,6 +74,7 @@ class EvalRun(models.Model):
     class Meta:
         ordering = ["-id"]
         constraints = [one_of("status", EvalStatus)]
+        triggers = [audited_on_suite("runs_deleted", pgtrigger.Delete)]
 
     def __str__(self) -> str:
         return self.name or f"{self.suite}, run {self.id}"

@@ -1,6 +1,7 @@
 from functools import cached_property
 from typing import Self
 
+import pgtrigger
 from django.contrib.postgres.fields import ArrayField
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -14,6 +15,7 @@ from core.accounts.caller import Caller
 from core.accounts.models import Owned, OwnedQuerySet, audited
 from core.fields import NAME_LENGTH, validate_name
 from core.jobs.schedules.subjects import forget_schedules
+from evals.models.auditing import audited_on_suite
 from evals.shapes import CaseShape
 
 MAX_CONCURRENCY = 32
@@ -120,3 +122,10 @@ class Case(WrittenCase):
 
     class Meta:
         ordering = ["id"]
+        triggers = [
+            audited_on_suite("cases_added", pgtrigger.Insert),
+            audited_on_suite(
+                "cases_edited", pgtrigger.Update, compared="name, input, expected, metadata"
+            ),
+            audited_on_suite("cases_deleted", pgtrigger.Delete),
+        ]
