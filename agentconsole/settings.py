@@ -156,6 +156,7 @@ INSTALLED_APPS = [
     "evals",
     "agents.chat",
     "agents.extractors",
+    "agents.workflows",
     "agents.runs",
     "agents",
     "knowledge.state",

@@ -1,0 +1,1 @@
+"""Templates and conditions. They read and compare values, and can do nothing else."""
