@@ -4,12 +4,15 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from typing import cast
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
+from django.urls import reverse
 from django.utils import timezone
 
 from agents.runs.approvals.deciding import decide
+from agents.runs.approvals.origins import ORIGINS
 from agents.runs.models import Approval, ApprovalStatus, Run
 from core.accounts.caller import Caller
 from core.errors import NotFound
@@ -26,11 +29,12 @@ OUTCOMES = {
 @dataclass(frozen=True, slots=True)
 class Card:
     id: UUID
-    root: UUID
+    root: UUID  # the run that waits, an agent's or an origin's
     root_step: int
     asked_by: str
     path: list[str]  # the agents, from the one that was asked down to the one that made the call
-    tool: str
+    question: str
+    tool: str  # empty if it is a question
     arguments: str
     status: str
     outcome: str
@@ -59,13 +63,25 @@ def decide_by_id(caller: Caller, approval_id: UUID, approve: bool, reason: str) 
 
 def cards_of(caller: Caller, approvals: QuerySet[Approval]) -> list[Card]:
     """The caller must be allowed to see each: as its approver, or as the one who asked."""
-    rows = list(approvals.select_related("approver", "approvers"))
+    rows = list(approvals.select_related("approver", "approvers", "origin_user"))
     if not rows:
         return []
     theirs = Approval.objects.visible_to(caller).filter(id__in=[row.id for row in rows])
     decidable = set(theirs.values_list("id", flat=True))
-    runs = _trees(row.run_id for row in rows)
+    runs = _trees(row.run_id for row in rows if row.run_id)
     return [_card(row, runs, row.id in decidable) for row in rows]
+
+
+def pages_of(caller: Caller, cards: Iterable[Card]) -> dict[UUID, str]:
+    """The console's pages of what asked, as far as the caller may open them."""
+    if not caller.is_staff:
+        return {}
+    ids = {card.root for card in cards}
+    runs = Run.objects.visible_to(caller).filter(id__in=ids).values_list("id", flat=True)
+    pages = {id: reverse("admin:runs_run_change", args=[id]) for id in runs}
+    for origin in ORIGINS.values():
+        pages |= origin.pages(caller, ids)
+    return pages
 
 
 def _trees(roots: Iterable[UUID]) -> dict[UUID, Run]:
@@ -75,8 +91,8 @@ def _trees(roots: Iterable[UUID]) -> dict[UUID, Run]:
 
 
 def _card(row: Approval, runs: dict[UUID, Run], may_decide: bool) -> Card:
-    chain = [runs[row.calling_run_id]]
-    while above := chain[0].parent_id:
+    chain = [runs[row.calling_run_id]] if row.calling_run_id else []
+    while chain and (above := chain[0].parent_id):
         chain.insert(0, runs[above])
     status = ApprovalStatus(row.status)
     if status == ApprovalStatus.PENDING and row.expires_at <= timezone.now():
@@ -84,11 +100,12 @@ def _card(row: Approval, runs: dict[UUID, Run], may_decide: bool) -> Card:
     deciders = f"someone in {row.approvers}" if row.approvers else row.approver or "an admin"
     return Card(
         id=row.id,
-        root=row.run_id,
+        root=cast(UUID, row.run_id or row.origin_id),
         root_step=row.root_step,
-        asked_by=chain[0].user.username,
-        path=[run.agent_name for run in chain],
-        tool=_in_plain_sight(f"{row.server}.{row.tool}"),
+        asked_by=str(chain[0].user if chain else row.origin_user),
+        path=[run.agent_name for run in chain] or [row.origin_name],
+        question=_in_plain_sight(row.question),
+        tool=_in_plain_sight(f"{row.server}.{row.tool}") if row.tool else "",
         arguments=_in_plain_sight(json.dumps(row.arguments, indent=2, ensure_ascii=False)),
         status=status,
         outcome=OUTCOMES[status].format(row.decided_by),

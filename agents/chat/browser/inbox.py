@@ -10,10 +10,10 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from agents.chat.browser.approvals import cards_of, decide_by_id, is_open, waiting_for
+from agents.chat.browser.approvals import cards_of, decide_by_id, is_open, pages_of, waiting_for
 from agents.chat.browser.views import CONTENT_SECURITY_POLICY
 from agents.runs.approvals.deciding import MAX_REASON_CHARS
-from agents.runs.models import Approval, Run
+from agents.runs.models import Approval
 from core.console import caller_of
 from core.errors import AppError
 
@@ -31,12 +31,11 @@ def inbox(request: HttpRequest) -> HttpResponse:
         listed = listed.order_by("-created_at", "id")
     page = Paginator(listed, CARDS_ON_A_PAGE).get_page(request.GET.get("page"))
     cards = cards_of(caller, page.object_list)  # type: ignore[arg-type]
-    runs = Run.objects.visible_to(caller) if caller.is_staff else Run.objects.none()
+    pages = pages_of(caller, cards)
     context = {
-        "cards": cards,
+        "cards": [(card, pages.get(card.root)) for card in cards],
         "page": page,
         "shows_decided": shows_decided,
-        "openable": set(runs.filter(id__in=[c.root for c in cards]).values_list("id", flat=True)),
         "max_reason": MAX_REASON_CHARS,
         "waiting": count_waiting(request),
     }

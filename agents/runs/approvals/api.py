@@ -11,17 +11,27 @@ from core.api.serializers import RowSerializer, StrictSerializer
 from core.api.views import ReadOnlyRows
 
 
+class ApprovalOriginSerializer(StrictSerializer):
+    kind = serializers.CharField(source="origin_kind", help_text="Such as `workflow_run`.")
+    id = serializers.UUIDField(source="origin_id")
+    name = serializers.CharField(source="origin_name")
+
+    def get_attribute(self, instance: Approval) -> Approval | None:
+        return instance if instance.origin_id else None
+
+
 class ApprovalSerializer(RowSerializer[Approval]):
     agent = serializers.CharField(source="agent_name", help_text="The one that made the call.")
-    user = serializers.CharField(source="run.user.username", help_text="The run's caller.")
+    user = serializers.CharField(source="asked_by", help_text="The run's caller.")
     arguments = serializers.DictField(help_text="Exactly what the tool will be given.")
     approvers = serializers.CharField(source="approvers.name", allow_null=True)
+    origin = ApprovalOriginSerializer(allow_null=True, help_text="What asked, if no agent did.")
 
     class Meta:
         model = Approval
         fields = [
             *("id", "run", "calling_run", "user", "agent", "server", "tool", "arguments"),
-            *("approvers", "status", "reason", "decided_by"),
+            *("origin", "question", "approvers", "status", "reason", "decided_by"),
             *("created_at", "expires_at", "decided_at"),
         ]
 
@@ -37,6 +47,7 @@ class DecisionSerializer(StrictSerializer):
 
 class ApprovalFilter(django_filters.FilterSet):
     run = django_filters.UUIDFilter()
+    origin = django_filters.UUIDFilter("origin_id")
 
     class Meta:
         model = Approval
@@ -44,9 +55,9 @@ class ApprovalFilter(django_filters.FilterSet):
 
 
 class Approvals(ReadOnlyRows[Approval]):
-    """The guarded calls that are the caller's to decide, newest first."""
+    """The guarded calls and the questions that are the caller's to decide, newest first."""
 
-    queryset = Approval.objects.select_related("run__user", "approvers").defer(
+    queryset = Approval.objects.select_related("run__user", "origin_user", "approvers").defer(
         "run__context_json", "run__text"
     )
     serializer_class = ApprovalSerializer

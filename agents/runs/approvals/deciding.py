@@ -1,11 +1,10 @@
-"""Each approval is settled once, by a person or by the clock, under the lock of its run."""
-
-from uuid import UUID
+"""Each approval is settled once, by a person or by the clock, under the lock of what asked."""
 
 from django.db import transaction
 from django.utils import timezone
 
 from agents.runs.actions.firing import go_on_with_action
+from agents.runs.approvals.origins import ORIGINS
 from agents.runs.approvals.resuming import queue_resumption
 from agents.runs.models import Approval, ApprovalStatus, Run
 from core.accounts.caller import Caller
@@ -22,9 +21,9 @@ def decide(caller: Caller, approval: Approval, approve: bool, reason: str = "") 
     if len(reason) > MAX_REASON_CHARS:
         raise Invalid(f"Keep it to {MAX_REASON_CHARS} characters.", field="reason")
     with transaction.atomic():
-        run = _locked(approval.run_id)
+        run = _lock(approval)
         stored = Approval.objects.visible_to(caller).filter(id=approval.id).first()
-        if run is None or stored is None:
+        if stored is None:
             raise NotFound(f"There is no approval “{approval.id}”.")
         if stored.status == ApprovalStatus.PENDING:
             if stored.expires_at > timezone.now():
@@ -37,20 +36,24 @@ def decide(caller: Caller, approval: Approval, approve: bool, reason: str = "") 
 
 def expire_overdue() -> None:
     overdue = Approval.objects.filter(status=ApprovalStatus.PENDING, expires_at__lte=timezone.now())
-    for run_id in set(overdue.values_list("run", flat=True)):
+    for approval in overdue.only("run"):
         with transaction.atomic():
-            if run := _locked(run_id):
-                for approval in overdue.filter(run=run):
-                    _settle(run, approval, ApprovalStatus.EXPIRED)
+            run = _lock(approval)
+            if stored := overdue.filter(id=approval.id).first():
+                _settle(run, stored, ApprovalStatus.EXPIRED)
 
 
-def _locked(run_id: UUID) -> Run | None:
+def _lock(approval: Approval) -> Run | None:
+    """Its run, which is returned, or the approval itself if it has none."""
+    if approval.run_id is None:
+        Approval.objects.select_for_update(no_key=True).filter(id=approval.id).first()
+        return None
     runs = Run.objects.defer("context_json").select_for_update(no_key=True)
-    return runs.filter(id=run_id).first()
+    return runs.filter(id=approval.run_id).first()
 
 
 def _settle(
-    run: Run, approval: Approval, status: ApprovalStatus, by: str = "", reason: str = ""
+    run: Run | None, approval: Approval, status: ApprovalStatus, by: str = "", reason: str = ""
 ) -> None:
     approval.status, approval.reason = status, reason
     approval.decided_by, approval.decided_at = by, timezone.now()
@@ -60,11 +63,13 @@ def _settle(
         action=AuditEntry.Action.UPDATE,
         kind="approval",
         subject_id=str(approval.id),
-        subject=f"{approval}, in run {run.id}",
+        subject=f"{approval}, in run {approval.run_id or approval.origin_id}",
         changes={"status": [ApprovalStatus.PENDING, status]}
         | ({"reason": ["", reason]} if reason else {}),
     )
-    if approval.is_for_action:
+    if run is None:
+        ORIGINS[approval.origin_kind].on_settled(approval)
+    elif approval.is_for_action:
         go_on_with_action(run, approval)
     elif not run.approvals.filter(status=ApprovalStatus.PENDING).exists():
         queue_resumption(run)

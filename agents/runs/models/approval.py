@@ -30,21 +30,33 @@ class ApprovalQuerySet(models.QuerySet["Approval"]):
 
 
 class Approval(models.Model):
-    """One guarded call. An admin may decide it, and so may `approver` or any of `approvers`."""
+    """One guarded call, or a question. An admin may decide it, as may `approver` or `approvers`.
+
+    It is asked by an agent's `run`, or else by an origin: see `approvals/origins.py`.
+    """
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     run = models.ForeignKey(
-        Run, models.CASCADE, related_name="approvals", help_text="The root of the tree that waits."
+        Run,
+        models.CASCADE,
+        null=True,
+        related_name="approvals",
+        help_text="The root of the tree that waits.",
     )
     calling_run = models.ForeignKey(
         Run,
         models.CASCADE,
+        null=True,
         related_name="+",
         db_index=False,
         help_text="The one that made the call: the root, or a sub-agent's.",
     )
-    step = models.PositiveIntegerField(help_text="The call, among the steps of `calling_run`.")
-    root_step = models.PositiveIntegerField(help_text="The root's call that it is, or lies under.")
+    step = models.PositiveIntegerField(
+        default=0, help_text="The call, among the steps of `calling_run`."
+    )
+    root_step = models.PositiveIntegerField(
+        default=0, help_text="The root's call that it is, or lies under."
+    )
     is_for_action = models.BooleanField(
         default=False,
         db_default=False,
@@ -54,6 +66,16 @@ class Approval(models.Model):
     server = models.TextField()
     tool = models.TextField()
     arguments_json = models.TextField()  # jsonb would reorder the keys
+    question = models.TextField(
+        blank=True, default="", db_default="", help_text="Asked in place of a call."
+    )
+
+    origin_kind = models.TextField(blank=True, default="", db_default="")
+    origin_id = models.UUIDField(null=True, blank=True)
+    origin_name = models.TextField(blank=True, default="", db_default="")
+    origin_user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, null=True, blank=True, related_name="+"
+    )
 
     approver = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"
@@ -73,9 +95,19 @@ class Approval(models.Model):
         constraints = [
             one_of("status", ApprovalStatus),
             models.UniqueConstraint(fields=["calling_run", "step"], name="one_approval_per_call"),
+            models.CheckConstraint(
+                name="approval_has_one_asker",
+                condition=models.Q(run__isnull=False, calling_run__isnull=False, origin_id=None)
+                | models.Q(run=None, origin_id__isnull=False, origin_user__isnull=False),
+            ),
         ]
         indexes = [
             models.Index(fields=["-created_at"], name="approvals_by_time"),
+            models.Index(
+                fields=["origin_id"],
+                name="approvals_by_origin",
+                condition=models.Q(origin_id__isnull=False),
+            ),
             models.Index(
                 fields=["expires_at"],
                 name="pending_approvals",
@@ -84,7 +116,12 @@ class Approval(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.server}.{self.tool} by {self.agent_name}"
+        asked = f"{self.server}.{self.tool} by" if self.tool else "the request of"
+        return f"{asked} {self.agent_name or self.origin_name}"
+
+    @property
+    def asked_by(self) -> str:
+        return str(self.run.user if self.run else self.origin_user)
 
     @property
     def arguments(self) -> dict[str, Any]:
