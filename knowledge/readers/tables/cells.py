@@ -42,5 +42,9 @@ def _formatted(value: object, code: str) -> str:
     if isinstance(value, timedelta):
         value = value / timedelta(days=1)
     with suppress(ArithmeticError, ValueError):  # where Excel shows ####
-        return " ".join(format_value(value, code).split())
+        text = format_value(value, code)
+        # Some formats mark a negative number by its colour alone.
+        is_negative = isinstance(value, int | float) and value < 0 and re.search("[1-9]", text)
+        is_unmarked = is_negative and text.split() == format_value(-value, code).split()
+        return "-" * bool(is_unmarked) + " ".join(text.split())
     return ""

@@ -108,6 +108,42 @@ def test_a_merged_cell_is_in_each_of_its_places_and_a_title_is_no_header():
     ]
 
 
+@pytest.mark.parametrize("corner", ["Region", ""])
+def test_a_header_of_two_tiers_names_each_column_in_full(corner):
+    rows = [[corner, "2024", "", "Total"], ["", "H1", "H2", ""], ["North", "1", "2", "3"]]
+    spans = [((1, 0), (2, 0)), ((3, 0), (3, 1)), *[((0, 0), (0, 1))] * bool(corner)]
+    style = BORDERS["grid"] + [("SPAN", *ends) for ends in spans]
+    assert grids(document(table(rows, style))) == [
+        [[corner, "2024 H1", "2024 H2", "Total"], rows[2]]
+    ]
+
+
+@pytest.mark.parametrize("names", ["LEFT", "CENTER", "RIGHT"])
+@pytest.mark.parametrize("values", ["LEFT", "CENTER", "RIGHT"])
+def test_values_stay_under_their_names_however_each_is_aligned(names, values):
+    rows = [["Zone", "Day", "Fare"], ["A", "Mon", "3"], ["B", "Tue", "4"], ["C", "Wed", "5"]]
+    style = [("ALIGN", (0, 0), (-1, 0), names), ("ALIGN", (0, 1), (-1, -1), values)]
+    assert grids(document(Table(rows, colWidths=[140] * 3, style=style))) == [rows]
+
+
+def test_a_statement_keeps_its_years_above_the_label_of_its_first_part():
+    rows = [["", "2023", "2024"], ["Assets", "", ""], ["Current:", "", ""]]
+    rows += [["Cash", "1,200", "1,450"], ["Stock", "300", "(20)"], ["Total", "1,500", "1,430"]]
+    assert grids(drawn(rows, [50, 250, 350])) == [rows]
+
+
+def test_a_sparse_page_that_is_drawn_letter_by_letter_is_read_across():
+    """As a browser prints a wide table."""
+    rows = [["Part", "Price"], *([f"XK{n}", f"{n}.50"] for n in range(20))]
+    canvas = Canvas(file := BytesIO())
+    for number, row in enumerate(rows):
+        for x, cell in zip([50, 500], row, strict=True):
+            for at, letter in enumerate(cell):
+                canvas.drawString(x + canvas.stringWidth(cell[:at]), 700 - number * 14, letter)
+    canvas.save()
+    assert grids(file.getvalue()) == [rows]
+
+
 def test_a_table_is_found_on_a_turned_page_and_in_a_page_placed_within_another():
     rows = [["Zone", "Fare"], ["A", "3"], ["B", "4"]]
     assert grids(drawn(rows, [50, 150], turned=True)) == [rows]

@@ -42,7 +42,7 @@ def read(source: Source) -> Reading:
         document.init_forms()
         for number in range(1, len(document) + 1):
             with closing(_page(document, number - 1)) as page:
-                placed = list(lines_of(page))
+                placed = lines_of(page)
                 pages.append(lines := [line for line, _ in placed])
                 contents.append(with_tables(page, placed))
                 if _is_scan(page, sum(len(line.text) for line in lines)):

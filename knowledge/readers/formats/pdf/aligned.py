@@ -16,6 +16,7 @@ MIN_ROWS = 3
 MIN_GUTTER = 0.7
 MAX_LEADING = 0.6  # between the lines of one cell
 MAX_ROW_GAP = 2.5
+MAX_LABELS = 2  # between a header and its first values
 MIN_PROSE_WORDS = 4  # in a line, on average
 
 _LIST_MARK = re.compile(r"[^\w\s]|o|[(\[]?(\d[\d.]*|\w{1,4}[.)\]])[.)\]]?")
@@ -38,7 +39,7 @@ def aligned_tables(words: list[Word]) -> Iterator[Layout]:
     for row in _rows(_phrases(words)):
         if run and len(row) > 1:
             row = [part for cell in row for part in _parted(cell, columns)]
-        if run and not (_follows(run, row) and _fits(row, columns)):
+        if run and not _belongs(run, row, columns):
             yield from _layout(run, columns)
             run, columns = [], []
         if run or len(row) > 1:
@@ -122,6 +123,27 @@ def _parted(cell: Cell, columns: list[Extent]) -> list[Cell]:
     return [[_phrase(words[start:end])] for start, end in pairwise([0, *cuts, len(words)])]
 
 
+def _belongs(run: list[Row], row: Row, columns: list[Extent]) -> bool:
+    is_placed = _fits(row, columns) or (len(run) == 1 and _alternates(run[0], row))
+    return (is_placed and _follows(run, row)) or _opens_body(run, row)
+
+
+def _alternates(names: Row, values: Row) -> bool:
+    """Short values may all lie beside their names, and none under one."""
+    if len(names) != len(values):
+        return False
+    pairs = (_extent(name + value) for name, value in zip(names, values, strict=True))
+    return len(merged(pairs)) == len(names)
+
+
+def _opens_body(run: list[Row], row: Row) -> bool:
+    """A label such as Revenue, below the empty corner of a header that has only the years."""
+    if len(row) > 1 or any(len(above) > 1 for above in run[1:]) or len(run) > MAX_LABELS:
+        return False
+    corner = run[0][0][0]
+    return _extent(row[0])[1] < corner.left and abs(_gap(run[-1], row)) < corner.height
+
+
 def _follows(run: list[Row], row: Row) -> bool:
     line = run[-1][0][0].height
     gap = _gap(run[-1], row)
@@ -177,10 +199,14 @@ def _is_list(rows: list[list[list[Word]]]) -> bool:
 
 
 def _with_names_over_values(table: Layout) -> Layout:
-    """A name set to the left and its numbers set to the right are one column."""
+    """A name and its values are one column, even if they are set to different sides of it."""
     header, *body = table.rows
-    for at in reversed(range(len(header) - 1)):
-        if header[at] and not header[at + 1] and not any(row[at] for row in body):
+    for name in reversed(range(len(header))):
+        if not header[name] or any(row[name] for row in body):
+            continue
+        unnamed = [at for at in (name + 1, name - 1) if 0 <= at < len(header) and not header[at]]
+        if unnamed:
+            at = min(name, unnamed[0])
             table.columns[at : at + 2] = [(table.columns[at][0], table.columns[at + 1][1])]
             for row in table.rows:
                 row[at : at + 2] = [row[at] + row[at + 1]]

@@ -11,6 +11,8 @@ import pypdfium2.raw as raw
 
 from knowledge.readers.formats.pdf.geometry import Word, upright
 
+MAX_LONE_LETTERS = 2  # lines of one character; a page with more is read again
+
 _WORD = re.compile(r"[^\s\x02\ufffe]+[\x02\ufffe]?|\S")
 _BROKEN_WORD = re.compile(r"(\w{0,40})[\x02\ufffe](\w{0,40})")  # as PDFium marks it
 _COMPOUND = re.compile(r"\b(?=(\w+-\w+))")
@@ -26,7 +28,25 @@ class Line:
     size: float
 
 
-def lines_of(page: pdfium.PdfPage) -> Iterator[tuple[Line, list[Word]]]:
+PlacedLine = tuple[Line, list[Word]]
+
+
+def lines_of(page: pdfium.PdfPage) -> list[PlacedLine]:
+    """PDFium may take a page with wide gaps for vertical writing, and break it at each letter.
+
+    It judges by what lies within the page's edges, so a page cropped to a dot reads across.
+    """
+    lines = list(_lines(page))
+    if sum(len(line.text) == 1 for line, _ in lines) <= MAX_LONE_LETTERS:
+        return lines
+    left, bottom, right, top = page.get_bbox()
+    page.set_cropbox(left, bottom, left + 1, bottom + 1)
+    across = list(_lines(page))
+    page.set_cropbox(left, bottom, right, top)
+    return min(lines, across, key=len)
+
+
+def _lines(page: pdfium.PdfPage) -> Iterator[PlacedLine]:
     characters, rotation = page.get_textpage(), page.get_rotation()
     offset = 0  # PDFium counts in UTF-16
     for line in characters.get_text_range(errors="replace").split("\n"):

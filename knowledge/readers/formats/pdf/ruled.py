@@ -34,10 +34,8 @@ def ruled_tables(words: list[Word], level: list[Rule], plumb: list[Rule]) -> Ite
                 if right - left >= MIN_EMPTY_WIDTH or any(row[at] for row in rows)
             ]
             words = outside
-            yield Layout(
-                [[row[at] for at in kept] for row in rows if any(row)],
-                [(xs[at], xs[at + 1]) for at in kept],
-            )
+            rows = [[row[at] for at in kept] for row in rows if any(row)]
+            yield Layout(rows, [(xs[at], xs[at + 1]) for at in kept])
 
 
 def _lattices(level: list[Rule], plumb: list[Rule]) -> list[tuple[set[Rule], set[Rule]]]:

@@ -10,7 +10,7 @@ import pypdfium2 as pdfium
 
 from knowledge.readers.formats.pdf.aligned import aligned_tables
 from knowledge.readers.formats.pdf.geometry import Box, Extent, Layout, Word, upright
-from knowledge.readers.formats.pdf.lines import Line, text_of
+from knowledge.readers.formats.pdf.lines import Line, PlacedLine, text_of
 from knowledge.readers.formats.pdf.ruled import ruled_tables
 from knowledge.readers.formats.pdf.rules import rules_of
 
@@ -27,7 +27,7 @@ class Table:
 Content = list[Line | Table]
 
 
-def with_tables(page: pdfium.PdfPage, lines: list[tuple[Line, list[Word]]]) -> Content:
+def with_tables(page: pdfium.PdfPage, lines: list[PlacedLine]) -> Content:
     words = [word for _, words in lines for word in words]
     layouts = list(ruled_tables(words, *rules_of(page))) if words else []
     fenced = {word for layout in layouts for word in layout.words}
@@ -54,9 +54,18 @@ def _written(layout: Layout, size: float, page: pdfium.PdfPage) -> Iterator[Line
         return
     while len(rows) > 1 and sum(bool(cell.text) for cell in rows[0]) == 1 and rows[0][0].text:
         yield rows.pop(0)[0]  # a title inside the border
+    if len(rows) > 2 and _is_tiered(*layout.rows[-len(rows) :][:2]):
+        names = (dict.fromkeys([a.text, b.text]) for a, b in zip(*rows[:2], strict=True))
+        rows[:2] = [[Line(" ".join(name), size) for name in names]]
     paper = Box(*upright(page.get_rotation(), *page.get_bbox()))
     end = max(word.bottom for word in layout.words)
     yield Table(rows, layout.columns, reaches_foot=paper.bottom - end < FOOT * paper.height)
+
+
+def _is_tiered(first: list[list[Word]], second: list[list[Word]]) -> bool:
+    """A header of two rows, where a name spans others and the corner spans both or is empty."""
+    has_group = any(a and a is b for a, b in pairwise(first))
+    return has_group and (first[0] is second[0] or not (first[0] and second[0]))
 
 
 def carry_headers(pages: list[Content]) -> None:
