@@ -13,7 +13,7 @@ from providers.tools.mounts import ServerUnavailable
 from providers.tools.openapi.answers import as_output
 from providers.tools.openapi.fetching import MAX_DOCUMENT_BYTES, fetch_operations
 from providers.tools.openapi.operation import Operation, Place, header_key
-from providers.tools.openapi.request import base_for, build_request
+from providers.tools.openapi.request import base_for, base_path_for, build_request
 from providers.tools.tool import CallContext, Output, Tool
 
 
@@ -45,7 +45,7 @@ class OpenApiMount:
     async def _list(self) -> list[Tool]:
         operations, source = await fetch_operations(self._http, self._binding.url)
         one_for_each = {operation.servers: operation for operation in operations}
-        bases = {key: httpx2.URL(base_for(each, source)).path for key, each in one_for_each.items()}
+        bases = {key: base_path_for(each, source) for key, each in one_for_each.items()}
         return [
             Tool(
                 name=operation.name,

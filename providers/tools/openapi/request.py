@@ -26,12 +26,20 @@ _HOST = re.compile(r"\A(?:[\w+.-]*:)?//[^/]*|\A[\w-]+(?:(?:\.[\w-]+){2,}|\.[a-z]
 
 def base_for(operation: Operation, document_url: httpx2.URL) -> str:
     """Always on the document's own origin: a document cannot send calls anywhere else."""
+    return origin_of(document_url) + base_path_for(operation, document_url)
+
+
+def base_path_for(operation: Operation, document_url: httpx2.URL) -> str:
+    """Percent-encoded, as it is sent."""
     origin = origin_of(document_url)
     at_home = (server for server in operation.servers if _is_at(origin, server))
     server = next(at_home, operation.servers[0] if operation.servers else "/")
     path = _HOST.sub("", re.split("[?#]", server)[0]) or "/"
     relative = "/" + path.lstrip("/") if path.startswith("/") else f"./{path}"
-    return origin + document_url.join(_literal(relative)).raw_path.decode()
+    try:
+        return document_url.join(_literal(relative)).raw_path.decode()
+    except httpx2.InvalidURL:
+        raise Invalid("Its document has a base path that is too long, or not valid.") from None
 
 
 def _is_at(origin: str, server: str) -> bool:

@@ -195,11 +195,17 @@ async def test_a_header_that_an_admin_has_set_is_not_the_models_to_give():
         ("{scheme}://{region}.other.invalid:{port}/{version}", "/v3/a"),
         ("v1.2", "/docs/v1.2/a"),
         ("..", "/a"),
+        ("/v\x001", "/v%001/a"),
+        ("/v%2F1", "/v%2F1/a"),
     ],
 )
 async def test_calls_stay_on_the_documents_origin(address, expected):
     servers = [{"url": address, "variables": {"version": {"default": "v3"}}}]
-    assert (await sent(PLAIN | {"servers": servers})).line == f"GET {expected}"
+    async with service(PLAIN | {"servers": servers}) as served:
+        await call(served)
+        async with tools_of(served.url) as [reviewed, *_]:
+            assert [request.line for request in served.calls] == [reviewed.target]
+    assert reviewed.target == f"GET {expected}"
 
 
 async def test_the_nearest_servers_count_and_of_those_the_one_at_the_documents_origin():
@@ -267,6 +273,9 @@ async def test_a_document_that_cannot_be_had_makes_the_server_unavailable(monkey
         served.answer = lambda: web.Response(status=401)
         with pytest.raises(ServerUnavailable, match="Check the server's credentials"):
             await listed(f"{served.origin}/private.json")
+        served.document = PLAIN | {"servers": [{"url": "/v1" * 30_000}]}
+        with pytest.raises(ServerUnavailable, match="base path that is too long"):
+            await listed(served.url)
         monkeypatch.setattr(mounting, "MAX_DOCUMENT_BYTES", 4)
         with pytest.raises(ServerUnavailable, match="larger than 4 bytes"):
             await listed(served.url)
