@@ -19,6 +19,7 @@ from agents.runs.approvals.api import Approvals
 from agents.runs.attachments.api import Attachments
 from agents.runs.feedback import api as feedback
 from agents.runs.memories import api as memories
+from agents.workflows.api import runs as workflow_runs
 from core.accounts.api import AuditLog, Organizations, Tokens, Users
 from core.api.errors import no_such_route
 from core.jobs.api import Jobs
@@ -84,6 +85,7 @@ urlpatterns = [
     *feedback.urlpatterns,
     *memories.urlpatterns,
     *run_cases.urlpatterns,
+    *workflow_runs.urlpatterns,
     path("suites/<str:name>/runs", SuiteRuns.as_view({"get": "list", "post": "create"})),
     path("suites/<str:name>/document", SuiteDocuments.as_view({"get": "document"})),
     path("suites/<str:name>/refresh", SuiteDataset.as_view({"post": "refresh"})),

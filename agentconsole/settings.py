@@ -98,6 +98,8 @@ CELERY_BEAT_SCHEDULE = {
         "agents.runs.tasks.expire_approvals": 10,
         "agents.runs.tasks.interrupt_abandoned_runs": 10,
         "agents.runs.tasks.report_ended_runs": 2,
+        "agents.workflows.tasks.sweep_attempts": 2,
+        "agents.workflows.tasks.prune_old_runs": 3600,
         "knowledge.tasks.sweep_retired_versions": 300,
         "knowledge.search.tasks.tend_index": 120,
         "knowledge.state.tasks.end_overdue_sessions": 2,
@@ -112,6 +114,7 @@ CELERY_BEAT_SCHEDULE = {
 }
 
 APPROVAL_SECONDS = env.int("AGENTCONSOLE_APPROVAL_SECONDS", 3 * 24 * 3600)
+WORKFLOW_RUN_DAYS = env.int("AGENTCONSOLE_WORKFLOW_RUN_DAYS", 90)
 STATE_MAX_BYTES = env.int("AGENTCONSOLE_STATE_MAX_MB", 100) << 20
 
 MODEL_CACHE = Path(env.str("AGENTCONSOLE_MODEL_CACHE", "") or cache_folder() / "models")
@@ -167,6 +170,7 @@ INSTALLED_APPS = [
     "providers",
     "core.tracing",
     "core.jobs.schedules",
+    "core.artifacts",
     "core.notices",
     "core.jobs",
     "core.vault",
@@ -273,6 +277,7 @@ SPECTACULAR_SETTINGS = {
     "ENUM_NAME_OVERRIDES": {
         "RunStatusEnum": "agents.runs.models.RunStatus",
         "ReplayOutcomeEnum": "evals.models.ReplayOutcome",
+        "WorkflowStatusEnum": "agents.workflows.models.run.Status",
         "EvalStatusEnum": "evals.models.EvalStatus",
         "VisibilityEnum": ["private", "org", "public"],
         "OutcomeEnum": ["created", "changed", "unchanged"],

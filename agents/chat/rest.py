@@ -6,7 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from django.utils.crypto import salted_hmac
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -16,17 +16,13 @@ from agents.chat.whereabouts import over_profile
 from agents.runs import api
 from agents.runs.background.starting import Idempotency, start_in_background
 from agents.runs.opening import TurnRequest
+from core.api.schema import IDEMPOTENCY_KEY
 from core.api.serializers import StrictSerializer
 from core.errors import Invalid
 from core.parsing import parse_as
 from core.webhooks import Receiver
 
 MEANINGLESS = IGNORED | {"stream", "stream_options"}
-IDEMPOTENCY_KEY = OpenApiParameter(
-    "Idempotency-Key",
-    location="header",
-    description="The same key and body again give the same run. With another body, it is 409.",
-)
 
 
 class WebhookSerializer(StrictSerializer):

@@ -92,7 +92,7 @@ class StepKind(Generic[K]):
         return ()
 
     def abandon(self, attempt: "Attempt") -> None:
-        """Stops what `attempt.started` names, because it was cancelled, timed out or was refused.
+        """Stops whatever `attempt.started` names that still goes on. The attempt did not succeed.
 
         It shares the transaction that ends the attempt, so it should only write rows.
         """

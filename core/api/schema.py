@@ -7,6 +7,12 @@ from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers
 
+IDEMPOTENCY_KEY = OpenApiParameter(
+    "Idempotency-Key",
+    location="header",
+    description="The same key and body again give the same run. With another body, it is 409.",
+)
+
 
 class ProblemSerializer(serializers.Serializer[Any]):
     code = serializers.CharField()

@@ -2,16 +2,14 @@
 
 from dataclasses import asdict, dataclass
 
-from django.db import connection, transaction
+from django.db import transaction
 
 from agents.runs.background.reporting import add_webhook
 from agents.runs.background.working import run_in_background
 from agents.runs.models import Run, Start
-from agents.runs.models.start import MAX_KEY_LENGTH
 from agents.runs.opening import TurnRequest, open_turn
-from core import webhooks
+from core import idempotency, webhooks
 from core.accounts.caller import Caller
-from core.errors import Conflict, Invalid
 from core.jobs import enqueue
 
 
@@ -53,15 +51,8 @@ def start_in_background(
 
 
 def _started_before(caller: Caller, once: Idempotency) -> Run | None:
-    """Requests with one key take turns from here, so a retry sees what the first committed."""
-    if len(once.key) > MAX_KEY_LENGTH or not (once.key.isascii() and once.key.isprintable()):
-        message = f"Use at most {MAX_KEY_LENGTH} printable ASCII characters."
-        raise Invalid(message, field="Idempotency-Key")
-    with connection.cursor() as cursor:
-        name = f"run start {caller.user_id} {once.key}"
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [name])
+    idempotency.take_turn(f"run start {caller.user_id}", once.key)
     start = Start.objects.filter(user_id=caller.user_id, idempotency_key=once.key).first()
     if start and start.fingerprint != once.fingerprint:
-        message = "This Idempotency-Key has started a run with another body. Use a new key."
-        raise Conflict(message, code="idempotency_key_reused")
+        raise idempotency.KeyReused
     return start.run if start else None

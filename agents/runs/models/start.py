@@ -2,10 +2,9 @@ from django.conf import settings
 from django.db import models
 
 from agents.runs.models.run import Run
+from core.idempotency import MAX_KEY_LENGTH
 from core.vault.models import forget_secret, secret_field
 from core.vault.sealing import SecretRef
-
-MAX_KEY_LENGTH = 255
 
 
 class Start(models.Model):

@@ -1,0 +1,1 @@
+"""Output too large for a row. Whoever points at an artifact decides who may read it."""

@@ -1,0 +1,73 @@
+"""Keeps each content once, through Django's default storage."""
+
+import hashlib
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import connection, models, transaction
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+
+from core.artifacts.models import Artifact
+from core.errors import NotFound
+
+
+def keep(content: bytes) -> Artifact:
+    """Call it in the transaction that points a row at the result."""
+    checksum = hashlib.sha256(content).hexdigest()
+    _lock(checksum)
+    artifact = Artifact.objects.filter(checksum=checksum).first()
+    if artifact and default_storage.exists(artifact.file):
+        return artifact
+    name = f"artifacts/{checksum[:2]}/{checksum}"
+    default_storage.delete(name)  # a crash may have left part of it
+    stored = Artifact(checksum, default_storage.save(name, ContentFile(content)), len(content))
+    stored.save(force_insert=artifact is None)
+    return stored
+
+
+def read(artifact: Artifact) -> bytes:
+    try:
+        with default_storage.open(artifact.file) as file:
+            return bytes(file.read())
+    except FileNotFoundError:
+        message = f"The artifact {artifact} is missing from storage."
+        raise NotFound(message, code="artifact_missing") from None
+
+
+def download(artifact: Artifact, file_name: str, content_type: str) -> HttpResponse:
+    """The view has checked who is asking."""
+    headers = {
+        "Content-Disposition": content_disposition_header(True, file_name),
+        "Content-Security-Policy": "sandbox; default-src 'none'",
+        "X-Content-Type-Options": "nosniff",
+        "Cache-Control": "private, no-cache",
+    }
+    return HttpResponse(read(artifact), content_type=content_type, headers=headers)
+
+
+def collect_unused() -> None:
+    for checksum in list(_unused().values_list("checksum", flat=True)):
+        with transaction.atomic():
+            _lock(checksum)
+            for artifact in _unused().filter(checksum=checksum):
+                artifact.delete()
+                default_storage.delete(artifact.file)
+
+
+def _unused() -> models.QuerySet[Artifact]:
+    unused = Artifact.objects.all()
+    for link in Artifact._meta.get_fields(include_hidden=True):
+        if isinstance(link, models.ManyToOneRel):
+            users = link.field.model._base_manager.filter(
+                **{link.field.name: models.OuterRef("pk")}
+            )
+            unused = unused.exclude(models.Exists(users))
+    return unused
+
+
+def _lock(checksum: str) -> None:
+    """Keeps a writer from counting on a file that is being collected."""
+    with connection.cursor() as cursor:
+        name = f"artifact {checksum}"
+        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [name])
