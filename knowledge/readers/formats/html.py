@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from knowledge.chunking.blocks import Block, Code, Grid, Heading, Prose
+from knowledge.chunking.blocks import Block, Code, Heading, Prose
 from knowledge.readers.decoding import text_of
+from knowledge.readers.formats.spans import SpannedRow, table_blocks
 from knowledge.readers.source import Reading, Source
 
 MAX_SPAN = 100
@@ -20,6 +21,7 @@ _BLOCKS = {
 }
 _LINE_STARTS = {"br": "\n", "li": "\n- ", "dt": "\n", "dd": "\n", "button": " ", "label": " "}
 _CHARSET = re.compile(rb"""<meta[^>]+charset\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
+_EXPONENT = re.compile(r"[-+\u2212]?\d")
 _SPACE = re.compile(r"\s+")
 
 
@@ -67,7 +69,16 @@ def _walk(root: LexborNode, keeps_structure: bool) -> Iterator[str | LexborNode 
                 waiting.append(None)
             elif node.tag in _LINE_STARTS:
                 yield _LINE_STARTS[node.tag]
+            elif _is_power(node):
+                yield "^"
             waiting += [*node.iter(include_text=True)][::-1]
+
+
+def _is_power(node: LexborNode) -> bool:
+    """Unmarked, ten squared would read 102."""
+    if node.tag != "sup" or not (node.prev and node.prev.is_text_node):
+        return False
+    return (node.prev.text_content or "")[-1:].isdigit() and bool(_EXPONENT.match(node.text()))
 
 
 def _prose(parts: list[str]) -> Prose:
@@ -97,22 +108,22 @@ def _structure(node: LexborNode) -> Iterator[Block]:
         yield from (Prose(_words(caption)) for caption in node.css("caption"))
         rows = list(_rows(node))
         if len(rows) > 1 and max(map(len, rows)) > 1:
-            yield Grid(rows)
+            yield from table_blocks(rows)
         else:
-            yield from (Prose(cell) for row in rows for cell in row)
+            yield from (Prose(cell) for row in rows for cell in row if cell)
     elif words := _words(node):
         yield Heading(_HEADINGS[str(node.tag)], words)
 
 
-def _rows(table: LexborNode) -> Iterator[list[str]]:
+def _rows(table: LexborNode) -> Iterator[SpannedRow]:
     """Cells stay under their column's name. One merged downwards is repeated in each row."""
-    hanging: dict[tuple[int, int], str] = {}
+    hanging: dict[tuple[int, int], str | None] = {}
     for number, row in enumerate(table.css("tr")):
-        cells: list[str] = []
+        cells: SpannedRow = []
         for cell in (cell for cell in row.iter() if cell.tag in ("td", "th")):
             while (number, len(cells)) in hanging:
                 cells.append(hanging.pop((number, len(cells))))
-            for text in [_words(cell), *[""] * (_span(cell, "colspan") - 1)]:
+            for text in [_words(cell), *[None] * (_span(cell, "colspan") - 1)]:
                 for below in range(1, _span(cell, "rowspan")):
                     hanging[number + below, len(cells)] = text
                 cells.append(text)

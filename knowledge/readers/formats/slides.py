@@ -7,9 +7,12 @@ from pptx.oxml.ns import qn
 from pptx.package import Package
 from pptx.shapes.group import GroupShape
 
-from knowledge.chunking.blocks import Block, Grid, Heading, Place, Prose
+from knowledge.chunking.blocks import Block, Heading, Place, Prose
+from knowledge.readers.formats.spans import SpannedRow, table_blocks
 from knowledge.readers.limits import MAX_PAGES
 from knowledge.readers.source import Reading, Source, too_large
+
+_COMPATIBILITY = "{http://schemas.openxmlformats.org/markup-compatibility/2006}"
 
 
 def read(source: Source) -> Reading:
@@ -18,6 +21,7 @@ def read(source: Source) -> Reading:
     if len(slides) > MAX_PAGES:
         raise too_large(f"The presentation has more than {MAX_PAGES:,} slides")
     for number, slide in enumerate(slides, 1):
+        _unwrap_newer_shapes(slide)
         title = slide.shapes.title
         yield Place(page=number)
         yield Heading(1, getattr(title, "text", ""))
@@ -28,6 +32,13 @@ def read(source: Source) -> Reading:
             yield Prose(f"Notes: {notes.text}")
 
 
+def _unwrap_newer_shapes(slide: Any) -> None:
+    """python-pptx passes over a shape that comes in two versions, as one with an equation does."""
+    for versions in list(slide.element.iter(f"{_COMPATIBILITY}AlternateContent")):
+        for shape in versions.findall(f"{_COMPATIBILITY}Choice[1]/{qn('p:sp')}"):
+            versions.addprevious(shape)
+
+
 def _blocks(shapes: Iterable[Any]) -> Iterator[Block]:
     for shape in shapes:
         if isinstance(shape, GroupShape):
@@ -35,9 +46,19 @@ def _blocks(shapes: Iterable[Any]) -> Iterator[Block]:
         elif shape.has_text_frame:
             yield Prose(shape.text_frame.text)
         elif getattr(shape, "has_table", False):
-            yield Grid([[cell.text for cell in row.cells] for row in shape.table.rows])
+            yield from table_blocks(_rows(shape.table))
         elif getattr(shape, "has_chart", False) and shape.chart.has_title:
             yield Prose(shape.chart.chart_title.text_frame.text)
+
+
+def _rows(table: Any) -> Iterator[SpannedRow]:
+    above: SpannedRow = []
+    for row in table.rows:
+        cells: SpannedRow = []
+        for at, cell in enumerate(row.cells):
+            is_below = cell._tc.vMerge and at < len(above)
+            cells.append(None if cell._tc.hMerge else above[at] if is_below else cell.text)
+        yield (above := cells)
 
 
 def _diagrams(slide: Any) -> Iterator[Prose]:

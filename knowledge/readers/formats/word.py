@@ -11,7 +11,8 @@ from docx.opc.phys_pkg import PhysPkgReader
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsmap, qn
 
-from knowledge.chunking.blocks import Block, Grid, Heading, Prose
+from knowledge.chunking.blocks import Block, Heading, Prose
+from knowledge.readers.formats.spans import SpannedRow, table_blocks
 from knowledge.readers.source import Reading, Source
 
 Element = Any
@@ -100,7 +101,7 @@ def _nearest(element: Element, *tags: str) -> Iterator[Element]:
 def _blocks(container: Element, levels: dict[str, int]) -> Iterator[Block]:
     for element in _nearest(container, _PARAGRAPH, _TABLE):
         if element.tag == _TABLE:
-            yield Grid(list(_rows(element)))
+            yield from table_blocks(_rows(element))
             continue
         text = _text(element)
         outline = _setting(element, "pPr/outlineLvl")
@@ -115,9 +116,11 @@ def _blocks(container: Element, levels: dict[str, int]) -> Iterator[Block]:
 
 
 def _text(paragraph: Element) -> str:
-    words = []
+    words: list[str] = []
     for element in _nearest(paragraph, _TEXT_BOX, *_TEXTS, *_MARKS, *_NOTE_MARKS):
         if element.tag in _TEXTS:
+            if words and words[-1][-1:].isdigit() and _starts_power(element):
+                words.append("^")
             words.append(element.text or "")
         elif element.tag in _NOTE_MARKS:
             words.append(f"[{_NOTE_MARKS[element.tag]}{element.get(qn('w:id'))}]")
@@ -126,16 +129,26 @@ def _text(paragraph: Element) -> str:
     return "".join(words).strip()
 
 
-def _rows(table: Element) -> Iterator[list[str]]:
+def _starts_power(text: Element) -> bool:
+    """Unmarked, ten squared would read 102."""
+    run = text.getparent()
+    is_raised = [
+        each is not None and _setting(each, "rPr/vertAlign") == "superscript"
+        for each in (run.getprevious(), run)
+    ]
+    return is_raised == [False, True] and not (text.text or "").isalpha()
+
+
+def _rows(table: Element) -> Iterator[SpannedRow]:
     """Cells stay under their column's name. One merged downwards is repeated in each row."""
-    above: list[str] = []
+    above: SpannedRow = []
     for row in _nearest(table, _ROW):
-        cells = [""] * int(_setting(row, "trPr/gridBefore") or 0)
+        cells: SpannedRow = [""] * int(_setting(row, "trPr/gridBefore") or 0)
         for cell in _nearest(row, _CELL):
             continues = _setting(cell, "tcPr/vMerge", "continue") == "continue"
             merged = above[len(cells)] if continues and len(cells) < len(above) else ""
             cells.append(_flat(cell, " ") or merged)
-            cells += [""] * (int(_setting(cell, "tcPr/gridSpan") or 1) - 1)
+            cells += [None] * (int(_setting(cell, "tcPr/gridSpan") or 1) - 1)
         yield (above := cells)
 
 

@@ -1,13 +1,16 @@
+from copy import deepcopy
 from io import BytesIO
 from zipfile import ZipFile
 
 import docx
 import pptx
+import pytest
 from docx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
 from docx.opc.packuri import PackURI
 from docx.opc.part import Part
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
+from lxml import etree
 
 W = nsdecls("w")
 COMPATIBILITY = 'xmlns:mc="http://schemas.openxmlformats.org/markup-compatibility/2006"'
@@ -104,3 +107,59 @@ def test_word_is_read_in_strict_form_and_with_a_link_to_nothing(read):
     link = f'<Relationship Id="x" Type="{RELATIONSHIP_TYPE.IMAGE}" Target="../NULL"/>'
     for change in (strict, {"</Relationships>": f"{link}</Relationships>"}):
         assert read("a.docx", rewritten(saved(document), change)).text == "# Leave"
+
+
+TIERED = [["Sales", "", ""], ["Region", "2024", ""], ["", "H1", "H2"], ["North", "1", "2"]]
+
+
+def merged_table(suffix):
+    if suffix == "html":
+        head = "<tr><td colspan=3>Sales<tr><th rowspan=2>Region<th colspan=2>2024<tr><th>H1<th>H2"
+        return f"<table>{head}<tr><td>North<td>1<td>2</table>"
+    if suffix == "docx":
+        table = (file := docx.Document()).add_table(4, 3)
+    else:
+        file = pptx.Presentation()
+        shapes = file.slides.add_slide(file.slide_layouts[6]).shapes
+        table = shapes.add_table(4, 3, 0, 0, 900, 900).table
+    for start, end in [((0, 0), (0, 2)), ((1, 0), (2, 0)), ((1, 1), (1, 2))]:
+        table.cell(*start).merge(table.cell(*end))
+    for row, cells in enumerate(TIERED):
+        for column, text in enumerate(cells):
+            if text:
+                table.cell(row, column).text = text
+    return saved(file)
+
+
+@pytest.mark.parametrize("suffix", ["docx", "pptx", "html"])
+def test_a_tables_title_is_no_header_and_two_tiers_of_names_are_one(read, suffix):
+    text = read(f"a.{suffix}", merged_table(suffix)).text
+    assert text == "Sales\n\n| Region | 2024 H1 | 2024 H2 |\n| North | 1 | 2 |"
+
+
+def test_values_below_a_name_that_spans_them_stay_out_of_the_header(read):
+    page = "<table><tr><td><th colspan=2>2024<tr><td>Sales<td>$<td>9<tr><td>Costs<td>$<td>7</table>"
+    assert read("a.html", page).text == "|  | 2024 |  |\n| Sales | $ | 9 |\n| Costs | $ | 7 |"
+
+
+def test_a_power_does_not_join_its_number(read):
+    paragraph = (document := docx.Document()).add_paragraph()
+    for text in ["10", "^1", "^2", " m", "^2", " on the 3", "^rd"]:
+        paragraph.add_run(text.lstrip("^")).font.superscript = text.startswith("^")
+    page = "10<sup>12</sup> m<sup>2</sup> on the 3<sup>rd</sup>"
+    texts = {read("a.docx", saved(document)).text, read("a.html", page).text}
+    assert texts == {"10^12 m2 on the 3rd"}
+
+
+def test_a_slides_box_that_holds_an_equation_keeps_its_words(read):
+    deck = pptx.Presentation()
+    box = deck.slides.add_slide(deck.slide_layouts[6]).shapes.add_textbox(0, 0, 9, 9)
+    box.text = "Flow rises with"
+    versions = etree.fromstring(
+        '<AlternateContent xmlns="http://schemas.openxmlformats.org/markup-compatibility/2006">'
+        '<Choice Requires="a14"/><Fallback/></AlternateContent>'
+    )
+    box.element.addnext(versions)
+    versions[1].append(deepcopy(box.element))
+    versions[0].append(box.element)
+    assert read("a.pptx", saved(deck)).text == "Flow rises with"

@@ -63,9 +63,9 @@ def _written(layout: Layout, size: float, page: pdfium.PdfPage) -> Iterator[Line
 
 
 def _is_tiered(first: list[list[Word]], second: list[list[Word]]) -> bool:
-    """A header of two rows, where a name spans others and the corner spans both or is empty."""
+    """A header of two rows, where a name spans others and the second has no label of its own."""
     has_group = any(a and a is b for a, b in pairwise(first))
-    return has_group and (first[0] is second[0] or not (first[0] and second[0]))
+    return has_group and (first[0] is second[0] or not second[0])
 
 
 def carry_headers(pages: list[Content]) -> None:
