@@ -14,6 +14,7 @@ from agents.contract.answers import instructions_for
 from agents.runs import history
 from agents.runs.skills.tags import tagged
 from agents.runs.skills.tool import READ_SKILL
+from agents.runs.state.wording import MODULE, WITH_TOOLS
 from agents.runs.steps import Context
 from agents.runs.summaries.wording import as_record
 from core.accounts.caller import Caller
@@ -65,6 +66,9 @@ def revision_parts(turn: "Turn") -> Iterator[Part]:
         yield Part("pinned_skill", tagged(skill.name, skill.content), skill.name)
     if listed := [tagged(skill.name, skill.description) for skill in turn.skills.on_request]:
         yield Part("skill_list", "\n".join([SKILL_LIST, *listed]))
+    if state := turn.agent.spec.state:
+        module = MODULE + WITH_TOOLS if turn.use_tools else MODULE
+        yield Part("state_module", module.format(namespace=state.namespace))
     if contract := turn.agent.spec.output_schema:
         yield Part("contract", instructions_for(contract))
 

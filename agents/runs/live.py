@@ -101,7 +101,8 @@ class LiveRun:
     async def _open(self, preparation: Preparation, box: Toolbox) -> Context:
         context = await preparation.context(box.schemas)
         self.note(*preparation.notes)
-        if context.tools or context.passages or context.memories or self.turn.has_attachments:
+        gathered = context.tools or context.passages or context.memories or context.state
+        if gathered or self.turn.has_attachments:
             await save_context(self.progress, context)
         if context.passages:
             self.feed.add(PassagesShown())

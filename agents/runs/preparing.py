@@ -1,4 +1,4 @@
-"""What a turn gathers before its model is asked: attachments, passages and built-in tools."""
+"""What a turn gathers before its model is asked: attachments, passages, state and built-in tools."""
 
 from dataclasses import dataclass, field, replace
 
@@ -9,6 +9,8 @@ from agents.runs.opening import Turn
 from agents.runs.retrieval import attached
 from agents.runs.retrieval.tool import search_tool
 from agents.runs.skills.tool import skill_tool
+from agents.runs.state.carried import block_for
+from agents.runs.state.tools import state_tools
 from agents.runs.steps import Context
 from core.database import database_visit
 from providers.budget import RunBudget
@@ -43,6 +45,8 @@ class Preparation:
         tools = [search_tool(attached.with_files(shelf, self.files))] if is_offered else []
         if skills := self.turn.skills.on_request:
             tools.append(skill_tool(skills))
+        if (state := self.turn.agent.spec.state) and self.turn.use_tools:
+            tools += state_tools(self.turn, state)
         if self.budget.depth > 0:
             tools += [agent_tool(child, self.ask) for child in self.turn.agent.sub_agents]
         return tools
@@ -58,7 +62,9 @@ class Preparation:
         passages = tuple(passage for found in findings for passage in found.passages)
         memories, notes = await recall(self.turn, self.budget)
         self.notes += notes
-        context = self.turn.context(tools)
+        state, notes = await block_for(self.turn)
+        self.notes += notes
+        context = replace(self.turn.context(tools), state=state)
         *earlier, question = context.messages
         told = [Text(marker) for note, marker in attached.MARKERS.items() if note in self.notes]
         question = replace(question, parts=(*told, *question.parts))

@@ -82,6 +82,8 @@ def _message(turn: Turn, context: Context) -> Iterator[Part]:
         yield Part("passages", as_evidence(context.passages))
     if context.memories:
         yield Part("memories", as_remembered(context.memories))
+    if context.state and (state := turn.agent.spec.state):
+        yield Part("state", context.state, state.namespace)
     yield from asides(turn)
     if turn.asked.text:
         yield Part("message", turn.asked.text)

@@ -1,5 +1,6 @@
 """Finds what a caller's request runs: a revision, and the live switches and keys beside it."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from django.db.models.functions import Coalesce
 from agents.models import Agent, Revision
 from agents.runs.delegation.offering import LEFT_OUT, SubAgent, usable_sub_agents
 from agents.runs.retrieval.shelf import Shelf, shelf_for
-from agents.spec import AgentSpec, BindingSpec, ModelSpec
+from agents.spec import AgentSpec, BindingSpec, ModelSpec, StateSpec
 from core.accounts.caller import Caller
 from core.errors import Conflict, NotFound
 from core.statements import CompiledQuery, Slot
@@ -58,6 +59,12 @@ def serve(caller: Caller, reference: str | None, *, with_tools: bool = True) -> 
     return _serve(caller, found, at + pin, with_tools)
 
 
+def require_servable(caller: Caller, reference: str) -> None:
+    """Raises NotFound as `serve` would. Switches do not count, since they may be on by then."""
+    with suppress(Conflict):
+        serve(caller, reference, with_tools=False)
+
+
 def serve_chosen(caller: Caller, agent: Agent, revision: int) -> ServedAgent:
     """With no tools, for an agent that was checked when it was chosen and not for each caller."""
     if agent.archived_at or not agent.enabled:
@@ -76,6 +83,7 @@ def serve_again(caller: Caller, agent: Agent, revision: int, pin: str) -> Served
     narrowed = {
         "tools": tuple(_within(bound, bound_now.get(bound.server_id)) for bound in spec.tools),
         "sub_agents": tuple(child for child in spec.sub_agents if child.id in children_now),
+        "state": _state_within(spec.state, now.spec.state),
     }
     found = now._replace(number=revision, spec=spec.model_copy(update=narrowed))
     return _serve(caller, found, pin, with_tools=True)
@@ -89,6 +97,12 @@ def _within(then: BindingSpec, now: BindingSpec | None) -> BindingSpec:
         tools = tuple(name for name in then.tools if now.tools is None or name in now.tools)
     kept = {"server": then.server, "tools": tools, "approve": then.approve + now.approve}
     return now.model_copy(update=kept)
+
+
+def _state_within(then: StateSpec | None, now: StateSpec | None) -> StateSpec | None:
+    if not (then and now and then.namespace_id == now.namespace_id):
+        return None
+    return then.model_copy(update={"approve": then.approve or now.approve})
 
 
 def _without_model(reference: str | None) -> str | None:
@@ -129,7 +143,8 @@ def _find_revision(caller: Caller, reference: str | None) -> _Found:
     name, pinned, pin = (reference or "").partition("@")
     is_number = pin.isascii() and pin.isdigit() and len(pin) < 10
     newest = NEWEST if pin == DRAFT else int(pin) if is_number else 0
-    query = _revision_query(caller, is_named=bool(reference), is_pinned=bool(pinned))
+    rights = Caller(caller.user_id, "", caller.role, caller.organization_ids)
+    query = _revision_query(rights, is_named=bool(reference), is_pinned=bool(pinned))
     if found := query.first(name=name, oldest=0 if pin == DRAFT else newest, newest=newest):
         agent_id, name, owner_id, enabled, number, spec = found
         if not enabled:
@@ -141,7 +156,7 @@ def _find_revision(caller: Caller, reference: str | None) -> _Found:
     raise NotFound("There is no default agent. Name one in `model`.", code="model_not_found")
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=256)  # of about 40 KB each
 def _revision_query(caller: Caller, *, is_named: bool, is_pinned: bool) -> CompiledQuery:
     """A caller whose role or organizations have changed is another key, and gets another query."""
     agents = Agent.objects.editable_by(caller) if is_pinned else Agent.objects.visible_to(caller)

@@ -32,13 +32,16 @@ class Context:
     passages: tuple[Passage, ...] = ()
     skills: dict[str, int] = field(default_factory=dict)  # the ids of those that it may hold
     memories: tuple[Recalled, ...] = ()
+    state: str = ""  # the block
 
     @property
     def opening(self) -> tuple[Message, ...]:
-        """The messages, with passages and memories ahead of the question in the last one."""
+        """The messages, with passages, memories and state ahead of the question in the last one."""
         found = [Text(as_evidence(self.passages))] if self.passages else []
         if self.memories:
             found.append(PrivateText(as_remembered(self.memories)))
+        if self.state:
+            found.append(Text(self.state))
         if not found:
             return self.messages
         *earlier, last = self.messages

@@ -117,8 +117,7 @@ class _Names:
         self.missing: list[str] = []
 
     def of(self, kind: Any, id: int | None, then: str, **namesake: str) -> str:
-        allowed = kind.objects.usable_by if kind is Namespace else kind.objects.visible_to
-        visible: Any = allowed(self.caller)
+        visible: Any = kind.objects.visible_to(self.caller)
         row = visible.filter(id=id).first() or self._in_use(kind, id)
         # A model's name says what answers, so it counts for more than the row that had it.
         if namesake and self.takes_namesakes and (row is None or kind is LanguageModel):

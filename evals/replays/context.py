@@ -22,6 +22,10 @@ OLD_WINDOW = Note(
     "window_not_replayed",
     "This revision's context policy differs, but it was shown the conversation as recorded.",
 )
+OLD_STATE = Note(
+    "state_not_replayed",
+    "This revision's state settings differ, but it was shown no other block than the recorded one.",
+)
 
 
 def question_in(context: Context) -> str:
@@ -35,6 +39,7 @@ def restaged(shown: Context, then: AgentSpec, turn: Turn, tools: tuple[ToolSchem
     system = PARAGRAPH.join([*(part.text for part in revision_parts(turn)), heading + rest])
     *earlier, asked = shown.messages
     messages = (*(earlier if tools else _without_calls(earlier)), _with_own_skills(asked, turn))
+    shown = shown if turn.agent.spec.state else replace(shown, state="")
     return replace(shown, system=system, messages=messages, tools=tools, skills=turn.skills.ids)
 
 
@@ -43,6 +48,8 @@ def untried_changes(then: AgentSpec, now: AgentSpec) -> Iterator[Note]:
         yield OLD_PASSAGES
     if then.context_policy != now.context_policy:
         yield OLD_WINDOW
+    if now.state and then.state != now.state:
+        yield OLD_STATE
 
 
 def _with_own_skills(asked: Message, turn: Turn) -> Message:

@@ -113,6 +113,8 @@ def _skills_of(caller: Caller, spec: AgentSpec, original: Original, use_tools: b
 def _was_denied_tools(original: Original) -> bool:
     """Whether its caller asked for none: it had some to offer, and no note says why it did not."""
     spec = original.spec
+    if spec.state:  # its tools are offered whatever else fails
+        return not original.context.tools
     has_some = (
         any(bound.tools != () for bound in spec.tools)
         or spec.sub_agents

@@ -27,6 +27,9 @@ class NamespaceQuerySet(OwnedQuerySet["Namespace"]):
         shared = Share.objects.filter(user_id=caller.user_id).values("namespace_id")
         return self.filter(self.editors_include(caller) | models.Q(pk__in=shared))
 
+    def visible_to(self, caller: Caller) -> Self:
+        return self.usable_by(caller)
+
 
 class Namespace(Owned):
     """Who may use a set of tables. The tables themselves are in the state database."""
