@@ -9,12 +9,12 @@ from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 from django.utils.text import Truncator
 
-from agents.extractors.export import as_text
 from agents.extractors.models import Extraction, ExtractionStatus
 from agents.extractors.services import retry_extraction
 from agents.runs.models import Run
 from core.console import ReadOnlyAdmin, badge, caller_of, row_view
 from core.console.cells import Tone
+from core.spreadsheets import as_text
 from knowledge.admin import document_section
 from knowledge.models import Document
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from agents.extractors.export import BYTE_ORDER_MARK, csv_lines
 from core.accounts.caller import Caller
+from core.spreadsheets import BYTE_ORDER_MARK, csv_lines
 from evals.models import CaseResult, EvalRun, Trial
 from evals.results.answers import trials_of
 from evals.results.passing import standing_of

@@ -4,7 +4,7 @@ from django import template
 from django.utils.text import Truncator
 from pydantic import ValidationError
 
-from agents.extractors.export import as_text
+from core.spreadsheets import as_text
 from evals.models import CaseResult
 from evals.results import figures
 from evals.results.passing import shortfalls

@@ -9,12 +9,12 @@ from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.urls import URLPattern, path
 
-from agents.extractors.export import as_text
 from agents.reachable import reachable_from
 from core.accounts.caller import Caller
 from core.console import RowsAdmin, caller_of, row_view
 from core.console.forms import show_refusal
 from core.errors import AppError, Invalid
+from core.spreadsheets import as_text
 from core.writes import configuring
 from evals.models import Case, Suite
 from evals.suites import services

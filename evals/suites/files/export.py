@@ -8,8 +8,8 @@ from typing import Any
 
 from django.utils.http import content_disposition_header
 
-from agents.extractors.export import BYTE_ORDER_MARK, cell
 from core.errors import Invalid
+from core.spreadsheets import BYTE_ORDER_MARK, cell
 from evals.models import Suite
 from evals.scoring.reference import final_answer
 from evals.shapes import Expected

@@ -7,8 +7,8 @@ from typing import IO
 
 from django.utils.text import Truncator
 
-from agents.extractors.export import as_text
 from core.errors import Invalid
+from core.spreadsheets import as_text
 from evals.shapes import CaseShape
 from evals.suites.files.drafting import NOTES, Draft
 from evals.suites.files.records import Record, Sheet, read_sheets

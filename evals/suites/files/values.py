@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from agents.extractors.export import as_text, cell
 from core.errors import Invalid
 from core.parsing import parse_json
+from core.spreadsheets import as_text, cell
 from evals.suites.files.records import Cell
 
 VERBATIM = "json:"  # before a value that a plain cell would not keep as it is
