@@ -1,15 +1,19 @@
 """What keeps a plain turn cheap, and that none of it keeps anything stale."""
 
+from dataclasses import replace
+
 import pytest
 from django.db import connection
 from django.db.backends.utils import CursorWrapper
 from django.db.transaction import Atomic
 from django.test.utils import CaptureQueriesContext
 
-from agents.runs import store
+from agents.runs import serving, store
 from agents.runs.events import RunEnded
 from agents.runs.models import Message, Run
 from agents.runs.opening import TurnRequest, open_turn
+from core.accounts.models import Membership, Organization
+from core.accounts.profile import Profile
 from providers.calls import Usage
 
 
@@ -42,6 +46,25 @@ def test_edits_by_plain_sql_reach_the_next_turn(world, door, member):
         with connection.cursor() as cursor:
             cursor.execute(edit)
         assert door.chat(member, agent, "hello").status_code == status, edit
+
+
+def test_joining_and_leaving_an_organization_reach_the_next_turn(world, door, member):
+    team = Organization.objects.create(name="team")
+    agent = world.agent(visibility="org", organization=team.name)
+    assert door.chat(member, agent, "hello").status_code == 404
+    joined = Membership.objects.create(user=member.user, organization=team)
+    assert door.chat(member, agent, "hello").status_code == 200
+    joined.delete()
+    assert door.chat(member, agent, "hello").status_code == 404
+
+
+def test_a_person_has_one_query_whatever_their_token_and_time_zone(world, admin):
+    agent = world.agent()
+    serving._revision_query.cache_clear()
+    for token_id, zone in enumerate(["UTC", "Asia/Tokyo"]):
+        caller = replace(admin.caller, token_id=token_id, profile=Profile(timezone=zone))
+        assert serving.serve(caller, agent).name == agent
+    assert serving._revision_query.cache_info().currsize == 1
 
 
 def test_a_run_that_has_ended_gets_no_second_answer(world, admin):
