@@ -18,7 +18,7 @@ N = TypeVar("N", int, float, Decimal)
 
 # Of the tokens and money that are left. The rest is for an answer here, if a share is forfeited.
 PERCENT_SHARED = 80
-LONE_CALL_STEPS = 2  # for a call outside a run: itself, and the answer if the tool is an agent
+LONE_CALL_STEPS = 2
 GRAIN = Decimal("1e-12")  # of a dollar
 
 
@@ -216,6 +216,11 @@ class RunBudget:
         if total.cost_usd + self.held.cost_usd > self.cost_usd:
             message = f"The run would pass its limit of ${self.cost_usd:f} (limits.cost_usd)."
             raise LimitReached(message, code="cost_limit")
+
+
+def lone_call_budget() -> RunBudget:
+    """For a call outside a run. So roomy that an agent behind the tool keeps its own limits."""
+    return RunBudget(steps=10_000, depth=100)
 
 
 def _tokens(usage: Usage) -> int:

@@ -13,7 +13,7 @@ from core.accounts.caller import Caller
 from core.accounts.models import AuditEntry
 from core.errors import AppError, Conflict, Invalid
 from core.writes import configuring
-from providers.budget import LONE_CALL_STEPS, RunBudget
+from providers.budget import lone_call_budget
 from providers.tools import listing
 from providers.tools.binding import ServerBinding, bind
 from providers.tools.invoke import invoke
@@ -113,9 +113,7 @@ def try_tool(caller: Caller, server: Server, name: str, arguments: str) -> Trial
         subject=f"{server}.{name}",
     )
     binding = replace(binding, enabled=True, allowed=(name,), reviewed=None, approve=())
-    return async_to_sync(_try)(
-        binding, arguments, CallContext(caller, (), RunBudget(steps=LONE_CALL_STEPS))
-    )
+    return async_to_sync(_try)(binding, arguments, CallContext(caller, (), lone_call_budget()))
 
 
 async def _try(binding: ServerBinding, arguments: str, context: CallContext) -> Trial:
