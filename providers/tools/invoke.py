@@ -12,7 +12,7 @@ from core.text import storable, storable_json
 from providers.calls import Note
 from providers.messages import Json
 from providers.tools.spans import traced_tool_call
-from providers.tools.tool import CallContext, Mode, Output, Suspension, Tool, spellings
+from providers.tools.tool import CallContext, Mishap, Mode, Output, Suspension, Tool, spellings
 
 logger = logging.getLogger(__name__)
 
@@ -35,13 +35,15 @@ async def invoke(tool: Tool, arguments: str, context: CallContext) -> Output | S
         result = await _run(tool, arguments, context)
     except TimeoutError:
         doubt = "" if tool.read_only else " It may still have taken effect."
-        result = _failure(f"The tool did not answer within {_seconds(tool):g} seconds.{doubt}")
+        late = f"The tool did not answer within {_seconds(tool):g} seconds.{doubt}"
+        result = _failure(late, Mishap.UNANSWERED)
     except AppError as error:
         result = _failure(error.message)
     except Exception:
         logger.exception("The tool %r failed", tool.name)
-        result = _failure("The tool failed with an internal error.")
-    return _fit(result, tool) if isinstance(result, Output) else result
+        result = _failure("The tool failed with an internal error.", Mishap.UNANSWERED)
+    limit = context.max_result_chars or MAX_RESULT_CHARS
+    return _fit(result, tool, limit) if isinstance(result, Output) else result
 
 
 async def _run(tool: Tool, arguments: str, context: CallContext) -> Output | Suspension:
@@ -105,14 +107,14 @@ def _mistakes(values: Json, tool: Tool) -> list[str]:
     return [f"{error.json_path}: {error.message}" for error in errors]
 
 
-def _failure(message: str) -> Output:
-    return Output(message, is_error=True)
+def _failure(message: str, mishap: Mishap | None = None) -> Output:
+    return Output(message, is_error=True, mishap=mishap)
 
 
-def _fit(output: Output, tool: Tool) -> Output:
+def _fit(output: Output, tool: Tool, limit: int) -> Output:
     content = storable(output.content)
-    if len(content) <= MAX_RESULT_CHARS:
+    if len(content) <= limit:
         return replace(output, content=content)
-    marker = f"\n[Cut: these are the first {MAX_RESULT_CHARS:,} of {len(content):,} characters.]"
+    marker = f"\n[Cut: these are the first {limit:,} of {len(content):,} characters.]"
     cut = Note("result_cut", f"The result of {tool.name} was too long, and was cut.")
-    return replace(output, content=content[:MAX_RESULT_CHARS] + marker, notes=(*output.notes, cut))
+    return replace(output, content=content[:limit] + marker, notes=(*output.notes, cut))

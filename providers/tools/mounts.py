@@ -16,6 +16,13 @@ MOUNTS = {
     "openapi": "providers.tools.openapi.mount.OpenApiMount",
 }
 
+# The causes that no waiting mends.
+DISABLED = "It is disabled."
+TOKEN_REFUSED = "It refused the token."
+TOKEN_WANTED = "It wants a token, and none is saved."
+DOCUMENT_REFUSED = "It refused to send its document. Check the server's credentials."
+LASTING_CAUSES = (DISABLED, TOKEN_REFUSED, TOKEN_WANTED, DOCUMENT_REFUSED)
+
 
 class ServerUnavailable(AppError):
     """Members read this, so the cause holds no address, no token and no words of the server's."""

@@ -13,7 +13,7 @@ from core.database import database_visit
 from providers.calls import Note
 from providers.tools import listing
 from providers.tools.binding import ServerBinding
-from providers.tools.mounts import Mount, ServerUnavailable
+from providers.tools.mounts import DISABLED, Mount, ServerUnavailable
 from providers.tools.tool import Tool
 
 logger = logging.getLogger(__name__)
@@ -25,7 +25,7 @@ FEW_TOOLS = 20
 async def offer_of(binding: ServerBinding, mount: Mount | None) -> tuple[list[Tool], list[Note]]:
     try:
         if mount is None:
-            raise ServerUnavailable(binding.name, "It is disabled.")
+            raise ServerUnavailable(binding.name, DISABLED)
         offered = await mount.tools()
     except ServerUnavailable as error:
         # Under any other code it is one caller's trouble, and says nothing of the server's health.

@@ -51,6 +51,7 @@ class CallContext:
     call_id: str = ""  # as the model gave it
     is_resumed: bool = False  # it was made before, and suspended the run
     is_approved: bool = False
+    max_result_chars: int | None = None  # if not the usual, which suits a model
     rehearsal: Rehearsal = field(default_factory=Rehearsal)
 
 
@@ -70,6 +71,19 @@ class Reached:
     tools: tuple[str, ...]
 
 
+class Mishap(StrEnum):
+    """A failure that is not the tool's own answer, so the same call may work later."""
+
+    NOT_TAKEN = "not_taken"
+    UNANSWERED = "unanswered"  # it may have taken effect
+
+    @classmethod
+    def of_status(cls, http_status: int) -> "Mishap | None":
+        if http_status in (408, 429, 503):
+            return cls.NOT_TAKEN
+        return cls.UNANSWERED if http_status >= 500 else None
+
+
 @dataclass(frozen=True, slots=True)
 class Output:
     content: str
@@ -79,6 +93,8 @@ class Output:
     images: tuple[Image, ...] = ()  # `content` has a marker for each
     reached: Reached | None = None
     was_made: bool = True  # False if the run itself refused the call
+    mishap: Mishap | None = field(default=None, compare=False)
+    structured: object = field(default=None, compare=False)  # what a server sent beside its text
 
 
 @dataclass(frozen=True, slots=True)

@@ -43,7 +43,12 @@ def as_output(result: CallToolResult) -> Output:
     # Some servers repeat their blocks in the structured result, and in its JSON text.
     if binary := set(filter(None, map(_base64_of, result.content))):
         content = '"'.join("[not shown]" if run in binary else run for run in content.split('"'))
-    return Output(content or "[The tool returned nothing.]", result.is_error, images=tuple(images))
+    return Output(
+        content or "[The tool returned nothing.]",
+        result.is_error,
+        images=tuple(images),
+        structured=result.structured_content,
+    )
 
 
 def _as_image(block: ContentBlock) -> Image | None:

@@ -25,8 +25,8 @@ from providers.tools.mcp import peers, stdio
 from providers.tools.mcp.results import as_output
 from providers.tools.mcp.sources import sources_in
 from providers.tools.models import Transport
-from providers.tools.mounts import ServerUnavailable
-from providers.tools.tool import CallContext, Output, Progress, Tool
+from providers.tools.mounts import TOKEN_REFUSED, TOKEN_WANTED, ServerUnavailable
+from providers.tools.tool import CallContext, Mishap, Output, Progress, Tool
 
 MAX_RESPONSE_BYTES = 16 * 2**20
 MAX_PAGES = 100
@@ -118,7 +118,7 @@ class Session:
             return _why_closed(error)
         if self._status in (401, 403):
             has_token = self._binding.token or self._binding.credentials != Credentials()
-            return "It refused the token." if has_token else "It wants a token, and none is saved."
+            return TOKEN_REFUSED if has_token else TOKEN_WANTED
         if 300 <= self._status < 400:
             return "It redirects to another address. Enter that one instead."
         if self._status >= 400:
@@ -148,7 +148,8 @@ class Session:
 
     async def _call(self, name: str, arguments: Json, context: CallContext) -> Output:
         if not self._is_open:
-            return self._failure("The connection is closed, so the tool was not run.")
+            closed = "The connection is closed, so the tool was not run."
+            return self._failure(closed, Mishap.NOT_TAKEN)
         if not (agent := self._agent_behind(name)):
             return await self._send(name, arguments, context)
         await asyncio.sleep(0)  # the other calls of the same reply take their steps first
@@ -168,11 +169,12 @@ class Session:
                 name, arguments, progress_callback=partial(_report, context), meta=meta
             )
         except ConnectionClosedError as error:
-            return self._failure(f"{_why_closed(error)} The call may still have taken effect.")
+            doubt = f"{_why_closed(error)} The call may still have taken effect."
+            return self._failure(doubt, Mishap.UNANSWERED)
         except MCPError as error:
             if errand and error.code == mcp_types.INVALID_PARAMS:  # so no run began
                 errand.release()
-            return self._failure(error.message)
+            return self._failure(error.message, Mishap.of_status(self._status))
         except ValueError:  # pydantic's ValidationError
             return self._failure("Its answer is not a valid tool result.")
         has_images = any(block.type == "image" for block in result.content)
@@ -181,8 +183,9 @@ class Session:
         is_cited = self._cites and not output.is_error
         return replace(output, sources=sources_in(result)) if is_cited else output
 
-    def _failure(self, cause: str) -> Output:
-        return Output(f"The call to the server “{self._server}” failed. {cause}", is_error=True)
+    def _failure(self, cause: str, mishap: Mishap | None = None) -> Output:
+        message = f"The call to the server “{self._server}” failed. {cause}"
+        return Output(message, is_error=True, mishap=mishap)
 
 
 async def _report(

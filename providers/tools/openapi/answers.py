@@ -3,7 +3,7 @@
 import httpx2
 
 from providers.tools.openapi.operation import essence
-from providers.tools.tool import Output
+from providers.tools.tool import Mishap, Output
 
 MAX_ANSWER_BYTES = 16 * 2**20
 MAX_LABEL_CHARS = 100
@@ -16,7 +16,8 @@ async def as_output(response: httpx2.Response) -> Output:
     content = await _content(response)
     status = f"HTTP {response.status_code} {httpx2.codes.get_reason_phrase(response.status_code)}"
     if not response.is_success:
-        return Output(f"{status.strip()}\n{content}".strip(), is_error=True)
+        mishap = Mishap.of_status(response.status_code)
+        return Output(f"{status.strip()}\n{content}".strip(), is_error=True, mishap=mishap)
     return Output(content or f"[{status.strip()}, with no content]")
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import httpx2
 
 from core.errors import Invalid
+from providers.tools.mounts import DOCUMENT_REFUSED
 from providers.tools.openapi.operation import Operation
 
 logger = logging.getLogger(__name__)
@@ -52,7 +53,7 @@ async def fetch_operations(
     elif response.is_success:
         version = await asyncio.to_thread(_version_of, url, response)
     elif response.status_code in (401, 403):
-        raise Invalid("It refused to send its document. Check the server's credentials.")
+        raise Invalid(DOCUMENT_REFUSED)
     else:
         raise Invalid(f"It answered with HTTP status {response.status_code}.")
     with _lock:

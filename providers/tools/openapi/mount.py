@@ -14,7 +14,7 @@ from providers.tools.openapi.answers import as_output
 from providers.tools.openapi.fetching import MAX_DOCUMENT_BYTES, fetch_operations
 from providers.tools.openapi.operation import Operation, Place, header_key
 from providers.tools.openapi.request import base_for, base_path_for, build_request
-from providers.tools.tool import CallContext, Output, Tool
+from providers.tools.tool import CallContext, Mishap, Output, Tool
 
 
 class OpenApiMount:
@@ -87,7 +87,8 @@ class OpenApiMount:
             is_harmless = is_unsent or operation.is_read_only
             doubt = "" if is_harmless else " The call may still have taken effect."
             failure = f"The call to the server “{self._binding.name}” failed. {error}{doubt}"
-            return Output(failure, is_error=True)
+            mishap = Mishap.NOT_TAKEN if is_unsent else Mishap.UNANSWERED
+            return Output(failure, is_error=True, mishap=mishap)
 
 
 def _without(names: set[str], schema: Json) -> Json:
