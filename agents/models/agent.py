@@ -18,6 +18,7 @@ from core.accounts.caller import Caller
 from core.accounts.models import audited
 from core.accounts.models.audit import ACTOR, REASON
 from core.fields import NAME_LENGTH, IsJsonObject, one_of, validate_name
+from core.jobs.schedules.subjects import forget_schedules
 from knowledge.scopes import MAX_SCOPE_LENGTH
 from providers.models import ModelConfig
 from providers.tools.models import Server
@@ -49,6 +50,7 @@ class ActionKind(models.TextChoices):
     TOOL = "tool", "A tool"
     HANDLER = "handler", "A Python handler"
     PG_FUNCTION = "pg_function", "A PostgreSQL function"
+    WORKFLOW = "workflow", "A workflow"
 
 
 class AgentQuerySet(SharedQuerySet["Agent"]):
@@ -221,7 +223,9 @@ class Agent(Remembering, Shared):
                 | models.Q(action_target__gt="", output_schema_json__gt="")
                 & (
                     models.Q(action_kind=ActionKind.TOOL, action_server__isnull=False)
-                    | models.Q(action_kind__in=["handler", "pg_function"], action_server=None)
+                    | models.Q(
+                        action_kind__in=["handler", "pg_function", "workflow"], action_server=None
+                    )
                 ),
             ),
             models.CheckConstraint(
@@ -232,6 +236,7 @@ class Agent(Remembering, Shared):
         ]
         triggers = [
             audited("agent"),
+            forget_schedules("agent"),
             pgtrigger.Trigger(
                 name="record_publication",
                 when=pgtrigger.After,

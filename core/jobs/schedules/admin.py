@@ -26,8 +26,8 @@ class Schedules(RowsAdmin):
     delete_row = services.delete_schedule
     audit_kind = "schedule"
     when_empty = (
-        "A schedule starts work by the clock. Put a suite on one, and you are told when its "
-        "agent gets worse."
+        "A schedule starts a workflow, an agent or a suite by the clock, and tells you when that "
+        "fails."
     )
     when_deleted = "Its history goes with it. What it started stays."
     row_views = ("run",)

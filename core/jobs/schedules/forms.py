@@ -94,6 +94,11 @@ class ScheduleForm(TimingForm, RowForm):
         subject: Any = self.fields["subject"]
         subject.choices = [("", "Choose one"), *self._subjects().items()]
         self.fields["input"].help_text = " ".join(kind.input_help for kind in kinds.values())
+        kind = kinds.get(self.data.get("subject", "").partition(":")[0])
+        if kind and kind.takes_text:
+            self.fields["input"] = forms.CharField(
+                required=False, widget=JsonField.widget, help_text=self.fields["input"].help_text
+            )
         self.fields["input"].widget.attrs["rows"] = 2
         if schedule.pk:
             self.initial.update(rhythm_of(schedule.cron))

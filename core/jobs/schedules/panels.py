@@ -11,8 +11,13 @@ from core.console import caller_of
 from core.jobs.schedules.models import Schedule
 
 
-def schedules_panel(request: HttpRequest, kind: str, subject: Any, purpose: str) -> str:
-    """For a subject's `row_section`. `purpose` says what a schedule is good for there."""
+def schedules_panel(
+    request: HttpRequest, kind: str, subject: Any, purpose: str, *, through_form: str = ""
+) -> str:
+    """For a subject's `row_section`. `purpose` says what a schedule is good for there.
+
+    Forms do not nest, so a panel that stands inside one posts `through_form`, the id of another.
+    """
     caller = caller_of(request)
     schedules = Schedule.objects.filter(subject_kind=kind, subject_id=subject.pk)
     shown = list(schedules.visible_to(caller).with_standing())
@@ -25,6 +30,7 @@ def schedules_panel(request: HttpRequest, kind: str, subject: Any, purpose: str)
         "schedules": shown,
         "hidden": schedules.count() - len(shown),
         "purpose": purpose,
+        "through_form": through_form,
         "add_url": f"{reverse('admin:schedules_schedule_add')}?{urlencode(suggested)}",
     }
     return render_to_string("schedules/panel.html", context, request)
