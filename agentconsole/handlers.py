@@ -1,5 +1,5 @@
-"""What a package imports to offer a chained action. docs/output.md says how."""
+"""What a package imports to offer a chained action or a step. docs/output.md says how."""
 
-from agents.handlers import handler
+from agents.handlers import TryAgain, handler
 
-__all__ = ["handler"]
+__all__ = ["TryAgain", "handler"]

@@ -1,9 +1,11 @@
-"""Sends webhooks, signed as https://www.standardwebhooks.com specifies."""
+"""Sends and checks webhooks, signed as https://www.standardwebhooks.com specifies."""
 
 import base64
 import hmac
 import json
+import os
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -13,12 +15,13 @@ import httpx2
 
 from core import outbound
 from core.errors import AppError, Invalid
-from core.outbound.addresses import is_public
+from core.outbound.addresses import is_plainly_private
 
 SECRET_PREFIX = "whsec_"
 KEY_BYTES = range(24, 65)
 MAX_URL_LENGTH = 2000
 ANSWER_SECONDS = 15
+TOLERANCE_SECONDS = 300  # how far from now the time in a signature may be
 ATTEMPTS = 15  # with a job's pauses between them, about an hour
 
 
@@ -56,13 +59,27 @@ def check(receiver: Receiver, key: str) -> None:
         raise Invalid(str(error), field=f"{key}.url") from None
     if len(receiver.url) > MAX_URL_LENGTH:
         raise Invalid(f"This is longer than {MAX_URL_LENGTH} characters.", field=f"{key}.url")
-    if not receiver.allow_private and _is_plainly_private(httpx2.URL(receiver.url).host):
+    if not receiver.allow_private and is_plainly_private(httpx2.URL(receiver.url).host):
         raise Invalid(
             "The address is private, and only an admin may enter one.", field=f"{key}.url"
         )
     if len(_key_of(receiver.secret)) not in KEY_BYTES:
         form = f"Write {SECRET_PREFIX} and then 24 to 64 random bytes in base64"
         raise Invalid(f"{form}, as from `openssl rand -base64 32`.", field=f"{key}.secret")
+
+
+def new_secret() -> str:
+    return SECRET_PREFIX + base64.b64encode(os.urandom(32)).decode()
+
+
+def is_signed(secret: str, headers: Mapping[str, str], body: bytes) -> bool:
+    id, stamp = headers.get("webhook-id"), headers.get("webhook-timestamp", "")
+    if not (id and stamp.isdecimal() and len(stamp) < 12):
+        return False
+    expected = signature(secret, id, int(stamp), body).encode()
+    offered = headers.get("webhook-signature", "").encode().split()
+    is_recent = abs(time.time() - int(stamp)) <= TOLERANCE_SECONDS
+    return is_recent and any(hmac.compare_digest(each, expected) for each in offered)
 
 
 def signature(secret: str, id: str, timestamp: int, body: bytes) -> str:
@@ -105,10 +122,3 @@ def _key_of(secret: str) -> bytes:
         if secret.startswith(SECRET_PREFIX):
             return base64.b64decode(secret.removeprefix(SECRET_PREFIX), validate=True)
     return b""
-
-
-def _is_plainly_private(host: str) -> bool:
-    try:
-        return not is_public(host)
-    except ValueError:
-        return host == "localhost"

@@ -53,3 +53,11 @@ def is_public(ip: str) -> bool:
     if address.version == 6 and address not in _GLOBAL_UNICAST:
         return False
     return address.is_global and not any(address in network for network in _NOT_PUBLIC)
+
+
+def is_plainly_private(host: str) -> bool:
+    """Without a look-up, and so only for an early refusal. Each connection is checked as well."""
+    try:
+        return not is_public(host)
+    except ValueError:
+        return host == "localhost"

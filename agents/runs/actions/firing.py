@@ -40,7 +40,7 @@ def queue_action(caller: Caller, run_id: UUID, spec: ActionSpec) -> None:
 def retry_action(caller: Caller, run: Run) -> None:
     """Whoever may read the run may retry. It still fires as the run's caller."""
     action = action_of(caller, run)
-    _queue_again(str(run.id))
+    _queue_again(str(run.id), caller.token_id)
     _enqueue(run.user.caller, str(run.id), action.target)
 
 
@@ -65,9 +65,10 @@ def _enqueue(caller: Caller, run: str, target: str) -> None:
     enqueue(fire_action, caller, subject=f"{target}, after run {run[:8]}", run=run)
 
 
-def _queue_again(run: str) -> None:
+def _queue_again(run: str, token_id: int | None = None) -> None:
+    """A retry is asked for anew, so the token that began the run no longer matters."""
     ended = _in(run, ActionStatus.FAILED, ActionStatus.INTERRUPTED)
-    afresh: dict[str, Any] = {"error": None, "approval": None, "finished_at": None}
+    afresh = {"error": None, "approval": None, "finished_at": None, "token_id": token_id}
     if not ended.update(status=ActionStatus.QUEUED, retries=models.F("retries") + 1, **afresh):
         message = "Only a failed or interrupted action can be retried."
         raise Conflict(message, code="action_not_retryable")
@@ -89,11 +90,11 @@ def fire_action(job: RunningJob, run: str) -> None:
     if action.status == ActionStatus.RUNNING:  # an earlier attempt never came back
         raise AppError(IN_DOUBT, code="action_in_doubt")
     caller, queued = job.caller, _in(run, ActionStatus.QUEUED)
-    if action.kind == ActionKind.PG_FUNCTION:
+    if action.kind in (ActionKind.PG_FUNCTION, ActionKind.WORKFLOW):
         # Its effect commits with the record of it, so it is never in doubt.
         with job.committing():
             if queued.select_for_update().first():
-                _end(queued, ActionStatus.SUCCEEDED, result=_fit(targets.call_function(action)))
+                _end(queued, ActionStatus.SUCCEEDED, result=_fit(targets.carry_out(action, caller)))
         return
     is_tool = action.kind == ActionKind.TOOL
     send = targets.to_tool(action, caller) if is_tool else targets.to_handler(action)

@@ -1,32 +1,27 @@
-"""Hands an event to a tool, a handler or a database function. Each gives its result as text."""
+"""Hands an event to the target of a chained action. Each kind gives its result as text."""
 
-import inspect
 import json
-import logging
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 from asgiref.sync import async_to_sync
-from django.db import DatabaseError, connection
-from psycopg import sql
 
-from agents.handlers import Handler, installed_handlers
-from agents.models import Agent
+from agents.chaining import CHAINED_WORK
+from agents.handlers import Handler, HandlerFailed, call_handler, installed_handlers
+from agents.models import Agent, Revision
 from agents.runs.models import FiredAction
 from agents.runs.rights import by_same_token
-from agents.services.functions import callable_function
+from agents.services.functions import FunctionFailed, call_function, callable_function
 from agents.spec import AgentSpec, BindingSpec
 from core.accounts.caller import Caller
 from core.errors import AppError
-from providers.budget import LONE_CALL_STEPS, RunBudget
+from providers.budget import lone_call_budget
 from providers.messages import Json
 from providers.tools.binding import ServerBinding, bind
 from providers.tools.invoke import invoke, parse_arguments
 from providers.tools.tool import CallContext, Output
 from providers.tools.toolbox import open_toolbox
-
-logger = logging.getLogger(__name__)
 
 Send = Callable[[], str]
 
@@ -69,18 +64,30 @@ def to_tool(action: FiredAction, caller: Caller) -> Send:
     binding = replace(bind(caller, [server.id])[server.id], name=name, allowed=(tool,))
     binding = replace(binding, approve=binding.approve + (bound.approve if bound else ()))
     approved = action.approval.arguments_json if action.approval else None
-    budget = RunBudget(steps=LONE_CALL_STEPS)
+    budget = lone_call_budget()
     calling = CallContext(caller, (action.run.agent_name,), budget, is_approved=bool(approved))
     return partial(async_to_sync(_call_tool), binding, event_of(action), approved, calling)
 
 
 def agents_binding(action: FiredAction) -> BindingSpec | None:
-    """How the run's revision binds the action's server, if it does."""
+    """How the run's revision binds the action's server. A retry also heeds the served guards."""
     run = action.run
     if run.agent is None:
         raise ActionFailed(f"The agent “{run.agent_name}” has been deleted.")
-    spec = AgentSpec.model_validate(run.agent.revisions.get(number=run.revision).spec)
-    return next((bound for bound in spec.tools if bound.server_id == action.server_id), None)
+    revisions, published = run.agent.revisions, run.agent.published
+    then = _binding_in(revisions.get(number=run.revision), action.server_id)
+    if not action.retries:
+        return then
+    served = revisions.get(number=published) if published else revisions.latest("number")
+    now = _binding_in(served, action.server_id)
+    if then and now:
+        return now.model_copy(update={"approve": then.approve + now.approve})
+    return then or now
+
+
+def _binding_in(revision: Revision, server_id: int | None) -> BindingSpec | None:
+    spec = AgentSpec.model_validate(revision.spec)
+    return next((bound for bound in spec.tools if bound.server_id == server_id), None)
 
 
 def _still_entitled(caller: Caller, action: FiredAction) -> Caller:
@@ -115,36 +122,21 @@ def to_handler(action: FiredAction) -> Send:
 
 def _call_handler(handler: Handler, event: Json) -> str:
     try:
-        result = (async_to_sync(handler) if inspect.iscoroutinefunction(handler) else handler)(
-            event
-        )
-    except ValueError as error:
-        raise ActionFailed(str(error) or "The handler refused the output.") from error
-    except Exception as error:
-        logger.exception("The handler of run %s failed", event["run"])
-        # Only its type, since the text of an unforeseen error may hold a secret.
-        said = f"The handler raised {type(error).__name__}. The worker's log has the details."
-        raise ActionFailed(said) from error
+        result = call_handler(handler, event)
+    except HandlerFailed as error:
+        raise ActionFailed(error.message) from error
     if result is None or isinstance(result, str):
         return result or ""
     return json.dumps(result, ensure_ascii=False, default=str)
 
 
-def call_function(action: FiredAction) -> str:
-    """Inside the caller's transaction, which a failure must roll back."""
+def carry_out(action: FiredAction, caller: Caller) -> str:
+    """One that only writes rows, inside the caller's transaction, which a failure rolls back."""
+    if work := CHAINED_WORK.get(action.kind):
+        caller, agent = _still_entitled(caller, action), Agent.objects.get(runs=action.run)
+        return work.start(caller, agent, action.target, event_of(action))
     function = callable_function(action.target)
-    call = sql.SQL("SELECT {}({}::jsonb)::text").format(
-        sql.Identifier(*function.schema_and_name), json.dumps(event_of(action))
-    )
-    limit = f"{function.timeout_seconds}s"
     try:
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT set_config('statement_timeout', %s, true)", [limit])
-            cursor.execute(call.as_string(connection.connection))
-            (result,) = cursor.fetchone()
-            cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")  # its failures too, and on its clock
-    except DatabaseError as error:
-        if connection.connection.broken:
-            raise  # nothing was committed, so the job may try again
-        raise ActionFailed(str(error).partition("\n")[0]) from error
-    return result or ""
+        return call_function(function, event_of(action), function.timeout_seconds) or ""
+    except FunctionFailed as error:
+        raise ActionFailed(error.message) from error

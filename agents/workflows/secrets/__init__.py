@@ -1,0 +1,1 @@
+"""Credentials that HTTP steps name, and never read."""
