@@ -4,6 +4,7 @@ from django.urls import path, re_path
 from drf_spectacular.views import SpectacularJSONAPIView
 from rest_framework.routers import SimpleRouter
 
+from agentconsole.pushes import WorkflowPushes
 from agents.api import links
 from agents.api.agents import Agents
 from agents.api.carrying import CarriedContext
@@ -20,6 +21,10 @@ from agents.runs.attachments.api import Attachments
 from agents.runs.feedback import api as feedback
 from agents.runs.memories import api as memories
 from agents.workflows.api import runs as workflow_runs
+from agents.workflows.api import workflows
+from agents.workflows.secrets.api import Secrets
+from agents.workflows.webhooks.api import Webhooks
+from agents.runs.state.api import StateBlock
 from core.accounts.api import AuditLog, Organizations, Tokens, Users
 from core.api.errors import no_such_route
 from core.jobs.api import Jobs
@@ -37,6 +42,7 @@ from evals.suites import api as suites
 from knowledge.api.documents import Documents
 from knowledge.api.folders import Folders
 from knowledge.search.api import EmbeddingModel, Search
+from knowledge.state.api import Namespaces, StateBudget, StateStatus
 from providers.api import ModelConfigs, Models, Providers
 from providers.tools.api import Servers
 from providers.tools.credentials.api import Connections
@@ -53,6 +59,7 @@ router.register("servers", Servers)
 router.register("connections", Connections)
 router.register("pg-functions", AllowedFunctions)
 router.register("documents", Documents)
+router.register("namespaces", Namespaces)
 router.register("prompts", Prompts)
 router.register("skills", Skills)
 router.register("agents", Agents)
@@ -60,6 +67,9 @@ router.register("conversations", Conversations)
 router.register("approvals", Approvals)
 router.register("runs", Runs)
 router.register("extractions", Extractions)
+router.register("workflows", workflows.Workflows)
+router.register("secrets", Secrets)
+router.register("webhooks", Webhooks)
 router.register("suites", suites.Suites)
 router.register("eval-runs", EvalRuns)
 router.register("feedback", feedback.FeedbackQueue)
@@ -85,14 +95,19 @@ urlpatterns = [
     *feedback.urlpatterns,
     *memories.urlpatterns,
     *run_cases.urlpatterns,
+    *workflows.urlpatterns,
     *workflow_runs.urlpatterns,
     path("suites/<str:name>/runs", SuiteRuns.as_view({"get": "list", "post": "create"})),
     path("suites/<str:name>/document", SuiteDocuments.as_view({"get": "document"})),
     path("suites/<str:name>/refresh", SuiteDataset.as_view({"post": "refresh"})),
     path("suite-pushes", SuitePushes.as_view()),
+    path("workflow-pushes", WorkflowPushes.as_view()),
     path("agent-pushes", AgentPushes.as_view()),
     path("skill-files", SkillFiles.as_view()),
     path("context", CarriedContext.as_view()),
+    path("namespaces/<str:name>/block", StateBlock.as_view()),
+    path("state", StateStatus.as_view()),
+    path("state-budget", StateBudget.as_view()),
     path("folders", Folders.as_view()),
     path("search", Search.as_view()),
     path("embedding-model", EmbeddingModel.as_view()),

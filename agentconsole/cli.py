@@ -13,5 +13,5 @@ def main() -> None:
         execute_from_command_line(sys.argv)
     except ImproperlyConfigured as error:
         print(error, file=sys.stderr)
-        # For these two, 1 means that it ran and the answer is no.
-        sys.exit({"agent": 2, "eval": 3}.get("".join(sys.argv[1:2]), 1))
+        # For these, 1 means that it ran and the answer is no.
+        sys.exit({"agent": 2, "eval": 3, "workflow": 2}.get("".join(sys.argv[1:2]), 1))

@@ -38,6 +38,7 @@ SIDEBAR = {
     "Build": [
         _page("Agents", "smart_toy", "/admin/agents/agent/"),
         _page("Knowledge", "library_books", "/admin/knowledge/document/"),
+        _page("State", "database", "/admin/state/namespace/"),
         _page("Skills", "school", "/admin/agents/skill/"),
         _page("Prompts", "edit_note", "/admin/agents/prompt/"),
         _page("Model configs", "tune", "/admin/providers/modelconfig/"),
@@ -53,6 +54,7 @@ SIDEBAR = {
     "Watch": [
         _page("Conversations", "forum", "/admin/runs/conversation/"),
         _page("Runs", "timeline", "/admin/runs/run/"),
+        _page("Workflow runs", "conversion_path", "/admin/workflows/workflowrun/"),
         _page("Extractions", "table_view", "/admin/extractors/extraction/"),
         _page("Schedules", "schedule", "/admin/schedules/schedule/"),
         _page("Jobs", "pending_actions", "/admin/jobs/job/"),
@@ -64,6 +66,8 @@ SIDEBAR = {
         _page("Embedding model", "scatter_plot", "/admin/search/space/", admins_only=True),
         _page("MCP servers", "handyman", "/admin/tools/server/"),
         _page("Database functions", "function", "/admin/agents/allowedfunction/"),
+        _page("Secrets", "lock", "/admin/workflows/namedsecret/", admins_only=True),
+        _page("Webhooks", "webhook", "/admin/workflows/webhook/"),
         _page("Trace backends", "account_tree", "/admin/tracing/backend/", admins_only=True),
     ],
     "Access": [

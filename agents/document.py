@@ -42,7 +42,7 @@ class SkillKeys(Keys):
 
 
 class ActionKeys(Keys):
-    kind: Literal["tool", "handler", "pg_function"]
+    kind: Literal["tool", "handler", "pg_function", "workflow"]
     target: str = Field(min_length=1, description="For a tool, `server.tool`.")
 
 

@@ -61,7 +61,7 @@ class SubAgentSpec(Frozen):
 
 
 class ActionSpec(Frozen):
-    kind: Literal["tool", "handler", "pg_function"]
+    kind: Literal["tool", "handler", "pg_function", "workflow"]
     target: str
     server_id: int | None = None
     server: str | None = None

@@ -13,8 +13,12 @@ from agents.models import Agent, Skill
 from agents.services.pushes import push_documents
 from agents.skill_files.bundles import read_folder
 from agents.skill_files.transfer import import_skills
+from agents.workflows.models import Workflow
+from agents.workflows.services import save_workflow
 from core.accounts.caller import Caller
 from core.errors import Conflict
+from core.jobs.schedules.models import Schedule
+from core.jobs.schedules.services import save_schedule
 from core.parsing import parse_yaml
 from core.writes import configuring
 from evals.documents.pushes import push_suites
@@ -28,6 +32,7 @@ from providers.tools.services import save_server
 
 DESK = "sample-parts-desk"
 SERVER = "sample-parts"
+REPORT = "sample-stock-report"
 # Each folder of documents, with the labels that its files get.
 FOLDERS = {"specs": ("", ""), "invoices": ("sample", "invoice")}
 
@@ -43,6 +48,7 @@ def load_sample(caller: Caller, model: str | None = None) -> list[str]:
             *_add_agents(caller, chosen),
             *_add_documents(caller),
             *_add_suites(caller),
+            *_add_nightly_report(caller),
         ]
 
 
@@ -92,14 +98,38 @@ def _add_agents(caller: Caller, model: str) -> Iterator[str]:
     yield from (f"agent {pushed.name}, on {model}" for pushed in push_documents(caller, new, {}))
 
 
-def _add_suites(caller: Caller) -> Iterator[str]:
-    """Only for the sample's own desk, and never for somebody's agent that has its name."""
+def _is_own_desk(name: str) -> bool:
+    """And not somebody's agent that has its name."""
     desks = Agent.objects.filter(archived_at=None, tool_bindings__server__url=ADDRESS)
+    return desks.filter(name=name).exists()
+
+
+def _add_suites(caller: Caller) -> Iterator[str]:
     for path in sorted((FOLDER / "suites").glob("*.yaml")):
         document = parse_yaml(path.read_bytes())
         is_taken = Suite.objects.filter(name=document["suite"]).exists()
-        if not is_taken and desks.filter(name=document["agent"]).exists():
+        if not is_taken and _is_own_desk(document["agent"]):
             yield from (f"suite {pushed.name}" for pushed in push_suites(caller, [document], {}))
+
+
+def _add_nightly_report(caller: Caller) -> Iterator[str]:
+    has_tools = Server.objects.visible_to(caller).filter(name=SERVER, url=ADDRESS).exists()
+    if Workflow.objects.filter(name=REPORT).exists() or not (has_tools and _is_own_desk(DESK)):
+        return
+    document = parse_yaml((FOLDER / "workflows" / f"{REPORT}.workflow.yaml").read_bytes())
+    workflow, _ = save_workflow(caller, REPORT, document)
+    yield f"workflow {REPORT}"
+    if not Schedule.objects.filter(name=(name := f"{REPORT}-nightly")).exists():
+        schedule = Schedule(
+            name=name,
+            subject_kind="workflow",
+            subject_id=workflow.id,
+            cron="0 2 * * *",
+            timezone=caller.profile.timezone or "UTC",
+            enabled=False,  # or a sample that was forgotten would pay for a model call each night
+        )
+        save_schedule(caller, schedule)
+        yield f"schedule {name}, switched off"
 
 
 def _add_documents(caller: Caller) -> Iterator[str]:

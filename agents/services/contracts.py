@@ -2,6 +2,7 @@
 
 import json
 
+from agents.chaining import CHAINED_WORK
 from agents.contract.schemas import check_contract
 from agents.document import ActionKeys, AgentChanges, ContractKeys
 from agents.handlers import installed_handlers
@@ -33,9 +34,12 @@ def set_contract(agent: Agent, changes: AgentChanges) -> None:
 
 
 def action_targets(caller: Caller) -> dict[str, list[str]]:
-    """The handlers and the allowed functions, by kind. Only its server knows a tool."""
+    """What the caller may choose, by kind. Only its server knows a tool."""
     functions = AllowedFunction.objects.visible_to(caller).values_list("name", flat=True)
-    return {"handler": sorted(installed_handlers()), "pg_function": list(functions)}
+    return {"handler": sorted(installed_handlers()), "pg_function": list(functions)} | {
+        kind: list(work.targets_for(caller).values_list("name", flat=True))
+        for kind, work in CHAINED_WORK.items()
+    }
 
 
 def set_action(caller: Caller, agent: Agent, keys: ActionKeys | None) -> None:
@@ -60,4 +64,6 @@ def set_action(caller: Caller, agent: Agent, keys: ActionKeys | None) -> None:
             callable_function(target, TARGET)
         if kind == ActionKind.HANDLER and target not in installed_handlers():
             raise Invalid(f"No installed package has the handler “{target}”.", field=TARGET)
+        if (work := CHAINED_WORK.get(kind)) and not work.targets_for(caller).filter(name=target):
+            raise Invalid(f"There is no {kind} “{target}”.", field=TARGET)
     agent.action_kind, agent.action_target, agent.action_server = kind, target, server

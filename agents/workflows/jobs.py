@@ -2,5 +2,6 @@
 
 from agents.workflows.engine.pruning import prune_runs
 from agents.workflows.engine.working import work_on_step
+from agents.workflows.starts.scheduled import ScheduledWorkflows
 
-__all__ = ["prune_runs", "work_on_step"]
+__all__ = ["ScheduledWorkflows", "prune_runs", "work_on_step"]

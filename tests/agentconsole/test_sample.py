@@ -52,6 +52,14 @@ def test_the_first_page_loads_a_desk_that_answers_with_its_tools_skills_and_docu
     scores = admin.api("GET", f"/eval-runs/{started['id']}")["scores"]
     assert (scores["answer"]["scored"], scores["sources"]["mean"]) == (6, 1)
 
+    assert admin.listed("/schedules", "enabled") == [False]
+    firing = admin.api("POST", "/schedules/sample-stock-report-nightly/run")
+    library.run_jobs()
+    report = admin.api("GET", f"/workflow-runs/{firing['started']['id']}")
+    assert (report["status"], report["result"]) == ("succeeded", "ok")
+    assert [part["in_stock"] for part in report["steps"]["stock"]["result"]] == [42, 0, 310, 7]
+    assert "fewer than 10" in report["steps"]["report"]["input"]
+
 
 def test_loading_needs_a_model_overwrites_nothing_and_twice_changes_nothing(
     world, admin, author, library
@@ -71,5 +79,5 @@ def test_loading_needs_a_model_overwrites_nothing_and_twice_changes_nothing(
     assert "nothing was changed" in load()
     assert (AuditEntry.objects.count(), Job.objects.count()) == before
     assert Agent.objects.get(name=DESK).prompt.body == "Mine."
-    assert admin.listed("/suites") == []
+    assert admin.listed("/suites") == admin.listed("/workflows") == []
     assert author.browser.post("/admin/welcome/sample/").status_code == 403

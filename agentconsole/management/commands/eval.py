@@ -1,14 +1,13 @@
 import json
-import signal
 import sys
 import time
 from argparse import ArgumentTypeError
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from agentconsole.client import waiting
 from agentconsole.client.api import Client, Refused
 from agentconsole.client.command import SAYS_NO, ClientCommand
 from agentconsole.eval_runs import following
@@ -88,14 +87,15 @@ class Command(ClientCommand):
         body = {key: options[key] for key in ASKED if options[key] is not None}
         if options["cases"]:
             body["cases"] = following.ids_of_cases(client, suite, options["cases"])
-        with _interrupted_by_sigterm():
+        with waiting.interrupted_by_sigterm():
             run = client.request("POST", f"{following.path_of_suite(suite)}/runs", json=body).json()
+            path = following.path_of_run(run)
             try:
                 on = f" on {run['model']}" if run["model"] else ""
                 self.say(f"Eval run {run['id']}: {suite}, {run['agent']}@{run['revision']}{on}")
-                return self._show_progress(following.follow(client, run))
+                return self._show_progress(waiting.follow(client, path, run))
             except BaseException:
-                if following.cancel(client, run):
+                if waiting.cancel(client, path):
                     self.say(f"\nCancelled eval run {run['id']}. It can be resumed in the console.")
                 raise
 
@@ -134,13 +134,3 @@ def _write_files(report: Report, options: Json) -> None:
 def _write(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8")
-
-
-@contextmanager
-def _interrupted_by_sigterm() -> Iterator[None]:
-    """That is how CI stops a job."""
-    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, earlier)

@@ -1,6 +1,11 @@
 // Suggests targets for the chosen kind of chained action.
 
-const PLACEHOLDERS = { tool: "server.tool", handler: "A registered handler", pg_function: "An allowed function" };
+const PLACEHOLDERS = {
+  tool: "server.tool",
+  handler: "A registered handler",
+  pg_function: "An allowed function",
+  workflow: "A workflow's name",
+};
 
 class ActionTargets extends HTMLElement {
   connectedCallback() {

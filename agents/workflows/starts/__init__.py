@@ -1,0 +1,1 @@
+"""How schedules and chained actions, which lie below this app, start workflows."""

@@ -1,0 +1,1 @@
+"""Addresses at which other systems start workflows."""
