@@ -1,20 +1,21 @@
 """What a namespace holds. Whoever calls these has checked the right to."""
 
-import json
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from decimal import Decimal
-from typing import Any
+from typing import IO, Any
 
+import psycopg
 from psycopg.sql import Identifier
 
 from core.database import database_visit
 from core.errors import NotFound, TooLarge
+from core.spreadsheets import BYTE_ORDER_MARK, csv_lines
 from knowledge.state import keeper
 from knowledge.state.models import Namespace
-from knowledge.state.results import NOBODY
-from knowledge.state.sessions import session
+from knowledge.state.results import NOBODY, SqlError
+from knowledge.state.sessions import Session, session
 from knowledge.state.values import as_json
 
 _PAGE_ROWS = 500
@@ -57,42 +58,55 @@ async def describe(namespace: Namespace) -> list[Relation]:
     return [Relation(*row) for row in found.rows]
 
 
-async def size(namespace: Namespace) -> int:
-    return await database_visit(keeper.bytes_in)(namespace)
-
-
-async def export(namespace: Namespace, relation: str) -> AsyncIterator[list[Any]]:
-    """The header, then each row. They wait in a file, so a slow reader holds no connection."""
+async def as_csv(namespace: Namespace, relation: str) -> IO[bytes]:
+    """The rows wait in a file, so that a slow reader holds no connection."""
     if relation not in [found.name for found in await describe(namespace)]:
-        raise NotFound(f"{namespace} has no table or view named {relation}.")
-    source = Identifier(keeper.schema_of(namespace), relation).as_string()
-    with tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n") as spool:
+        raise NotFound(f"{namespace} has no table or view “{relation}”.")
+    with ExitStack() as on_failure:
+        spool = on_failure.enter_context(tempfile.TemporaryFile())
         async with session(namespace, NOBODY) as opened:
-            await opened.run("BEGIN READ ONLY")
-            await opened.run(f"DECLARE answer NO SCROLL CURSOR FOR TABLE {source}")
-            while True:
-                opened.room = _PAGE_BYTES
-                page = await opened.run(f"FETCH {_PAGE_ROWS} FROM answer", _PAGE_ROWS)
-                if page.more:
-                    raise TooLarge(f"The rows of {relation} are too wide to export.")
-                if not page.rows:
-                    break
-                spool.writelines(f"{as_json(row)}\n" for row in page.rows)
-        spool.seek(0)
-        yield page.columns
-        for line in spool:
-            yield json.loads(line, parse_float=Decimal)
+            await _copy(opened, Identifier(keeper.schema_of(namespace), relation), spool)
+        on_failure.pop_all()
+    spool.seek(0)
+    return spool
+
+
+async def _copy(opened: Session, source: Identifier, spool: IO[bytes]) -> None:
+    await opened.run("BEGIN READ ONLY")
+    await opened.run(f"DECLARE answer NO SCROLL CURSOR FOR TABLE {source.as_string()}")
+    while True:
+        opened.room = _PAGE_BYTES
+        page = await opened.run(f"FETCH {_PAGE_ROWS} FROM answer", _PAGE_ROWS)
+        if page.more:
+            raise TooLarge("Its rows are too wide to export.")
+        if not spool.tell():
+            spool.write((BYTE_ORDER_MARK + csv_lines([page.columns])).encode())
+        if not page.rows:
+            return
+        spool.write(csv_lines([*map(_flat, row)] for row in page.rows).encode())
+
+
+def _flat(cell: Any) -> Any:
+    return as_json(cell) if isinstance(cell, list | dict) else cell
 
 
 @database_visit
 def reset(namespace: Namespace) -> None:
-    keeper.require_on()
-    keeper.end(namespace)
-    keeper.provide(namespace, afresh=True)
+    with _emptying(namespace):
+        keeper.provide(namespace, afresh=True)
 
 
 @database_visit
 def drop(namespace: Namespace) -> None:
+    with _emptying(namespace):
+        keeper.remove(namespace)
+
+
+@contextmanager
+def _emptying(namespace: Namespace) -> Iterator[None]:
     keeper.require_on()
     keeper.end(namespace)
-    keeper.remove(namespace)
+    try:
+        yield
+    except psycopg.Error as error:
+        raise SqlError.of(error) from error

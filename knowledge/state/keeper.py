@@ -4,11 +4,13 @@ import atexit
 import hashlib
 import hmac
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from typing import Any
 
 import psycopg
+from django.db import connection
 from psycopg.sql import SQL, Identifier
 from psycopg_pool import ConnectionPool
 
@@ -147,8 +149,17 @@ def forget_ended_calls() -> None:
         )
 
 
-def bytes_in(namespace: Namespace) -> int:
-    require_on()
+def bytes_in(namespaces: Iterable[Namespace]) -> dict[Namespace, int]:
+    by_schema = {schema_of(each): each for each in namespaces}
     with _pool().connection() as keeper:
-        [(size,)] = keeper.execute("SELECT agentconsole.bytes_in(%s)", [schema_of(namespace)])
-    return int(size)
+        sizes = keeper.execute(
+            "SELECT name, agentconsole.bytes_in(name) FROM unnest(%s::text[]) name", [[*by_schema]]
+        )
+        return {by_schema[name]: size for name, size in sizes}
+
+
+def was_used(namespace: Namespace) -> bool:
+    """It needs no state database, since roles belong to the cluster."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT 1 FROM pg_roles WHERE rolname = %s", [login_of(namespace)])
+        return bool(cursor.fetchone())

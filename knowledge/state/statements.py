@@ -18,6 +18,10 @@ VIEW_SECONDS = 2
 
 _DECLARE = "DECLARE answer NO SCROLL CURSOR FOR "
 _ENDINGS = ("commit", "end", "abort", "rollback")
+# A namespace's own schema comes first on its search path.
+_SHADOWS = """SELECT EXISTS (SELECT FROM pg_catalog.pg_proc
+    WHERE pronamespace = '{schema}'::pg_catalog.regnamespace
+        AND proname IN ('current_agent', 'current_username', 'current_conversation'))"""
 
 
 async def availability() -> Availability:
@@ -40,14 +44,9 @@ async def query(
 
 
 async def execute(
-    namespace: Namespace,
-    sql: str,
-    identity: Identity = NOBODY,
-    *,
-    rows: int = MAX_ROWS,
-    rehearse: bool = False,
+    namespace: Namespace, sql: str, identity: Identity = NOBODY, *, rows: int = MAX_ROWS
 ) -> list[Result]:
-    """One transaction. A rehearsal is rolled back, though a sequence that it drew on moves."""
+    """One transaction."""
     statements = _one_transaction(_statements(sql))
     measure = f"SELECT agentconsole.bytes_in('{keeper.schema_of(namespace)}')"
     async with session(namespace, identity) as opened:
@@ -59,13 +58,15 @@ async def execute(
         await opened.run("CLOSE ALL")
         if await opened.ask("SELECT agentconsole.changed_a_role()"):
             raise SqlError("42501", "A namespace may not change its login.")
+        if await opened.ask(_SHADOWS.format(schema=keeper.schema_of(namespace))):
+            raise SqlError("42723", "The functions that say who is calling cannot be replaced.")
         if await opened.ask(measure) > max(before, settings.STATE_MAX_BYTES):
             raise SqlError(
                 "53100",
                 f"The namespace may hold {settings.STATE_MAX_BYTES:,} bytes. Nothing was changed.",
                 hint="Make room with DROP, TRUNCATE or DELETE.",
             )
-        await opened.run("ROLLBACK" if rehearse else "COMMIT")
+        await opened.run("COMMIT")
         return results
 
 

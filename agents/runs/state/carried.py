@@ -28,7 +28,7 @@ async def block_for(turn: "Turn") -> tuple[str, list[Note]]:
     except AppError as error:
         said = f'<agent-state namespace="{state.namespace}">{UNREAD}</agent-state>'
         return said, [Note("state_unavailable", f"State could not be read. {told(error).message}")]
-    return block.text, [*_shortfalls(block, budget)]
+    return block.text, [*shortfalls(block, budget)]
 
 
 @database_visit
@@ -36,7 +36,7 @@ def _opened(turn: "Turn", state: StateSpec) -> tuple[Namespace, Budget]:
     return namespace_of(turn, state), installation_budget().under(state)
 
 
-def _shortfalls(block: Block, budget: Budget) -> Iterator[Note]:
+def shortfalls(block: Block, budget: Budget) -> Iterator[Note]:
     if cut := ", ".join(block.cut):
         yield Note("state_truncated", f"The state budget of {budget.chars} characters cut {cut}.")
     if block.more_views:
