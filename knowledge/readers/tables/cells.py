@@ -42,9 +42,13 @@ def _formatted(value: object, code: str) -> str:
     if isinstance(value, timedelta):
         value = value / timedelta(days=1)
     with suppress(ArithmeticError, ValueError):  # where Excel shows ####
-        text = format_value(value, code)
-        # Some formats mark a negative number by its colour alone.
-        is_negative = isinstance(value, int | float) and value < 0 and re.search("[1-9]", text)
-        is_unmarked = is_negative and text.split() == format_value(-value, code).split()
-        return "-" * bool(is_unmarked) + " ".join(text.split())
+        text = _single_spaced(value, code)
+        if isinstance(value, int | float) and value < 0 and re.search("[1-9]", text):
+            # Some formats mark a negative number by its colour alone.
+            return f"-{text}" if text == _single_spaced(-value, code) else text
+        return text
     return ""
+
+
+def _single_spaced(value: object, code: str) -> str:
+    return " ".join(format_value(value, code).split())
