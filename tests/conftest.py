@@ -9,6 +9,7 @@ pytest_plugins = [
     "tests.support.cast",
     "tests.support.embedding",
     "tests.support.jobs",
+    "tests.support.flows",
     "tests.support.library",
     "tests.support.mcp_server",
     "tests.support.receiver",

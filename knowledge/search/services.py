@@ -13,9 +13,10 @@ from core.accounts.caller import Caller
 from core.errors import AppError, Invalid
 from core.writes import configuring
 from knowledge.models import Chunk, reach_of
+from knowledge.reach import Reach
 from knowledge.scopes import clean_scope
 from knowledge.search.embedder import Embedder
-from knowledge.search.finding import search
+from knowledge.search.finding import Found, search
 from knowledge.search.jobs import re_embed_soon
 from knowledge.search.models import Listing, Role, Space
 from knowledge.search.spaces import BUILT_IN, active_space, backlog, lock_spaces
@@ -58,6 +59,10 @@ def search_folders(
     found = async_to_sync(search)(
         reach, query, limit, max_distance=max_distance, budget=RunBudget(steps=1)
     )
+    return results_of(found, reach), found.notes
+
+
+def results_of(found: Found, reach: Reach) -> list[Result]:
     chunks = Chunk.objects.filter(id__in=[hit.chunk_id for hit in found.hits]).values(
         *("text", "heading", "page", "sheet"),
         chunk=F("id"),
@@ -67,7 +72,7 @@ def search_folders(
     )
     rows = {row["chunk"]: row for row in chunks if row["scope"] in reach}
     hits = [hit for hit in found.hits if hit.chunk_id in rows]
-    return [Result(distance=hit.distance, **rows[hit.chunk_id]) for hit in hits], found.notes
+    return [Result(distance=hit.distance, **rows[hit.chunk_id]) for hit in hits]
 
 
 def embedding_progress(caller: Caller) -> dict[str, Progress | None]:

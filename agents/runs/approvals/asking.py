@@ -33,8 +33,10 @@ def approval_for(turn: Turn, call: ToolStep) -> Approval:
     )
 
 
-def store_approvals(approvals: Sequence[Approval]) -> list[ApprovalRequested]:
-    expires_at = timezone.now() + timedelta(seconds=settings.APPROVAL_SECONDS)
+def store_approvals(
+    approvals: Sequence[Approval], seconds: float | None = None
+) -> list[ApprovalRequested]:
+    expires_at = timezone.now() + timedelta(seconds=seconds or settings.APPROVAL_SECONDS)
     named = Organization.objects.in_bulk({each.approvers_id for each in approvals} - {None})
     for approval in approvals:
         # If its organization has been deleted meanwhile, it is left to the admins.

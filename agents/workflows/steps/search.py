@@ -1,0 +1,73 @@
+"""`search`: the passages of documents that best match a query."""
+
+from dataclasses import asdict, replace
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from agents.workflows.engine.running import RunningStep
+from agents.workflows.expressions.templates import has_placeholder, render_text
+from agents.workflows.kinds import Keys, Saving, StepKind, step_kind
+from core.accounts.caller import Caller
+from core.errors import Invalid
+from knowledge.models import reach_of
+from knowledge.scopes import ROOT, clean_scope, covers
+from knowledge.search.api import MAX_RESULTS, MAX_SCOPES
+from knowledge.search.finding import search
+from knowledge.search.services import results_of
+from providers.budget import RunBudget
+from providers.calls import Note
+
+SCOPE_CLOSED = Note("scope_closed", "Some of the folders are closed to a reader of this run.")
+
+
+class SearchKeys(Keys):
+    search: str = Field(pattern=r"\S")  # the query
+    scopes: Annotated[list[str], Field(min_length=1, max_length=MAX_SCOPES)] = [ROOT]
+    limit: int = Field(default=10, ge=1, le=MAX_RESULTS)
+    max_distance: float | None = Field(default=None, ge=0, le=2)
+
+
+@step_kind
+class SearchStep(StepKind[SearchKeys]):
+    name = "search"
+    keys = SearchKeys
+
+    def check(self, keys: SearchKeys, saving: Saving) -> None:
+        if saving.input is not None:
+            raise Invalid("A search takes no input. Its query is under `search`.", field="input")
+        for at, scope in enumerate(keys.scopes):
+            field = f"scopes[{at}]"
+            if has_placeholder(scope):
+                raise Invalid("Write the folder out. It cannot come from a template.", field=field)
+            if clean_scope(scope, field) not in reach_of(saving.caller):
+                raise Invalid(f"The folder {scope} is closed to you.", field=field)
+
+    def run(self, keys: SearchKeys, step: RunningStep) -> Any:
+        query, scopes = render_text(keys.search, step.scope), list(map(clean_scope, keys.scopes))
+        step.show_input({"query": query, "scopes": scopes})
+        reach, budget = reach_of(*_readers(step), scopes=scopes), RunBudget(steps=1)
+        found = step.wait_for(
+            search(reach, query, keys.limit, max_distance=keys.max_distance, budget=budget)
+        )
+        step.record_usage(budget.spent)
+        is_narrowed = any(covers(scopes, path) for path in reach.closed) or any(
+            scope not in reach for scope in scopes
+        )
+        return {
+            "results": [
+                asdict(result) | {"document": str(result.document)}
+                for result in results_of(found, reach)
+            ],
+            "notes": list(map(asdict, [*found.notes, *[SCOPE_CLOSED] * is_narrowed])),
+        }
+
+
+def _readers(step: RunningStep) -> list[Caller]:
+    """The result is shown to all of these, so it may hold only what each of them may read."""
+    workflow = step.run.workflow
+    readers = [step.caller, workflow.owner.caller]
+    if workflow.organization_id:
+        organization = frozenset([workflow.organization_id])
+        readers.append(replace(step.caller, role="author", organization_ids=organization))
+    return readers
