@@ -37,6 +37,7 @@ SIDEBAR = {
     ],
     "Build": [
         _page("Agents", "smart_toy", "/admin/agents/agent/"),
+        _page("Workflows", "flowsheet", "/admin/workflows/workflow/"),
         _page("Knowledge", "library_books", "/admin/knowledge/document/"),
         _page("State", "database", "/admin/state/namespace/"),
         _page("Skills", "school", "/admin/agents/skill/"),

@@ -193,8 +193,11 @@ class AttemptQuerySet(models.QuerySet["Attempt"]):
         return _usage_of(self.aggregate(**_TOTALS))
 
     def usage_by_step(self) -> dict[str, Usage]:
-        totals = self.order_by().values("step").annotate(**_TOTALS)
-        return {total["step"]: _usage_of(total) for total in totals}
+        return self.usage_by("step")
+
+    def usage_by(self, column: str) -> dict[Any, Usage]:
+        totals = self.order_by().values(column).annotate(**_TOTALS)
+        return {total[column]: _usage_of(total) for total in totals}
 
 
 _TOTALS: dict[str, Any] = {
