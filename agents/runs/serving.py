@@ -61,6 +61,8 @@ def serve(caller: Caller, reference: str | None, *, with_tools: bool = True) -> 
 
 def require_servable(caller: Caller, reference: str) -> None:
     """Raises NotFound as `serve` would. Switches do not count, since they may be on by then."""
+    if Agent.objects.visible_to(caller).filter(name=reference, archived_at=None).exists():
+        return  # if this transaction made it, it has no revision until that commits
     with suppress(Conflict):
         serve(caller, reference, with_tools=False)
 
