@@ -37,6 +37,10 @@ def because(reason: str) -> Iterator[None]:
         _reason.reset(token)
 
 
+def current_reason() -> str:
+    return _reason.get()
+
+
 @contextmanager
 def configuring(caller: Caller | None, reason: str = "") -> Iterator[None]:
     """One transaction, which the audit log and any revision credit to `caller`.

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
@@ -38,11 +39,15 @@ class Written:
 
     def line_of(self, field: str) -> int | None:
         """The line of a key such as `tools[0].server`, else of the nearest key above it."""
-        if not field or len(self.source) > MAX_YAML_BYTES:
+        return _line_below(self._tree, f".{field}") if field and self._tree else None
+
+    @cached_property
+    def _tree(self) -> Node | None:
+        if len(self.source) > MAX_YAML_BYTES:
             return None
         try:
             # JSON is YAML too, which keeps positions.
-            return _line_below(YAML(typ="safe", pure=True).compose(self.source), f".{field}")
+            return YAML(typ="safe", pure=True).compose(self.source)
         except (YAMLError, RecursionError):
             return None
 

@@ -4,45 +4,60 @@ import re
 from collections.abc import Iterator, Sequence
 from difflib import unified_diff
 from itertools import groupby, islice
-from typing import Any
+from typing import Any, NamedTuple
 
-from agentconsole.agent_files.sources import Source, by_name
+from agentconsole.agent_files.sources import KINDS, Source, by_name, title_of
 from agentconsole.client.api import Client, Refused
 from agents.document import Json
 from core.errors import Invalid
 from core.yaml_writing import to_yaml
 
-_BLAME = re.compile(r"(documents|suites)\[(\d+)\]\.?(.*?): (.*)", re.DOTALL)
+_BLAME = re.compile(r"(documents|suites|workflows)\[(\d+)\]\.?(.*?): (.*)", re.DOTALL)
+
+
+class _Keys(NamedTuple):
+    sent: str
+    bases: str
+    results: str
+
+
+_KEYS = {
+    "agent": _Keys("documents", "bases", "results"),
+    "suite": _Keys("suites", "suite_bases", "suites"),
+    "workflow": _Keys("workflows", "workflow_bases", "workflows"),
+}
 
 
 def push(
     client: Client, sources: Sequence[Source], *, force: bool, dry_run: bool, reason: str = ""
 ) -> list[Json]:
     """One result for each source. A refusal names the file and the line."""
-    agents, suites = [*by_name(sources).values()], [*by_name(sources, suites=True).values()]
-    body: Json = {
-        "documents": [source.document for source in agents],
-        "bases": _bases(agents),
-        "force": force,
-        "dry_run": dry_run,
-    }
-    if suites:
-        body |= {"suites": [source.document for source in suites], "suite_bases": _bases(suites)}
-    path = "/api/v1/suite-pushes" if suites else "/api/v1/agent-pushes"
+    of_kind = {kind: [*by_name(sources, kind).values()] for kind in KINDS}
+    # The plainest route that will do, which an older installation has too.
+    kinds = [kind for kind in KINDS if kind == "agent" or of_kind[kind]]
+    body: Json = {"force": force, "dry_run": dry_run}
+    for kind in kinds:
+        body[_KEYS[kind].sent] = [source.document for source in of_kind[kind]]
+        body[_KEYS[kind].bases] = _bases(of_kind[kind])
+    path = f"/api/v1/{kinds[-1]}-pushes"
     try:
         sent = client.request("POST", path, json=body, params={"reason": reason}).json()
     except Refused as error:
         if blame := _BLAME.fullmatch(error.message):
             among, index, field, problem = blame.groups()
-            place = (suites if among == "suites" else agents)[int(index)].place_of(field)
+            (blamed,) = (of_kind[kind] for kind in kinds if _KEYS[kind].sent == among)
+            place = blamed[int(index)].place_of(field)
             raise Invalid(": ".join(filter(None, [place, field, problem]))) from error
         raise
-    of_suites = [each | {"name": f"suite {each['name']}"} for each in sent.get("suites", ())]
-    return sent["results"] + of_suites
+    return [
+        result | {"name": title_of(kind, result["name"])}
+        for kind in kinds
+        for result in sent[_KEYS[kind].results]
+    ]
 
 
 def diff_lines(differences: Sequence[Json], sources: Sequence[Source]) -> Iterator[str]:
-    labels = {f"suite {s.name}" if s.is_suite else s.name: s.label for s in sources}
+    labels = {source.title: source.label for source in sources}
     for subject, of_subject in groupby(differences, key=_subject_of):
         yield f"--- {subject} (stored)"
         yield f"+++ {labels[subject]}"
@@ -57,7 +72,7 @@ def _bases(sources: Sequence[Source]) -> dict[str, str]:
 
 
 def _subject_of(difference: Json) -> str:
-    return f"suite {difference['suite']}" if "suite" in difference else difference["agent"]
+    return next(title_of(kind, difference[kind]) for kind in KINDS if kind in difference)
 
 
 def _lines(key: str, value: Any) -> list[str]:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import Literal
 
 from agents.document import Json
 from agents.schemas import with_root
@@ -14,9 +15,13 @@ from core.errors import AppError, Invalid
 from core.written import Written
 
 SUFFIXES = (".yaml", ".yml", ".json")
+WORKFLOW_MARK = ".workflow"
 BASE_KEY, BASE_PREFIX = "$comment", "pulled at "
 # A class is its whole contract, and pydantic leaves out what is empty.
 NO_CONTRACT: Json = {"required": [], "$defs": None, "additionalProperties": None}
+
+Kind = Literal["agent", "suite", "workflow"]
+KINDS: tuple[Kind, ...] = ("agent", "suite", "workflow")
 
 
 @dataclass(frozen=True)
@@ -26,13 +31,19 @@ class Source:
     written: Written | None = None
 
     @property
-    def is_suite(self) -> bool:
+    def kind(self) -> Kind:
         """By a key that no agent's document may have, so the file may be called anything."""
-        return "suite" in self.document
+        if "suite" in self.document:
+            return "suite"
+        return "workflow" if "steps" in self.document else "agent"
 
     @property
     def name(self) -> str:
-        return str(self.document["suite" if self.is_suite else "name"])
+        return str(self.document["suite" if self.kind == "suite" else "name"])
+
+    @property
+    def title(self) -> str:
+        return title_of(self.kind, self.name)
 
     @property
     def base(self) -> str | None:
@@ -43,6 +54,10 @@ class Source:
     def place_of(self, field: str) -> str:
         line = self.written.line_of(field) if self.written else None
         return f"{self.label}:{line}" if line else self.label
+
+
+def title_of(kind: Kind, name: str) -> str:
+    return name if kind == "agent" else f"{kind} {name}"
 
 
 def read_sources(targets: Sequence[str]) -> list[Source]:
@@ -58,13 +73,12 @@ def read_sources(targets: Sequence[str]) -> list[Source]:
         else:
             raise Invalid(f"There is no file or folder {target}.")
     sources = list(found.values())
-    return [*by_name(sources).values(), *by_name(sources, suites=True).values()]
+    return [source for kind in KINDS for source in by_name(sources, kind).values()]
 
 
-def by_name(sources: Sequence[Source], *, suites: bool = False) -> dict[str, Source]:
-    """The agents among them, or the suites."""
+def by_name(sources: Sequence[Source], kind: Kind = "agent") -> dict[str, Source]:
     named: dict[str, Source] = {}
-    for source in (each for each in sources if each.is_suite == suites):
+    for source in (each for each in sources if each.kind == kind):
         if (first := named.setdefault(source.name, source)) is not source:
             raise Invalid(f"{first.label} and {source.label} are both named “{source.name}”.")
     return named
@@ -87,6 +101,10 @@ def read_file(path: Path) -> Source:
             raise Invalid("It must hold an object of keys and values.")
         if "suite" in value:
             return Source(str(path), value, written)
+        if "steps" in value:
+            return Source(
+                str(path), {"name": path.stem.removesuffix(WORKFLOW_MARK)} | value, written
+            )
         return Source(str(path), {"name": path.stem} | with_root(value), written)
 
 

@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from agentconsole.agent_files.fetching import fetch
+from agentconsole.agent_files.fetching import fetch, rows_if_any
 from agentconsole.agent_files.sources import Source, by_name, read_file
-from agentconsole.client.api import Client, Refused
+from agentconsole.client.api import Client
 from agents.document import Json
 from core.errors import Invalid
 from core.parsing import MAX_YAML_BYTES
@@ -22,9 +22,9 @@ def suites_beside(
 ) -> dict[Path, Json]:
     """The suites of these agents. One that already has a file keeps it, whatever that is called."""
     folders = {name: place.parent for place, name in agents.items()}
-    present, documents = by_name(sources, suites=True), {}
+    present, documents = by_name(sources, "suite"), {}
     taken = {str(place).lower() for place in (*agents, *(source.label for source in sources))}
-    for row in _suites(client):
+    for row in rows_if_any(client, "suites"):
         if row["agent"] not in folders:
             continue
         name = row["name"]
@@ -42,12 +42,12 @@ def suite_meant_by(client: Client, path: Path, names: Sequence[str]) -> str | No
     """The suite to pull, if the file holds one, or is new and is named as a suite's would be."""
     with suppress(Invalid, FileNotFoundError):
         source = read_file(path)
-        return (names[0] if names else source.name) if source.is_suite else None
+        return (names[0] if names else source.name) if source.kind == "suite" else None
     if not path.stem.endswith(MARK):
         return None
     name = names[0] if names else path.stem.removesuffix(MARK)
     # An agent's own name may end in the mark.
-    return name if any(row["name"] == name for row in _suites(client)) else None
+    return name if any(row["name"] == name for row in rows_if_any(client, "suites")) else None
 
 
 def suite_file(
@@ -61,15 +61,6 @@ def suite_file(
     if may_move:
         return place.with_suffix(".json"), document
     raise Invalid(f"The suite “{name}” is too large for YAML. Remove {place}, and pull the folder.")
-
-
-def _suites(client: Client) -> list[Json]:
-    try:
-        return list(client.rows("/api/v1/suites"))
-    except Refused as error:
-        if error.status == 404:  # an installation from before there were suites
-            return []
-        raise
 
 
 def _keep_order(cases: list[Json], in_file: Any) -> None:

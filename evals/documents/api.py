@@ -10,6 +10,7 @@ from rest_framework.views import APIView
 from agents.api.documents import MAX_DOCUMENTS, Push, PushResults
 from agents.document import Json
 from agents.services.pushes import push_documents
+from core.accounts.caller import Caller
 from core.api.access import caller_of
 from core.api.views import ReadOnlyRows
 from core.parsing import parse_as
@@ -54,11 +55,16 @@ class SuitePushes(APIView):
         caller.require_staff("push suites")
         push = parse_as(SuitePush, request.data)
         with configuring(caller, request.query_params.get("reason", "")):
-            agents = push_documents(caller, push.documents, _bare(push.bases), force=push.force)
-            suites = push_suites(caller, push.suites, _bare(push.suite_bases), force=push.force)
+            results = push_with_agents(caller, push)
             transaction.set_rollback(push.dry_run)
-        return Response({"results": [*map(asdict, agents)], "suites": [*map(asdict, suites)]})
+        return Response(results)
 
 
-def _bare(tags: dict[str, str]) -> dict[str, str]:
+def push_with_agents(caller: Caller, push: SuitePush) -> Json:
+    agents = push_documents(caller, push.documents, bare_tags(push.bases), force=push.force)
+    suites = push_suites(caller, push.suites, bare_tags(push.suite_bases), force=push.force)
+    return {"results": [*map(asdict, agents)], "suites": [*map(asdict, suites)]}
+
+
+def bare_tags(tags: dict[str, str]) -> dict[str, str]:
     return {name: tag.removeprefix("W/").strip('"') for name, tag in tags.items()}

@@ -15,7 +15,7 @@ TARGETS: Any = {"nargs": "+", "metavar": "TARGET", "help": "a file, a folder or 
 
 
 class Command(ClientCommand):
-    help = "Keeps agents and their suites in files, and talks to them."
+    help = "Keeps agents, suites and workflows in files, and talks to agents."
 
     def add_actions(self) -> None:
         push = self.add_action(self.push)
@@ -43,7 +43,7 @@ class Command(ClientCommand):
         dry_run: bool,
         **_: Any,
     ) -> None:
-        """Saves documents as agents and suites, all or none. Exits with 1 on a conflict."""
+        """Saves agents, suites and workflows, all or none. Exits with 1 on a conflict."""
         sources = read_sources(targets)
         try:
             results = pushing.push(client, sources, force=force, dry_run=dry_run, reason=reason)
@@ -57,7 +57,7 @@ class Command(ClientCommand):
             self.say(f"{result['name']}: {result['outcome']}{' (dry run)' if dry_run else ''}")
 
     def pull(self, client: Client, target: str, names: Sequence[str], **_: Any) -> None:
-        """Writes agents to files, and in a folder their suites too."""
+        """Writes agents to files, and in a folder their suites and all workflows too."""
         for path, changed in pulling.pull(client, target, names):
             self.say(f"{path}: {'written' if changed else 'unchanged'}")
 

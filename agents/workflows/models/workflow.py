@@ -23,6 +23,14 @@ class WorkflowQuerySet(OwnedQuerySet["Workflow"]):
         shared = models.Q(organization_id__in=caller.organization_ids)
         return self.filter(self.editors_include(caller) | shared)
 
+    def with_version(self) -> Self:
+        """Adds `version` and `updated_at`, those of the newest."""
+        newest = WorkflowVersion.objects.filter(workflow=models.OuterRef("id")).order_by("-number")
+        return self.annotate(
+            version=models.Subquery(newest.values("number")[:1]),
+            updated_at=models.Subquery(newest.values("created_at")[:1]),
+        )
+
 
 class Workflow(Owned):
     name = models.CharField(max_length=NAME_LENGTH, unique=True, validators=[validate_name])
