@@ -78,7 +78,7 @@ class Report:
         if unscored := max(each["unscored"] for each in scores.values()):
             told = (
                 f"Could not score {unscored:,} of the cases, so it cannot pass a bar."
-                " Each needs a reference answer, a check, or a judge that gives a score."
+                " Each needs a reference answer, a check, a route, or a judge that gives a score."
             )
             return Outcome.COULD_NOT_RUN, told
         return Outcome.PASSED, f"Passed the bar of {bar:g}."

@@ -8,7 +8,7 @@ from agents.models import Agent
 from agents.runs.asked import question_of, turns_before
 from agents.runs.delegation.tree import called_agents, called_tools, tree_of
 from agents.runs.history import UNANSWERED
-from agents.runs.models import UNFINISHED, Role, Run
+from agents.runs.models import UNFINISHED, Rating, Role, Run
 from agents.runs.services import note_reading
 from agents.services.revisions import find_revision
 from agents.spec import AgentSpec
@@ -27,7 +27,8 @@ NOTE_CHARS = 4000
 def make_case(caller: Caller, run: Run, suite: Suite | None = None) -> tuple[Case, bool]:
     """The case, and whether it is new. The run's feedback is then handled.
 
-    It expects the route that the run took. The run's answer is only a note, never the reference.
+    The run's answer is only a note, never the reference. Its route is expected, unless the run was
+    rated down: that case would pass by doing the same again.
     """
     with configuring(caller):
         agent = _agent_of(caller, run)
@@ -62,14 +63,11 @@ def _agent_of(caller: Caller, run: Run) -> Agent:
 def _check_suite(suite: Suite, agent: Agent) -> None:
     if suite.agent_id != agent.id:
         raise Invalid(f"{suite} tries another agent than {agent}.", field="suite")
-    if suite.dataset:
-        message = f"{suite} follows a dataset. Add the case there, or to another suite."
-        raise Invalid(message, field="suite")
 
 
 def _usual_suite(caller: Caller, agent: Agent) -> Suite:
     """The gate's, or else the agent's oldest, or else a new one."""
-    suites = Suite.objects.visible_to(caller).filter(agent=agent, dataset="")
+    suites = Suite.objects.visible_to(caller).filter(agent=agent)
     if suite := suites.order_by("gates__id", "id").first():
         return suite
     endings = ("-cases" if number == 1 else f"-cases-{number}" for number in count(1))
@@ -82,13 +80,16 @@ def _usual_suite(caller: Caller, agent: Agent) -> Suite:
 def _shape_of(run: Run, agent: Agent) -> CaseShape:
     *history, question = _lines_of(run, agent)
     tree = tree_of(run)
+    route = Expected(tools=called_tools(tree) or None, agents=called_agents(tree) or None)
+    is_faulted = run.feedback.filter(rating=Rating.DOWN).exists()
     notes = {
         "feedback": "\n".join(run.feedback.exclude(comment="").values_list("comment", flat=True)),
         "answered": run.text,
+        "called": ", ".join([*(route.tools or ()), *(route.agents or ())]) if is_faulted else "",
     }
     return CaseShape(
         input=[*history, question][-MAX_TURNS:] if history else question.text,
-        expected=Expected(tools=called_tools(tree) or None, agents=called_agents(tree) or None),
+        expected=Expected() if is_faulted else route,
         metadata={key: Truncator(text).chars(NOTE_CHARS) for key, text in notes.items() if text},
     )
 

@@ -138,7 +138,7 @@ def _by_scores(gate: Gate, eval_run: EvalRun) -> Ruling | None:
         remedy = (
             "See why the judge gave none, then run the suite again."
             if eval_run.judge_revision
-            else "Give each case a reference answer or a check, or give the suite a judge."
+            else "Give each case a reference answer, a check or a route, or give the suite a judge."
         )
         message = f"{count:,} case{pluralize(count)} of {gate.suite} got no score. {remedy}"
         return Ruling(eval_run.revision, Ground.UNSCORED, message, eval_run)

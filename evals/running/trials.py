@@ -40,7 +40,9 @@ class Examiner:
         outcome = Outcome(trial.text, failure=failure.message if failure else "")
         if case.expected.sources is not None or any(run.progress.calls for run in runs):
             outcome = await _with_route(outcome, [run.id for run in runs])
-        if self.judge and not failure:
+        if self.judge and failure:
+            outcome = replace(outcome, judged=Verdict(score=0))
+        elif self.judge:
             material = judge.material(lines, case.expected, trial.text)
             outcome = replace(outcome, judged=await self._ask_judge(self.judge, material, trial))
         verdicts = await asyncio.to_thread(score, case.expected, outcome)  # a check may be slow

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from evals.scoring.outcome import Outcome
+from evals.scoring.reference import folded
 from evals.shapes import Expected, Verdict
 from providers.tools.tool import spellings
 
@@ -16,8 +17,8 @@ def tools(expected: Expected, outcome: Outcome) -> Verdict | None:
 def forbidden_tools(expected: Expected, outcome: Outcome) -> Verdict | None:
     if not expected.forbidden_tools:
         return None
-    reached = _tool_names(outcome)
-    return _none_of("forbidden tool", [n for n in expected.forbidden_tools if n in reached])
+    called = _among(expected.forbidden_tools, _tool_names(outcome))
+    return _none_of("forbidden tool", called)
 
 
 def agents(expected: Expected, outcome: Outcome) -> Verdict | None:
@@ -39,11 +40,18 @@ def _tool_names(outcome: Outcome) -> set[str]:
     return {spelling for tool in outcome.tools for spelling in spellings(*tool)}
 
 
+def _among(named: Sequence[str], reached: Collection[str]) -> list[str]:
+    """A spreadsheet adds capitals and full stops, with which a forbidden tool would never match."""
+    known = {folded(name).rstrip(".") for name in reached}
+    return [name for name in named if folded(name).rstrip(".") in known]
+
+
 def _share(kind: str, named: Sequence[str] | None, reached: Collection[str]) -> Verdict | None:
     if not named:
         return None
     wanted = list(dict.fromkeys(named))
-    missing = [name for name in wanted if name not in reached]
+    met = set(_among(wanted, reached))
+    missing = [name for name in wanted if name not in met]
     found = len(wanted) - len(missing)
     reason = f"It reached {found} of the {len(wanted)} expected {kind}."
     if missing:

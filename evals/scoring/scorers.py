@@ -22,18 +22,24 @@ SCORERS: dict[str, list[Scorer]] = {
     "sources": [route.sources],
 }
 
+NOTHING_ASKED = Verdict(score=None, reason="The case expects nothing, and there is no judge.")
 NOT_ASKED = {
-    "answer": Verdict(score=None, reason="The case has no reference and no check, and no judge."),
     "tools": Verdict(score=1, reason="The case names no tools."),
     "agents": Verdict(score=1, reason="The case names no agents."),
 }
 
 
 def score(expected: Expected, outcome: Outcome) -> dict[str, Verdict]:
+    """A case that names only a route has no `answer`. One that asks for nothing is unscored."""
+    asked = {
+        name: [verdict for scorer in scorers if (verdict := scorer(expected, outcome))]
+        for name, scorers in SCORERS.items()
+    }
+    if not any(asked.values()):
+        asked["answer"] = [NOTHING_ASKED]
     verdicts = {}
-    for name, scorers in SCORERS.items():
-        given = [verdict for scorer in scorers if (verdict := scorer(expected, outcome))]
-        if outcome.failure and (given or name == "answer"):
+    for name, given in asked.items():
+        if outcome.failure and given:
             missing = [each for verdict in given for each in verdict.missing if name != "answer"]
             reason = f"The agent failed: {outcome.failure}"
             verdicts[name] = Verdict(score=0, reason=reason, missing=missing)

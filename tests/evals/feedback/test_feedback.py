@@ -74,13 +74,13 @@ def test_a_run_becomes_a_case_without_its_answer(ask, world, member, author, out
 
     case = author.api("POST", f"/runs/{run}/case")
     assert [line["text"] for line in case["input"]] == ["Hi", "Hello", "Two and two?"]
-    assert (case["suite"], case["expected"]) == ("desk-cases-2", {"agents": ["scout"]})
-    assert case["metadata"] == {"feedback": "It is 4", "answered": "It is 5."}
+    assert (case["suite"], case["expected"]) == ("desk-cases-2", {})
+    assert case["metadata"] == {"feedback": "It is 4", "answered": "It is 5.", "called": "scout"}
     assert author.listed("/feedback", "handled") == [True]
     assert AuditEntry.objects.filter(action="read", actor="author", subject_id=run).exists()
     again = submit(author, f"{QUEUE}case/{run}/")
     assert again.redirect_chain[-1][0].endswith(f"/cases/{case['id']}/")
-    assert Case.objects.count() == 1
+    assert Case.objects.count() == 1 and "expects nothing yet" in words(again)
     assert "Open its case" in words(author.browser.get(f"/admin/runs/run/{run}/change/"))
 
     child = author.api("POST", f"/runs/{Run.objects.get(parent=run).id}/case", {})
@@ -91,6 +91,15 @@ def test_a_run_becomes_a_case_without_its_answer(ask, world, member, author, out
     (trial,) = author.listed("/runs?mode=eval", "id")
     author.refused(409, "POST", f"/runs/{trial}/case", {})
     author.refused(409, "PUT", f"/runs/{trial}/feedback", {"rating": "up"})
+
+
+def test_a_run_that_nobody_faulted_gives_its_route_to_a_suite_with_a_dataset(ask, world, author):
+    world.agent(name="scout", by=author, **SHARED)
+    steps = script(call("agent__scout", question="Sum?"), {"text": "It is 5."})
+    world.agent(steps, name="desk", by=author, sub_agents=["scout"], **SHARED)
+    author.api("POST", "/suites", {"name": "gold", "agent": "desk", "dataset": "gold"})
+    case = author.api("POST", f"/runs/{ask('Two and two?')}/case")
+    assert (case["suite"], case["expected"]) == ("gold", {"agents": ["scout"]})
 
 
 def test_a_case_has_only_the_history_that_the_model_was_shown(ask, world, author):

@@ -110,6 +110,8 @@ def test_the_judge_is_pinned_and_is_shown_every_turn_as_data(evals, world, autho
         return run["status"] == "finished" and run["scores"]["answer"]["unscored"] == 1
 
     assert is_unscored()
+    broken = evals.suite(agent, (script({"status": 400}), {"tools": []}), judge=judge)
+    assert means(evals.run(broken)) == [0, 0, 1]
     world.edit(judge, description=script({"status": 401}))
     assert is_unscored()
     Agent.objects.filter(name=judge).update(enabled=False)

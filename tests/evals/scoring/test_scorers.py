@@ -73,12 +73,16 @@ def test_a_check_that_cannot_be_made_has_not_scored(monkeypatch):
 def test_the_route_is_a_share_with_the_missing_named():
     route = {"tools": [("parts", "stock")], "agents": ["desk"], "sources": [("/specs", "a.md")]}
     expected = {"tools": ["parts.stock", "price"], "agents": [], "sources": ["/specs/a.md", "a.md"]}
-    assert scores(expected, **route) == {"answer": None, "tools": 0.5, "agents": 0, "sources": 1}
+    assert scores(expected, **route) == {"tools": 0.5, "agents": 0, "sources": 1}
     assert score(Expected(**expected), Outcome(**route))["tools"].missing == ["price"]
     assert scores({"tools": ["stock"], "forbidden_tools": ["parts__stock"]}, **route)["tools"] == 0
     assert scores({"tools": [], "forbidden_tools": ["stock"]})["tools"] == 1
+    assert scores({"forbidden_tools": ["Stock."]}, **route)["tools"] == 0
+    typed = {"tools": ["STOCK"], "agents": ["Desk"], "sources": ["A.md"]}
+    assert scores(typed, **route) == {"tools": 1, "agents": 1, "sources": 1}
     failed = scores({"tools": ["stock"]}, failure="It broke.", **route)
-    assert failed == {"answer": 0, "tools": 0, "agents": 1}
+    assert failed == {"tools": 0, "agents": 1}
+    assert scores({}, failure="It broke.")["answer"] == 0
 
 
 def test_only_a_verdict_is_a_score_and_there_is_no_falling_back():
