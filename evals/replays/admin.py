@@ -19,6 +19,7 @@ from core.money import money
 from evals.models import UNFINISHED, Replay, ReplayOutcome
 from evals.replays import services
 from evals.replays.reading import reports_on
+from evals.running.forms import CapForm, cleaned
 
 USUAL_RUNS = 20
 RESULTS_PER_PAGE = 20
@@ -33,7 +34,9 @@ MEANINGS = {
 WORST_FIRST = Case(*(When(outcome=each, then=rank) for rank, each in enumerate(ReplayOutcome)))
 
 
-class ReplayForm(forms.Form):
+class ReplayForm(CapForm):
+    field_order = ["agent", "last", "revision"]
+
     agent = forms.ModelChoiceField(Agent.objects.none(), to_field_name="name")
     last = forms.IntegerField(
         label="Latest runs", initial=USUAL_RUNS, min_value=1, max_value=services.MAX_RUNS
@@ -51,7 +54,7 @@ class ReplayForm(forms.Form):
 @admin.register(Replay)
 class ReplayAdmin(ReadOnlyAdmin):
     when_empty = "A replay tries a draft on real runs, and touches nothing outside. Add one."
-    row_views = ("cancel", "progress")
+    row_views = ("cancel", "resume", "delete", "progress")
 
     list_display = ["tried", "outcome", "cost_change", "started_by", "added"]
     list_filter = ["status", AgentFilter]
@@ -107,6 +110,22 @@ class ReplayAdmin(ReadOnlyAdmin):
     def cancel(self, request: HttpRequest, replay: Replay) -> HttpResponse:
         services.cancel_replay(caller_of(request), replay)
         return redirect(self.url_of(replay))
+
+    @row_view("POST")
+    def resume(self, request: HttpRequest, replay: Replay) -> HttpResponse:
+        services.resume_replay(caller_of(request), replay, **cleaned(CapForm(request.POST)))
+        return redirect(self.url_of(replay))
+
+    @row_view("GET", "POST")
+    def delete(self, request: HttpRequest, replay: Replay) -> HttpResponse:
+        if request.method == "GET":
+            shown = {
+                "object": replay,
+                "when_deleted": "Its results go with it. The real runs stay.",
+            }
+            return self.page(request, "console/delete.html", replay, **shown)
+        services.delete_replay(caller_of(request), replay)
+        return redirect(self.url_of())
 
     def _summary(self, replay: Replay) -> dict[str, Any]:
         return {

@@ -19,6 +19,7 @@ from evals.replays.serializers import (
     ReplayResultSerializer,
     ReplaySerializer,
 )
+from evals.running.api import CapSerializer
 
 REPLAYS = Replay.objects.select_related("agent", "started_by")
 
@@ -66,6 +67,19 @@ class Replays(ReadOnlyRows[Replay]):
     serializer_class = ReplaySerializer
     lookup_field = "id"
     filterset_class = ReplayFilter
+
+    def destroy(self, request: Request, id: str) -> Response:
+        """Stops it if it is going, and deletes it with its results."""
+        services.delete_replay(self.caller, self.get_object())
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+    @extend_schema(request=CapSerializer, responses={202: ReplaySerializer})
+    @action(detail=True, methods=["post"])
+    def resume(self, request: Request, id: str) -> Response:
+        """Replays the runs that a failed or cancelled replay has no result for."""
+        replay = self.get_object()
+        services.resume_replay(self.caller, replay, **self.parsed(CapSerializer))
+        return self.shown(replay, status.HTTP_202_ACCEPTED)
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])

@@ -1,6 +1,7 @@
 """A replay's job, which goes as an eval run's does and keeps to the same rate limits."""
 
 from dataclasses import replace
+from decimal import Decimal
 
 from django.utils import timezone
 
@@ -40,14 +41,14 @@ def replay_runs(job: RunningJob, replay_id: int) -> None:
 
 
 def _work_through(job: RunningJob, replay: Replay) -> None:
-    sitting = Sitting(job.caller, Spending(cap_usd=None, spent_usd=None))
+    sitting = Sitting(job.caller, Spending.resumed(replay))
     agent = replace(serve(sitting.caller, replay.reference), servers=())
     player = Player(sitting, agent, Listings.of(agent.spec))
 
-    def store(results: list[ReplayResult]) -> None:
-        if results:
+    def store(results: list[ReplayResult], spent_usd: Decimal | None) -> None:
+        if results or spent_usd != replay.cost_usd:
             with job.committing():
-                if not tallies.add_results(replay, results):
+                if not tallies.add_results(replay, results, spent_usd):
                     raise Stopped
 
     def report() -> None:

@@ -22,6 +22,7 @@ class ReplayRequestSerializer(StrictSerializer):
     revision = serializers.IntegerField(
         required=False, allow_null=True, help_text="Left out: the newest."
     )
+    max_cost_usd = MoneyField(16, 6, required=False, allow_null=True, help_text="A spending cap.")
 
 
 class ReplayProgressSerializer(StrictSerializer):
@@ -33,7 +34,8 @@ class ReplaySerializer(RowSerializer[Replay]):
     agent = serializers.CharField(source="agent.name")
     started_by = serializers.CharField(source="started_by.username", allow_null=True)
     progress = ReplayProgressSerializer(source="*")
-    cost_usd = _money(help_text="Of all its results.")
+    max_cost_usd = _money()
+    cost_usd = _money(help_text="All that it has spent.")
     cost_before_usd = _money(help_text="Of the originals that came out same or changed.")
     cost_after_usd = _money(help_text="Of their replays.")
     cost_change_usd = _money()
@@ -45,7 +47,7 @@ class ReplaySerializer(RowSerializer[Replay]):
         fields = [
             *("id", "agent", "revision", "started_by", "status", "progress"),
             *("same", "changed", "diverged", "failed", "skipped"),
-            *("cost_usd", "cost_before_usd", "cost_after_usd", "cost_change_usd"),
+            *("max_cost_usd", "cost_usd", "cost_before_usd", "cost_after_usd", "cost_change_usd"),
             *("error", "notes", "created_at", "finished_at"),
         ]
 

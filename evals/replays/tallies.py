@@ -25,8 +25,8 @@ def unfinished(replay_id: int) -> QuerySet[Replay]:
     return Replay.objects.filter(id=replay_id, status__in=UNFINISHED)
 
 
-def add_results(replay: Replay, results: Sequence[ReplayResult]) -> bool:
-    """False if the replay has ended or is gone."""
+def add_results(replay: Replay, results: Sequence[ReplayResult], spent_usd: Decimal | None) -> bool:
+    """`spent_usd` is its whole cost so far. False if the replay has ended or is gone."""
     if not unfinished(replay.id).select_for_update(no_key=True).values_list("id"):
         return False
     made = Run.objects.filter(id__in=[result.run_id for result in results])
@@ -34,6 +34,7 @@ def add_results(replay: Replay, results: Sequence[ReplayResult]) -> bool:
     for result in results:
         result.run_id = result.run_id if result.run_id in kept else None
     ReplayResult.objects.bulk_update(results, FILLED_IN)
+    replay.cost_usd = spent_usd
     _sum_up(replay)
     return True
 
@@ -44,7 +45,6 @@ def _sum_up(replay: Replay) -> None:
     counts = Counter(outcome for outcome, *_ in rows)
     for outcome in COUNTED:
         setattr(replay, outcome, counts[outcome])
-    replay.cost_usd = _total(cost for kind, _, cost in rows if kind != ReplayOutcome.SKIPPED)
     # One that diverged or failed stopped early, and would make any revision look cheap.
     if answered := [costs for outcome, *costs in rows if outcome in ANSWERED]:
         replay.cost_before_usd, replay.cost_after_usd = map(_total, zip(*answered, strict=True))

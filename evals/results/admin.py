@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 
 from core.console import ReadOnlyAdmin, caller_of, moment, row_view
 from core.console.filters import RelatedFilter
-from core.errors import AppError, Forbidden, Invalid
+from core.errors import AppError, Forbidden
 from evals.models import EvalRun, Suite
 from evals.results.figures import figure, tried_by
 from evals.results.pages.comparison import comparison_page
@@ -21,12 +21,7 @@ from evals.results.pages.run import run_page
 from evals.results.pages.suite import ComparingForm
 from evals.results.services import Side, find_both, start_comparison
 from evals.running import starting
-
-
-class ResumingForm(forms.Form):
-    max_cost_usd = forms.DecimalField(
-        label="Spending cap", required=False, max_digits=16, decimal_places=6
-    )
+from evals.running.forms import CapForm, cleaned
 
 
 class OtherRunForm(forms.Form):
@@ -87,7 +82,7 @@ class EvalRunAdmin(ReadOnlyAdmin):
 
     @row_view("GET")
     def compare(self, request: HttpRequest, after: EvalRun) -> HttpResponse:
-        before_id = _cleaned(OtherRunForm(request.GET))["before"]
+        before_id = cleaned(OtherRunForm(request.GET))["before"]
         context = comparison_page(request, *find_both(caller_of(request), before_id, after.id))
         return self.page(request, "evals/results/comparison.html", after, **context)
 
@@ -98,7 +93,7 @@ class EvalRunAdmin(ReadOnlyAdmin):
 
     @row_view("POST")
     def resume(self, request: HttpRequest, eval_run: EvalRun) -> HttpResponse:
-        starting.resume_eval(caller_of(request), eval_run, **_cleaned(ResumingForm(request.POST)))
+        starting.resume_eval(caller_of(request), eval_run, **cleaned(CapForm(request.POST)))
         return self._back(request, eval_run)
 
     @row_view("GET", "POST")
@@ -114,7 +109,7 @@ class EvalRunAdmin(ReadOnlyAdmin):
         caller = caller_of(request)
         suite = get_object_or_404(Suite.objects.visible_to(caller), id=suite_id)
         try:
-            asked = _cleaned(ComparingForm(request.POST))
+            asked = cleaned(ComparingForm(request.POST))
             shared = starting.EvalRequest(repeats=asked["repeats"] or 1)
             runs = start_comparison(caller, suite, Side(), Side(model=asked["model"]), shared)
         except Forbidden as error:
@@ -135,10 +130,3 @@ class EvalRunAdmin(ReadOnlyAdmin):
         if before.isdecimal() and after.isdecimal():
             return redirect(f"{self.url_of(EvalRun(id=after), 'compare')}?before={before}")
         return redirect(self.url_of(eval_run))
-
-
-def _cleaned(form: forms.Form) -> dict[str, Any]:
-    for field in form:
-        if field.errors:
-            raise Invalid(str(field.errors[0]), field=str(field.label))
-    return form.cleaned_data

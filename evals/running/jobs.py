@@ -7,8 +7,7 @@ from itertools import starmap
 
 from django.utils import timezone
 
-from agents.runs.unattended import submit
-from core.errors import AppError
+from core.errors import AppError, Conflict
 from core.jobs import RunningJob, enqueue, job_kind
 from core.jobs.running import Stopped
 from evals.models import CaseResult, EvalRun, EvalStatus, Trial
@@ -35,10 +34,20 @@ def run_eval(job: RunningJob, eval_run_id: int) -> None:
             return
         row = records.unfinished(eval_run_id)
         if eval_run := row.select_related("suite", "agent", "judge").first():
+            _require_safe_to_repeat(eval_run)
             _begin(job, eval_run)
             _work_through(job, eval_run)
             with job.committing():
                 records.end(eval_run_id)
+
+
+def _require_safe_to_repeat(eval_run: EvalRun) -> None:
+    """One that is running before this attempt begins was cut off, with trials under way."""
+    was_cut_off = eval_run.status == EvalStatus.RUNNING and eval_run.done < eval_run.total
+    if was_cut_off and eval_run.live_tools:
+        tools = ", ".join(eval_run.live_tools)
+        message = f"It was cut off, and the cases under way may have called {tools}."
+        raise Conflict(f"{message} Resume it if they may do so again.", code="interrupted")
 
 
 def _begin(job: RunningJob, eval_run: EvalRun) -> None:
@@ -53,9 +62,7 @@ def _begin(job: RunningJob, eval_run: EvalRun) -> None:
 
 def _work_through(job: RunningJob, eval_run: EvalRun) -> None:
     caller = job.caller
-    is_unknown = eval_run.cost_usd is None and eval_run.done > 0
-    spent = None if is_unknown else eval_run.cost_usd or Decimal(0)
-    sitting = Sitting(caller, Spending(eval_run.max_cost_usd, spent), eval_run.live_tools)
+    sitting = Sitting(caller, Spending.resumed(eval_run), eval_run.live_tools)
     examiner = Examiner(sitting, reference_to_agent(eval_run), serve_judge(caller, eval_run))
 
     def report() -> None:
@@ -63,7 +70,7 @@ def _work_through(job: RunningJob, eval_run: EvalRun) -> None:
         job.report(eval_run.done, eval_run.total)
 
     due = starmap(examiner.try_case, _lacking(eval_run))
-    store = partial(_store, job, eval_run, sitting)
+    store = partial(_store, job, eval_run)
     work_in_lanes(sitting, due, eval_run.concurrency, store=store, report=report)
     if sitting.halt and eval_run.done < eval_run.total:
         raise sitting.halt
@@ -76,15 +83,12 @@ def _lacking(eval_run: EvalRun) -> Iterator[tuple[CaseResult, int]]:
     return ((each, n) for each in results for n in repeats if (each.id, n) not in stored)
 
 
-def _store(job: RunningJob, eval_run: EvalRun, sitting: Sitting, trials: list[Trial]) -> None:
-    spent_usd = submit(_spent(sitting)).result()
+def _store(
+    job: RunningJob, eval_run: EvalRun, trials: list[Trial], spent_usd: Decimal | None
+) -> None:
     if not trials and spent_usd == eval_run.cost_usd:
         return
     with job.committing():
         if not records.add_trials(eval_run, trials, spent_usd):
             raise Stopped
     eval_run.done, eval_run.cost_usd = eval_run.done + len(trials), spent_usd
-
-
-async def _spent(sitting: Sitting) -> Decimal | None:
-    return sitting.spending.spent_usd

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import wait
 from contextlib import contextmanager
 from datetime import timedelta
+from decimal import Decimal
 from typing import TypeVar
 
 from agents.runs.unattended import submit
@@ -39,14 +40,18 @@ def work_in_lanes(
     due: Iterator[Awaitable[T]],
     lanes: int,
     *,
-    store: Callable[[list[T]], None],
+    store: Callable[[list[T], Decimal | None], None],
     report: Callable[[], None],
 ) -> None:
-    """Until nothing is due or the sitting halts. An error from either callback stops the work."""
+    """Until nothing is due or the sitting halts. An error from either callback stops the work.
+
+    `store` is given what has finished since it was last called, and all that has been spent.
+    """
     finished: deque[T] = deque()
 
     def store_finished() -> None:
-        store([finished.popleft() for _ in range(len(finished))])
+        pieces = [finished.popleft() for _ in range(len(finished))]
+        store(pieces, submit(_spent(sitting)).result())
 
     work = submit(_await_all(sitting, due, finished, lanes))
     release_connection()
@@ -80,6 +85,10 @@ async def _await_all(
     for error in await asyncio.gather(*(lane() for _ in range(lanes)), return_exceptions=True):
         if error:
             raise error
+
+
+async def _spent(sitting: Sitting) -> Decimal | None:
+    return sitting.spending.spent_usd
 
 
 async def _stop(sitting: Sitting) -> None:

@@ -28,15 +28,16 @@ def serve_judge(caller: Caller, eval_run: EvalRun) -> ServedAgent | AppError | N
 def require_runnable(caller: Caller, eval_run: EvalRun) -> None:
     players = [serve(caller, reference_to_agent(eval_run)), serve_judge(caller, eval_run)]
     for player in players if eval_run.max_cost_usd is not None else ():
-        if isinstance(player, ServedAgent) and not _has_price(player.endpoint):
-            raise no_price(player.endpoint)
+        if isinstance(player, ServedAgent):
+            require_price(player.endpoint)
+
+
+def require_price(endpoint: Endpoint) -> None:
+    if priced(endpoint, Usage(input_tokens=1, output_tokens=1)).cost_usd is None:
+        raise no_price(endpoint)
 
 
 def no_price(endpoint: Endpoint) -> Conflict:
     model = f"{endpoint.connection.provider}:{endpoint.api_name}"
     message = f"The model {model} has no known price, so a spending cap cannot be kept."
     return Conflict(f"{message} Ask an admin to set its prices.", code="unknown_price")
-
-
-def _has_price(endpoint: Endpoint) -> bool:
-    return priced(endpoint, Usage(input_tokens=1, output_tokens=1)).cost_usd is not None

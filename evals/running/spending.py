@@ -1,13 +1,15 @@
-"""What an eval run has spent, and whether its cap leaves room for another model call."""
+"""What an eval run or a replay has spent, and whether its cap leaves room for another call."""
 
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from decimal import Decimal
+from typing import Self
 
 from core.errors import AppError
 from core.money import money
+from evals.models import EvalRun, Replay
 from evals.running.players import no_price
 from providers.budget import RunBudget
 from providers.calls import Endpoint, Usage
@@ -26,6 +28,11 @@ class Spending:
         self._budgets: dict[int, RunBudget] = {}  # of the runs that are going
         self._held: list[Decimal] = []
         self._released = asyncio.Event()
+
+    @classmethod
+    def resumed(cls, work: EvalRun | Replay) -> Self:
+        is_unknown = work.cost_usd is None and work.done > 0
+        return cls(work.max_cost_usd, None if is_unknown else work.cost_usd or Decimal(0))
 
     @property
     def spent_usd(self) -> Decimal | None:
@@ -49,7 +56,7 @@ class Spending:
                 self._released.clear()
                 await self._released.wait()
             if least > self._room(self.cap_usd):
-                message = f"The run reached its spending cap of ${money(self.cap_usd)}."
+                message = f"It reached its spending cap of ${money(self.cap_usd)}."
                 raise AppError(f"{message} Resume it with a higher one.", code="spending_cap")
         self._held.append(most)
         return most

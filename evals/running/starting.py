@@ -11,8 +11,10 @@ from core.accounts.caller import Caller
 from core.errors import AppError, Conflict, Invalid
 from core.jobs import enqueue
 from core.jobs.attempts import give_up
+from core.jobs.kinds import JobKind
 from core.jobs.models import Job, JobStatus
 from core.text import storable
+from core.writes import configuring
 from evals.models import EvalRun, EvalStatus, Suite
 from evals.running import records
 from evals.running.jobs import run_eval
@@ -69,7 +71,7 @@ def cancel_eval(caller: Caller, eval_run: EvalRun) -> None:
     error = AppError(f"Cancelled by {caller.username}.", code="cancelled")
     if not records.end(eval_run.id, error):
         raise Conflict("This eval run has already ended.", code="eval_run_ended")
-    _stop_job(eval_run, error)
+    stop_job(run_eval, eval_run.id, error)
     eval_run.refresh_from_db()
 
 
@@ -83,7 +85,7 @@ def resume_eval(caller: Caller, eval_run: EvalRun, max_cost_usd: Decimal | None 
         message = "Only an eval run that failed or was cancelled can be resumed."
         raise Conflict(message, code="eval_run_not_resumable")
     if max_cost_usd is not None:
-        _check_cap(max_cost_usd)
+        check_cap(max_cost_usd)
         eval_run.max_cost_usd = max_cost_usd
     require_runnable(caller, eval_run)
     eval_run.save(update_fields=["max_cost_usd"])
@@ -92,13 +94,14 @@ def resume_eval(caller: Caller, eval_run: EvalRun, max_cost_usd: Decimal | None 
     eval_run.refresh_from_db()
 
 
-@transaction.atomic
 def delete_eval(caller: Caller, eval_run: EvalRun) -> None:
     """Stops it, if it is going. The runs that it made stay, as the record of what was spent."""
     eval_run.suite.require_editor(caller)
-    for row in EvalRun.objects.filter(id=eval_run.id).select_for_update():  # so no trial is added
-        row.delete()
-    _stop_job(eval_run, AppError(f"Deleted by {caller.username}.", code="cancelled"))
+    error = AppError(f"Deleted by {caller.username}.", code="cancelled")
+    with configuring(caller):
+        for row in EvalRun.objects.filter(id=eval_run.id).select_for_update():  # no trial is added
+            row.delete()
+        stop_job(run_eval, eval_run.id, error)
 
 
 def _check(suite: Suite, request: EvalRequest) -> None:
@@ -107,7 +110,7 @@ def _check(suite: Suite, request: EvalRequest) -> None:
     if len(request.name) > MAX_NAME_LENGTH:
         raise Invalid(f"Use at most {MAX_NAME_LENGTH} characters.", field="name")
     if request.max_cost_usd is not None:
-        _check_cap(request.max_cost_usd)
+        check_cap(request.max_cost_usd)
     if request.cases is None:
         return
     if not request.cases:
@@ -116,7 +119,7 @@ def _check(suite: Suite, request: EvalRequest) -> None:
         raise Invalid(f"The suite {suite} has no case {min(unknown)}.", field="cases")
 
 
-def _check_cap(cap: Decimal) -> None:
+def check_cap(cap: Decimal) -> None:
     if not (cap.is_finite() and 0 <= cap <= MAX_CAP_USD):
         raise Invalid(f"Choose from 0 to {MAX_CAP_USD:,} dollars.", field="max_cost_usd")
 
@@ -137,8 +140,8 @@ def _queue(caller: Caller, eval_run: EvalRun) -> None:
     enqueue(run_eval, caller, subject=subject, key=key, eval_run_id=eval_run.id)
 
 
-def _stop_job(eval_run: EvalRun, error: AppError) -> None:
-    """Whoever's job it is: the right to stop it comes from the suite."""
-    jobs = Job.objects.unfinished().filter(kind=run_eval.name, key=str(eval_run.id))
+def stop_job(kind: JobKind, work_id: int, error: AppError) -> None:
+    """Whoever's job it is: the right to stop it comes from the suite or the agent."""
+    jobs = Job.objects.unfinished().filter(kind=kind.name, key=str(work_id))
     for job in jobs:
         give_up(job, jobs, error, JobStatus.CANCELLED)

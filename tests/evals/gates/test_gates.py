@@ -98,6 +98,32 @@ def test_only_the_latest_whole_run_of_the_suite_as_it_is_counts(desk, author, wo
     assert (desk.ruling, desk.published) == ("no_cases", 1)
 
 
+def test_a_case_that_names_only_a_route_is_held_to_that_route(desk, author):
+    author.api("PUT", GATE, {"suite": "sums", "min_score": 1})
+    desk.say("Hello.")
+    for tools, ruling in [(["add"], "below_minimum"), ([], "passed")]:
+        author.api("PUT", "/suites/sums/cases", [{"input": "Hi", "expected": {"tools": tools}}])
+        desk.run()
+        assert desk.ruling == ruling
+
+
+def test_what_moves_a_gates_bar_is_in_the_suites_history(desk, author):
+    first, second = desk.cases
+    desk.run()
+    (eval_run,) = author.listed("/eval-runs", "id")
+    author.api("DELETE", f"/eval-runs/{eval_run}")
+    sql("""UPDATE evals_case SET expected = '{"answer": "4"}'""")
+    author.api("DELETE", f"/suites/sums/cases/{first}")
+    imported = author.api("POST", "/suites/sums/cases", [{"input": "A"}, {"input": "B"}])["ids"]
+    history = AuditEntry.objects.filter(kind="suite", subject_id=Suite.objects.get().id)
+    assert list(history.values_list("actor", "changes")[:4]) == [
+        ("author", {"cases_added": [None, imported]}),
+        ("author", {"cases_deleted": [None, [first]]}),
+        ("", {"cases_edited": [None, [second]]}),
+        ("author", {"runs_deleted": [None, [eval_run]]}),
+    ]
+
+
 def test_a_passing_case_may_not_regress_and_the_page_runs_what_is_missing(desk, author):
     page = f"/admin/agents/agent/{desk.id}/change/"
     form = {"suite": Suite.objects.get().id, "min_score": "50", "no_regressions": "on"}

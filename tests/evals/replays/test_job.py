@@ -6,6 +6,7 @@ from core.jobs.attempts import attempt_next
 from core.jobs.models import Job
 from core.jobs.running import worker_stopping
 from evals.models import Replay
+from tests.support.console import submit, words
 from tests.support.product import until
 from tests.support.scripted import script
 
@@ -42,6 +43,37 @@ def test_a_replay_goes_on_after_its_worker_stops_until_it_is_cancelled(
     assert admin.listed("/jobs", "status") == ["cancelled"]
     admin.refused(409, "POST", f"{path}/cancel")
     assert "2 same" in admin.browser.get(f"/admin/evals/replay/?agent={agent}").text
+
+
+def test_a_replay_keeps_to_its_cap_and_can_be_resumed_and_deleted(
+    replays, world, admin, outsider, door, run_jobs
+):
+    model = world.model(input_usd_per_million="0", output_usd_per_million="1000")
+    reply = script({"text": "ok", "usage": {"output": 100}})  # ten cents
+    agent = world.agent(reply, model=model, settings={"max_tokens": 100})
+    for _ in range(3):
+        door.run(admin, agent, "Hi")
+    replay = replays.run(agent, last=3, max_cost_usd="0.15")
+    assert (replay["error"]["code"], replay["same"]) == ("spending_cap", 2)
+    assert replay["cost_usd"] == "0.20"
+
+    path, page = f"/replays/{replay['id']}", f"/admin/evals/replay/{replay['id']}"
+    outsider.refused(404, "POST", f"{path}/resume")
+    outsider.refused(404, "DELETE", path)
+    assert "max_cost_usd" in admin.refused(400, "POST", f"{path}/resume", {"max_cost_usd": "-1"})
+    assert "Waiting for a worker" in words(submit(admin, f"{page}/resume/", max_cost_usd="1"))
+    run_jobs()
+    replay = admin.api("GET", path)
+    assert (replay["status"], replay["same"], replay["cost_usd"]) == ("finished", 3, "0.30")
+    admin.refused(409, "POST", f"{path}/resume")
+
+    assert "The real runs stay" in words(admin.browser.get(f"{page}/delete/"))
+    submit(admin, f"{page}/delete/")
+    admin.api("DELETE", replays.start(agent, last=1))
+    assert not (Replay.objects.exists() or Job.objects.unfinished().exists())
+    world.edit(agent, model=world.model("unpriced"))
+    capped = {"last": 1, "max_cost_usd": "1"}
+    assert "no known price" in admin.refused(409, "POST", f"/agents/{agent}/replays", capped)
 
 
 def test_a_refused_key_fails_the_replay_and_not_its_runs(replays, world, admin, door):

@@ -4,6 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from agents.runs.models import Run
+from core.jobs.attempts import attempt_next
+from core.jobs.models import Job
+from core.jobs.running import worker_stopping
 from evals.models import EvalRun, Trial
 from evals.running import lanes
 from tests.support.product import until
@@ -91,6 +94,27 @@ def test_cancelling_stops_the_calls_and_keeps_what_had_finished(evals, world, ad
     assert sorted(Run.objects.values_list("status", flat=True)) == ["cancelled", *["succeeded"] * 2]
     assert admin.listed("/jobs", "status") == ["cancelled"]
     admin.refused(409, "POST", f"{path}/cancel")
+
+
+def test_live_tools_are_not_called_again_until_someone_resumes(evals, world, admin, mcp_server):
+    steps = script(call("remember", fact="once"), {"text": "ok", "wait_ms": 1500})
+    agent = world.agent(steps, tools=[{"server": world.server(mcp_server.url)}])
+    path = evals.start(evals.suite(agent, *cases(1), live_tools=["remember"]))
+    with ThreadPoolExecutor(1) as worker:
+        working = worker.submit(attempt_next, Job.objects.all())
+        until(lambda: mcp_server.calls, 30)
+        worker_stopping.set()
+        try:
+            working.result(30)
+        finally:
+            worker_stopping.clear()
+    evals.run_jobs(delayed=True)
+    run = admin.api("GET", path)
+    assert (run["status"], run["error"]["code"]) == ("failed", "interrupted")
+    assert "remember" in run["error"]["message"] and len(mcp_server.calls) == 1
+
+    admin.api("POST", f"{path}/resume")
+    assert (evals.ended(path)["status"], len(mcp_server.calls)) == ("finished", 2)
 
 
 def test_a_worker_with_enough_evals_leaves_the_next_in_the_queue(evals, world, monkeypatch):
