@@ -14,7 +14,6 @@ from agents.models import Agent
 from core.accounts.caller import Caller
 from core.console import caller_of
 from core.console.plots import Series, Step, line_plot
-from core.console.sections import row_section
 from evals.models import EvalRun, EvalStatus, Suite
 from evals.results.figures import TITLES, figure
 from evals.running.starting import MAX_REPEATS
@@ -22,7 +21,7 @@ from evals.shapes import SCORES
 from providers.models import LanguageModel, ModelKind
 
 PLOTTED_RUNS = 40
-LISTED_RUNS = 5
+LISTED_RUNS = 3
 
 
 class ComparingForm(forms.Form):
@@ -30,7 +29,6 @@ class ComparingForm(forms.Form):
     repeats = forms.IntegerField(min_value=1, max_value=MAX_REPEATS, required=False)
 
 
-@row_section(Suite)
 def comparing(request: HttpRequest, suite: Suite) -> str:
     caller = caller_of(request)
     agents = Agent.objects.editable_by(caller).annotate(newest=Max("revisions__number"))
@@ -41,18 +39,23 @@ def comparing(request: HttpRequest, suite: Suite) -> str:
     return render_to_string("evals/results/start_comparing.html", context, request)
 
 
-@row_section(Suite)
 def over_time(request: HttpRequest, suite: Suite) -> str:
     """A run of some cases or of another model is not plotted: it would pass for a change."""
     whole = suite.runs.filter(
         status=EvalStatus.FINISHED, agent=suite.agent_id, only_cases=None, model=""
     )
     plotted = list(whole[:PLOTTED_RUNS])[::-1]
-    context: dict[str, Any] = {"suite": suite, "latest": suite.runs.all()[:LISTED_RUNS]}
+    latest = [(eval_run, _means(eval_run)) for eval_run in suite.runs.all()[:LISTED_RUNS]]
+    context: dict[str, Any] = {"suite": suite, "latest": latest}
     if plotted:
         steps, series = _steps(plotted), _series(plotted)
         context["plot"] = line_plot(f"Scores of {suite}", steps, series, 1, "{:.0%}".format)
     return render_to_string("evals/results/over_time.html", context, request)
+
+
+def _means(eval_run: EvalRun) -> list[tuple[str, float]]:
+    means = ((score, eval_run.scores.get(score, {}).get("mean")) for score in SCORES)
+    return [(score, mean) for score, mean in means if mean is not None]
 
 
 def _chat_models(caller: Caller) -> list[str]:

@@ -11,6 +11,7 @@ from core.console.forms import show_refusal
 from core.errors import AppError
 from evals.datasets.admin import RefreshButton
 from evals.models import Suite
+from evals.results.pages.suite import comparing, over_time
 from evals.running.starting import start_eval
 from evals.suites.admin.cases import CasePages
 from evals.suites.admin.forms import RunForm, SuiteForm
@@ -93,7 +94,10 @@ class SuiteAdmin(RefreshButton, CasePages):
         context = {
             "form": form,
             "scores": latest_scores(suite.latest),
+            "comparing": comparing(request, suite),
+            "over_time": over_time(request, suite),
             "page": cases.get_page(request.GET.get("page")),
+            "is_browsing": not request.GET.keys().isdisjoint(("q", "page")),
             "ticked": getattr(form, "cleaned_data", {}).get("ticked", ()),
         }
         return self.page(request, "evals/suites/suite.html", suite, **context)
