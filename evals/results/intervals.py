@@ -1,8 +1,8 @@
 """A 95% interval for the mean of paired differences.
 
 It is Student's t, with two imaginary cases added: one that rose as far as a case can, and one that
-fell as far. That is Bonett and Price's adjustment for paired proportions (2012). Without it, three
-cases that moved alike would show no spread, and so would seem to prove anything.
+fell as far. Without them, three cases that moved alike would show no spread, and so would seem to
+prove anything.
 """
 
 import statistics
@@ -30,7 +30,7 @@ def paired_interval(
 
 
 def t_quantile(freedom: int) -> float:
-    """At 97.5%. The series (Abramowitz and Stegun, 26.7.5) is too rough for the first few."""
+    """At 97.5%. The series in powers of 1 / freedom is too rough for the first few."""
     z = _Z
     terms = (
         z,
