@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from agentconsole.eval_runs import following
+from agentconsole.client import waiting
 from evals.models import EvalRun
 from tests.support.commands import command
 from tests.support.scripted import script
@@ -27,7 +27,7 @@ def while_waiting(world, admin, monkeypatch, tmp_path):
     ]
     admin.api("POST", "/suites/sums/cases", cases)
     clock = SimpleNamespace(monotonic=lambda: 0)
-    monkeypatch.setattr(following, "time", clock)
+    monkeypatch.setattr(waiting, "time", clock)
     return lambda action: setattr(clock, "sleep", lambda _: action())
 
 
