@@ -20,11 +20,11 @@ from agents.runs.approvals.api import Approvals
 from agents.runs.attachments.api import Attachments
 from agents.runs.feedback import api as feedback
 from agents.runs.memories import api as memories
+from agents.runs.state import api as state_block
 from agents.workflows.api import runs as workflow_runs
 from agents.workflows.api import workflows
 from agents.workflows.secrets.api import Secrets
 from agents.workflows.webhooks.api import Webhooks
-from agents.runs.state.api import StateBlock
 from core.accounts.api import AuditLog, Organizations, Tokens, Users
 from core.api.errors import no_such_route
 from core.jobs.api import Jobs
@@ -94,6 +94,7 @@ urlpatterns = [
     *gates.urlpatterns,
     *feedback.urlpatterns,
     *memories.urlpatterns,
+    *state_block.urlpatterns,
     *run_cases.urlpatterns,
     *workflows.urlpatterns,
     *workflow_runs.urlpatterns,
@@ -105,7 +106,6 @@ urlpatterns = [
     path("agent-pushes", AgentPushes.as_view()),
     path("skill-files", SkillFiles.as_view()),
     path("context", CarriedContext.as_view()),
-    path("namespaces/<str:name>/block", StateBlock.as_view()),
     path("state", StateStatus.as_view()),
     path("state-budget", StateBudget.as_view()),
     path("folders", Folders.as_view()),

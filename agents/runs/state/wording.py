@@ -22,7 +22,7 @@ GUIDE = """\
 does no harm.
 - For what expires, store its end as timestamptz and filter on it. No clean-up is needed.
 - current_username(), current_agent() and current_conversation() say who is calling. Stamp rows \
-with them as defaults, and filter views and queries on them, so that each person meets only their own.
+with them as defaults, and filter views and queries on them, so that people meet only their own.
 - A batch is one transaction. To reshape a view, DROP and CREATE it in one call.
 - Another agent may share the namespace. Look at db_schema before you alter or drop anything.
 - A line that starts with ! is a broken view. Run it through db_query for the details, then mend it.
