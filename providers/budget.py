@@ -18,7 +18,6 @@ N = TypeVar("N", int, float, Decimal)
 
 # Of the tokens and money that are left. The rest is for an answer here, if a share is forfeited.
 PERCENT_SHARED = 80
-LONE_CALL_STEPS = 2
 GRAIN = Decimal("1e-12")  # of a dollar
 
 

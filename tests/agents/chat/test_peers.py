@@ -165,3 +165,17 @@ def test_the_tree_goes_only_to_a_flagged_server_and_a_bad_report_is_not_believed
     unflagged, flagged, _, _ = sent
     assert unflagged is None and flagged["path"][0].startswith(f"{agent}/")
     assert (flagged["tokens"], flagged["steps"], flagged["depth"]) == (3912, 23, 2)
+
+
+def test_an_agent_that_is_tried_or_chained_keeps_its_own_limits(door, world, admin, far, run_jobs):
+    world.agent(script({"text": "Found."}), name="leaf")
+    world.agent(asking("leaf"), name="middle", sub_agents=["leaf"])
+    tool = {"tool": "agent__middle", "arguments": {"question": "Well?"}}
+    server = far("middle")[0]["server"]
+    assert "Found." in admin.api("POST", f"/servers/{server}/try", tool)["content"]
+
+    action = {"kind": "tool", "target": f"{server}.agent__middle"}
+    chaining = world.agent(properties={"question": {"type": "string"}}, chained_action=action)
+    run = door.run(admin, chaining, script({"text": '{"question": "Well?"}'}))
+    run_jobs()
+    assert "Found." in admin.api("GET", f"/runs/{run['id']}/action")["result"]

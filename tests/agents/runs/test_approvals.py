@@ -269,3 +269,17 @@ def test_an_approved_action_has_its_rights_checked_again(admin, member, chained,
     approve_all(admin)
     assert "no longer use" in go_on(closed)["action"]["error"]["message"]
     assert (go_on(revoked)["action"]["error"]["code"], calls) == ("token_revoked", [])
+
+
+def test_a_retried_action_is_under_the_guards_and_the_token_of_now(
+    world, admin, member, chained, calls, go_on
+):
+    run, buyers = chained(), Organization.objects.create(name="buyers")
+    member.api("POST", f"/approvals/{run['action']['approval']}/deny")
+    world.edit(run["agent"], tools=[{"server": "sums", "approvers": buyers.name}])
+    member.user.tokens.all().delete()
+    admin.api("POST", f"/runs/{run['id']}/action/retry")
+    assert (go_on(run)["action"]["status"], calls) == ("waiting", [])
+    assert [each["approvers"] for each in pending(admin)] == ["buyers"]
+    approve_all(admin)
+    assert (go_on(run)["action"]["status"], calls) == ("succeeded", [("remember", {"fact": "A"})])
