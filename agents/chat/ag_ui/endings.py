@@ -1,7 +1,8 @@
 """The events that end a run: an answer, an error, a cancellation, or interrupts."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
+from uuid import UUID
 
 from ag_ui import core as ag
 
@@ -58,7 +59,7 @@ def _interrupt(approval: Approval) -> ag.Interrupt:
         id=str(approval.id),
         reason="tool_call",
         message=f"The call to {approval} needs approval.",
-        tool_call_id=call_id(approval.calling_run_id, approval.step),
+        tool_call_id=call_id(cast(UUID, approval.calling_run_id), approval.step),
         subagent_run_id=str(approval.calling_run_id) if is_a_childs else None,
         response_schema=VERDICT_SCHEMA,
         expires_at=approval.expires_at.isoformat(),

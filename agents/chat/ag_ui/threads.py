@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import cast
 from uuid import UUID, uuid5
 
 from ag_ui import core as ag
@@ -62,9 +63,10 @@ def resume(caller: Caller, conversation_id: UUID, entries: Sequence[ag.ResumeEnt
 def _place_when_suspended(caller: Caller, approvals: Sequence[Approval]) -> Place:
     # Nothing happens in a run between its suspension and the last of the decisions.
     moment = max(approval.decided_at or timezone.now() for approval in approvals)
-    record = read_record(caller, approvals[0].run_id, until=moment)
+    run_id = cast(UUID, approvals[0].run_id)  # only a workflow's approval has none
+    record = read_record(caller, run_id, until=moment)
     asked = sum(approval.created_at <= moment for approval in record.approvals)
-    teller = Teller(Place(approvals[0].run_id, approvals=asked), "")
+    teller = Teller(Place(run_id, approvals=asked), "")
     for _ in teller.catch_up(record.events):
         pass
     if not any(approval in record.pending for approval in approvals):
