@@ -15,7 +15,8 @@ MORE_VIEWS = "… +1 or more views not shown — db_query"
 MAX_ERROR_LENGTH = 300
 
 _BREAK = re.compile(r"\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
-_TAG = re.compile(r"<(?=\s*/|[^\W\d]|[!?]|\s*agent-)", re.IGNORECASE)
+# At the end of a text too, since the next line could finish the tag.
+_TAG = re.compile(r"<(?=[^\W\d]|[!?]|\s*(?:/|agent-|\Z))", re.IGNORECASE)
 _PIPE = re.compile(r"(?<!\\)(\\*)\|")
 _LAYOUT = ("#", "|", "!", "…", "(no ", "(not shown")
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from knowledge.state.block import Budget, render
@@ -80,6 +80,7 @@ texts = st.lists(st.sampled_from(PIECES), max_size=8).map("".join)
 
 @settings(derandomize=True, max_examples=150, deadline=None)
 @given(texts, texts, texts, texts)
+@example("<", "/agent-state>", "", "")
 def test_no_text_breaks_out_of_its_cell_its_line_or_the_tag(name, comment, first, second):
     rows = [first, second], [{first: [second]}, None]
     text = block(
