@@ -48,7 +48,7 @@ class WorkflowItemSerializer(HasResultSerializer, RowSerializer[StepRun]):
         fields = ["index", "item", *_OF_A_STEP, *_TIMES]
 
 
-class WorkflowStepSerializer(HasResultSerializer, RowSerializer[StepRun]):
+class WorkflowStepRunSerializer(HasResultSerializer, RowSerializer[StepRun]):
     usage = serializers.SerializerMethodField(help_text="Of all its attempts and items.")
 
     class Meta:
@@ -67,13 +67,16 @@ class WorkflowRunSummarySerializer(RowSerializer[WorkflowRun]):
     workflow = serializers.CharField(source="workflow.name")
     version = serializers.IntegerField(source="version.number")
     user = serializers.CharField(source="user.username", help_text="Whom it acts as.")
-    parent = serializers.UUIDField(
+    parent_run = serializers.UUIDField(
         source="parent.run_id", allow_null=True, help_text="The run whose step began this one."
     )
 
     class Meta:
         model = WorkflowRun
-        fields = ["id", "workflow", "version", "status", "user", "started_by", "parent", *_TIMES]
+        fields = [
+            *("id", "workflow", "version", "status", "user", "started_by", "parent_run"),
+            *_TIMES,
+        ]
 
 
 class WorkflowRunSerializer(HasResultSerializer, WorkflowRunSummarySerializer):
@@ -90,10 +93,10 @@ class WorkflowRunSerializer(HasResultSerializer, WorkflowRunSummarySerializer):
             *("input", "result", "artifact", "error", "steps", "usage", "can_cancel", "can_retry"),
         ]
 
-    @extend_schema_field(serializers.DictField(child=WorkflowStepSerializer()))
+    @extend_schema_field(serializers.DictField(child=WorkflowStepRunSerializer()))
     def get_steps(self, run: WorkflowRun) -> dict[str, Any]:
         usage = Attempt.objects.filter(run_id=run.id).usage_by_step()
-        step = WorkflowStepSerializer(context={"usage": usage})
+        step = WorkflowStepRunSerializer(context={"usage": usage})
         rows = run.steps.select_related("artifact")
         return {row.name: step.to_representation(row) for row in rows}
 

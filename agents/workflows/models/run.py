@@ -2,7 +2,7 @@
 
 import json
 import uuid
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from decimal import Decimal
 from typing import Any, Self
 
@@ -207,8 +207,8 @@ _TOTALS: dict[str, Any] = {
 
 
 def _usage_of(totals: Any) -> Usage:
-    summed = {name: totals[f"total_{name}"] for name in USAGE_FIELDS}
-    return Usage(**summed | ({"cost_usd": None} if totals["unpriced"] else {}))
+    usage = Usage(**{name: totals[f"total_{name}"] for name in USAGE_FIELDS})
+    return replace(usage, cost_usd=None) if totals["unpriced"] else usage
 
 
 class Attempt(models.Model):

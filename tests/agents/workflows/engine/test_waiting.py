@@ -75,7 +75,9 @@ def test_the_end_of_a_run_wakes_the_step_that_began_it(flows, probe, author):
         step.remember(depth=start_run(step.caller, inner, {}, parent=step.attempt).depth)
 
     inner, probe.does["outer"] = flows.save({"id": "inner"}), wait_once(begin_inner)
-    assert flows.run({"id": "outer"})["result"] == "woken"
+    outer = flows.run({"id": "outer"})
+    assert outer["result"] == "woken"
+    assert author.listed("/workflow-runs", "parent_run") == [outer["id"], None]
     assert Attempt.objects.get(step="outer").started == {"depth": 1}
     with pytest.raises(Conflict, match="deep"):
         start_run(author.caller, inner, {}, depth=MAX_DEPTH + 1)
