@@ -50,9 +50,11 @@ class Secrets(SecretsAdmin):
     when_deleted = "Steps that name it will fail."
 
     form = NamedSecretForm
-    fields = ["name", "value", "origins", "header", "organizations"]
     list_display = ["name", "sent_to", "open_to", "status", "added"]
     search_fields = ["name"]
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return ["name", "value", "origins", "header", "organizations"]
 
     def get_queryset(self, request: HttpRequest) -> Any:
         return super().get_queryset(request).prefetch_related("organizations")
