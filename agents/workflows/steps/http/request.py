@@ -70,10 +70,10 @@ class HttpRequest(Keys):
 
     def filled(self, body: Any, scope: Scope) -> httpx2.Request:
         """`body` is the step's input as it is written."""
-        origin_at(address := templates.render_url(self.url, scope).strip())
-        url = httpx2.URL(address)
+        url = templates.render_url(self.url, scope).strip().partition("#")[0]
         if added := _form_of(templates.render(self.query, scope)):
-            url = url.copy_with(query=b"&".join(filter(None, [url.query, added.encode()])))
+            url += f"{'&' if '?' in url else '?'}{added}"
+        origin_at(url)
         headers = httpx2.Headers(
             {name: templates.render_header(value, scope) for name, value in self.headers.items()}
         )

@@ -82,6 +82,11 @@ def test_a_status_is_final_passing_or_in_doubt(method, status, failure):
     assert failure is not Passing or raised.value.retry_after_seconds == 9
 
 
+def test_a_query_too_long_to_send_is_final():
+    with pytest.raises(Invalid, match="not a valid address"):
+        HttpRequest(url=URL, query={"q": "{{run}}"}).filled(None, {"run": "x" * 70_000})
+
+
 def test_retries_send_one_key_and_a_write_in_doubt_is_not_repeated(admin, service, run_step):
     service.answers += [Response(status_code=503)]
     step = run_step(admin, {"n": 7}, http=f"{service.url}/orders", input={"n": "{{run.n}}"})
