@@ -162,6 +162,7 @@ INSTALLED_APPS = [
     "agents.workflows",
     "agents.runs",
     "agents",
+    "knowledge.catalog",
     "knowledge.state",
     "knowledge.search",
     "knowledge",

@@ -1,0 +1,1 @@
+"""Business data that agents query in a typed language, under a scope."""

@@ -1,0 +1,123 @@
+"""What one person, or an agent acting for them, may reach in one source. Plain data."""
+
+import hashlib
+import json
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any, Literal, Self, TypeVar
+
+from core.accounts.caller import Caller
+from knowledge.catalog.definition import Catalog, Dataset, Edge, Field, SourceSpec
+from knowledge.catalog.definition.fields import nfc
+
+ALL: Literal["*"] = "*"
+Names = Collection[str] | Literal["*"]
+Limit = TypeVar("Limit", int, datetime)
+
+
+@dataclass(frozen=True, slots=True)
+class Budgets:
+    """None is no limit."""
+
+    queries: int | None = None
+    rows: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    source: SourceSpec
+    caller: Caller
+    capabilities: frozenset[str]
+    # Read it through `allowed`.
+    partitions: Mapping[str, frozenset[str] | None]
+    budgets: Budgets = Budgets()
+    expiry: datetime | None = None
+    # An admin's scope rests on no grant.
+    grant_id: int | None = None
+
+    @classmethod
+    def whole(cls, source: SourceSpec, caller: Caller) -> Self:
+        catalog = source.catalog
+        return cls(source, caller, catalog.capabilities, dict.fromkeys(catalog.partitions))
+
+    def narrowed(
+        self,
+        *,
+        capabilities: Names = ALL,
+        partitions: Mapping[str, Names] | None = None,
+        budgets: Budgets | None = None,
+        expiry: datetime | None = None,
+    ) -> Self:
+        """What both this and the arguments allow. Whatever they leave out stays as it is."""
+        kept = dict(self.partitions)
+        for name, values in (partitions or {}).items():
+            if values != ALL and name in kept:
+                wanted, had = frozenset(map(nfc, values)), kept[name]
+                kept[name] = wanted if had is None else wanted & had
+        budgets = budgets or Budgets()
+        return replace(
+            self,
+            capabilities=self.capabilities.intersection(
+                self.capabilities if capabilities == ALL else capabilities
+            ),
+            partitions=kept,
+            budgets=Budgets(
+                _least(self.budgets.queries, budgets.queries),
+                _least(self.budgets.rows, budgets.rows),
+            ),
+            expiry=_least(self.expiry, expiry),
+        )
+
+    @property
+    def catalog(self) -> Catalog:
+        """All of it, hidden parts too. What is shown or named goes through the methods below."""
+        return self.source.catalog
+
+    def allowed(self, partition: str) -> frozenset[str] | None:
+        """The values that a row may have. None lets every row through, and an empty set none."""
+        return self.partitions.get(partition, frozenset())
+
+    def datasets(self) -> list[Dataset]:
+        return [each for each in self.catalog.datasets if each.needs in self.capabilities]
+
+    def dataset(self, name: str) -> Dataset | None:
+        return next((each for each in self.datasets() if each.name == name), None)
+
+    def fields(self, dataset: Dataset) -> list[Field]:
+        return [field for field in dataset.fields if self._has(field.capability)]
+
+    def edges(self, dataset: Dataset) -> list[Edge]:
+        fields = {field.name for field in self.fields(dataset)}
+        return [
+            edge for edge in dataset.edges if edge.field in fields and self.dataset(edge.target)
+        ]
+
+    def may_write(self, dataset: Dataset) -> bool:
+        return dataset.writable and self._has(dataset.needs) and self._has(dataset.write_capability)
+
+    def has_expired(self, now: datetime) -> bool:
+        return self.expiry is not None and now >= self.expiry
+
+    def reach(self) -> dict[str, Any]:
+        """Its capabilities and partitions, as a grant writes them."""
+        return {
+            "capabilities": sorted(self.capabilities),
+            "partitions": {
+                name: ALL if values is None else sorted(values)
+                for name, values in sorted(self.partitions.items())
+            },
+        }
+
+    @property
+    def fingerprint(self) -> str:
+        """The same for any two scopes that see the same rows, whoever holds them."""
+        text = json.dumps([self.source.key, self.reach()])
+        return f"sha256:{hashlib.sha256(text.encode()).hexdigest()}"
+
+    def _has(self, capability: str | None) -> bool:
+        return capability is None or capability in self.capabilities
+
+
+def _least(one: Limit | None, other: Limit | None) -> Limit | None:
+    return min((limit for limit in (one, other) if limit is not None), default=None)

@@ -1,0 +1,1 @@
+"""Saving catalogs, and saying who may read them."""

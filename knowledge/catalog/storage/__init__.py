@@ -1,0 +1,1 @@
+"""Where the rows of a dataset are: in a table here, or in an outside database."""
