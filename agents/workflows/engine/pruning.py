@@ -3,9 +3,11 @@
 from datetime import timedelta
 
 from django.conf import settings
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from agents.runs.models import Approval
+from agents.workflows.approvals import ORIGIN
 from agents.workflows.models.run import Attempt, WorkflowRun
 from core.artifacts.store import collect_unused
 from core.jobs import RunningJob, job_kind
@@ -22,6 +24,7 @@ def prune_runs(job: RunningJob) -> None:
             if run := old.filter(id=run_id).only("id").select_for_update().first():
                 # An error may quote what the run was given, which is what is being forgotten.
                 Attempt.objects.filter(run_id=run_id).update(error=None)
-                Approval.objects.filter(origin_id=run_id).delete()
                 run.delete()
+    asked = Approval.objects.filter(origin_kind=ORIGIN)
+    asked.exclude(Exists(WorkflowRun.objects.filter(id=OuterRef("origin_id")))).delete()
     collect_unused()

@@ -2,7 +2,9 @@ from django.db.models.functions import Now
 
 from agents.runs.models import Approval
 from agents.runs.tasks import expire_approvals
+from agents.workflows.engine.pruning import prune_runs
 from core.accounts.models import AuditEntry
+from core.jobs import enqueue
 from core.jobs.models import Job
 from tests.support.console import submit, words
 
@@ -36,6 +38,14 @@ def test_it_expires_is_asked_again_and_is_withdrawn(studio):
     assert studio.settled(run)["error"]["code"] == "approval_expired"
     studio.order("cancel", studio.order("retry", run))
     assert list(Approval.objects.values_list("status", flat=True)) == ["withdrawn", "expired"]
+
+
+def test_a_question_is_forgotten_with_its_run(studio, admin):
+    kept, gone = (studio.order("cancel", studio.run(ASK, part=part)) for part in "AB")
+    admin.api("DELETE", f"/workflows/{gone['workflow']}")
+    enqueue(prune_runs, None)
+    studio.settled(kept)
+    assert Approval.objects.get().question == "Order A?"
 
 
 def test_a_denial_can_be_a_branch(studio, author):
