@@ -13,6 +13,7 @@ FLOORS = [
     "agents.runs",
     "agents.chat",
     "agents.extractors",
+    "agents.workflows",
     "evals",
     "agentconsole",
 ]

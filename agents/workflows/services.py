@@ -11,6 +11,7 @@ from agents.workflows.document.checks import graph_problems, kind_problems
 from agents.workflows.document.problems import Problem, refuse_any, with_lines
 from agents.workflows.document.reading import Draft, read_draft
 from agents.workflows.document.stored import heading_of, tag_of
+from agents.workflows.kinds import step_kinds
 from agents.workflows.models import Workflow, WorkflowVersion
 from agents.workflows.models.run import UNDER_WAY
 from core.accounts.caller import Caller
@@ -172,4 +173,5 @@ def delete_workflow(caller: Caller, workflow: Workflow) -> None:
         Workflow.objects.select_for_update().filter(pk=workflow.pk).first()
         if workflow.runs.filter(status__in=UNDER_WAY).exists():
             raise Conflict(f"{workflow} has runs under way. Cancel them first.", code="in_use")
+        step_kinds()  # whose modules say what else uses a row
         delete_unused(workflow)

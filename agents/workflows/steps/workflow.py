@@ -15,6 +15,7 @@ from agents.workflows.models.workflow import Workflow
 from agents.workflows.steps.earlier import last_to_start, may_repeat
 from agents.workflows.steps.naming import require_written_out
 from core.errors import Conflict, Invalid, NotFound
+from core.writes import hidden_use
 
 
 class WorkflowKeys(Keys):
@@ -63,6 +64,15 @@ class WorkflowStep(StepKind[WorkflowKeys]):
         if child := _child_of(attempt):
             stop_run(child, "The step that started it has ended.")
             _account_for(attempt, child)
+
+
+@hidden_use
+def _steps_that_start(row: Any) -> str | None:
+    if not isinstance(row, Workflow):
+        return None
+    mentions = Workflow.objects.filter(versions__definition_json__contains=f'"{row.name}"')
+    names = set(mentions.exclude(id=row.id).values_list("name", flat=True))
+    return "another workflow" if row.name in _started_by(names) else None
 
 
 def _started_by(names: set[str]) -> set[str]:

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -104,6 +105,11 @@ def test_a_stored_document_is_the_same_graph():
         ("wait", (), 0),
     ]
     assert blank_input(graph) == {"rows": [], "pause": "", "user": {"age": ""}}
+
+
+def test_the_manuals_example_is_sound():
+    manual = (Path(__file__).parents[3] / "docs/workflows.md").read_text()
+    assert problems_in(manual.split("```yaml\n")[1].split("```")[0]) == []
 
 
 def test_a_document_has_limits():

@@ -89,6 +89,9 @@ def test_its_organization_sees_it_and_only_editors_read_it(
     run = member.api("POST", "/workflows/flow/runs", {"input": {}})
     author.refused(409, "DELETE", "/workflows/flow")
     member.api("POST", f"/workflow-runs/{run['id']}/cancel")
+    admin.api("PUT", "/workflows/outer", {"steps": [{"id": "a", "workflow": "flow"}]})
+    assert "in use by another workflow" in author.refused(409, "DELETE", "/workflows/flow")
+    admin.api("DELETE", "/workflows/outer")
     author.api("DELETE", "/workflows/flow")
     assert not WorkflowVersion.objects.exists()
 
