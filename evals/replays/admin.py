@@ -77,7 +77,7 @@ class ReplayAdmin(ReadOnlyAdmin):
             return None
         if change and before:
             return f"{change / before:+.1%}".replace("-", "\N{MINUS SIGN}")
-        return f"+${money(change)}" if change else "None"
+        return f"+${money(change)}" if change else "0%"
 
     def add_view(self, request: HttpRequest, *args: Any) -> HttpResponse:
         caller = caller_of(request)

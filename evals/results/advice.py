@@ -62,7 +62,7 @@ def _finding(comparison: Comparison) -> str:
         Finding.WORSE: f"{new} falls behind {old} on {worse}, by more than chance would explain.",
         Finding.MIXED: f"{new} beats {old} on {better}, but falls behind on {worse}.",
         Finding.NOISE: f"{new} scores as {old} does, give or take chance."
-        " More cases would show a smaller difference.",
+        " A real difference this small would take more cases to show.",
         Finding.TOO_FEW: f"It takes at least {FEWEST_CASES} cases, scored in both runs, to tell a"
         " difference from chance. Add cases, and compare again.",
     }[comparison.verdict]

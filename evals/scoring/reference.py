@@ -36,7 +36,10 @@ def compared(expected: Expected, outcome: Outcome) -> Verdict | None:
     given = set(numbers_in(outcome.text))
     missing = [f"{number:f}" for number in wanted if number not in given]
     count = len(wanted) - len(missing)
-    reason = f"Built-in judge: the answer has {count} of the reference's {len(wanted)} numbers."
+    found = f"has {count} of the reference's {len(wanted)} numbers"
+    if len(wanted) == 1:
+        found = f"{'has' if count else 'lacks'} the reference's number"
+    reason = f"Built-in judge: the answer {found}."
     if missing := missing[:MOST_NAMED]:
         reason += f" Missing: {', '.join(missing)}."
     return Verdict(score=count / len(wanted), reason=reason, missing=missing)

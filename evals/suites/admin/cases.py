@@ -27,6 +27,7 @@ from evals.suites.files.roles import Role
 from evals.suites.serializers import PREVIEWED
 from providers.tools.listing import usable_names
 
+CASES_PER_PAGE = 20
 MAX_SUGGESTIONS = 30
 
 
@@ -64,14 +65,15 @@ class CasePages(RowsAdmin):
                         services.change_case(caller, case, form.case())
                     else:
                         services.check_case(shape := form.case())
-                        services.add_cases(caller, suite, [shape])
+                        (case,) = services.add_cases(caller, suite, [shape])
             except AppError as error:
                 show_refusal(form, error)
             else:
                 messages.success(request, "The case was saved.")
-                return redirect(
-                    self.url_of(suite, "add_case" if "another" in request.POST else "change")
-                )
+                if "another" in request.POST:
+                    return redirect(self.url_of(suite, "add_case"))
+                earlier = suite.cases.filter(id__lt=case.id).count()
+                return redirect(f"{self.url_of(suite)}?page={earlier // CASES_PER_PAGE + 1}")
         context = {
             "title": "Case" if case else "New case",
             "form": form,

@@ -13,13 +13,11 @@ from evals.datasets.admin import RefreshButton
 from evals.models import Suite
 from evals.results.pages.suite import comparing, over_time
 from evals.running.starting import start_eval
-from evals.suites.admin.cases import CasePages
+from evals.suites.admin.cases import CASES_PER_PAGE, CasePages
 from evals.suites.admin.forms import RunForm, SuiteForm
 from evals.suites.admin.scores import latest_scores, page_of_eval_run
 from evals.suites.reading import matching, with_case_count, with_latest_run
 from evals.suites.services import delete_suite, save_suite
-
-CASES_PER_PAGE = 20
 
 
 @admin.register(Suite)

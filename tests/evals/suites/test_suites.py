@@ -165,3 +165,12 @@ def test_the_editor_keeps_what_it_was_not_asked_to_change(suite, author):
     submit(author, page, role="user", text="Only this", answer="4")
     case = Case.objects.get()
     assert (case.input, case.expected, case.metadata) == ("Only this", {"answer": "4"}, {"n": [1]})
+
+
+def test_the_cases_come_first_only_for_someone_who_is_working_on_them(suite, author):
+    last = author.api("POST", CASES, [{"input": f"Question {n}"} for n in range(21)])["ids"][-1]
+    page = f"/admin/evals/suite/{suite.id}"
+    shown = words(author.browser.get(f"{page}/change/"))
+    assert shown.index("Is it better?") < shown.index("Question 0")
+    shown = words(submit(author, f"{page}/cases/{last}/", role="user", text="Reworded"))
+    assert shown.index("Reworded") < shown.index("Is it better?")
