@@ -32,6 +32,10 @@ def test_each_is_built_on_the_base_and_is_in_the_sidebar():
     assert links - elsewhere == {page.url_of() for page in PAGES}
 
 
+def test_each_passes_the_checks_that_commands_run():
+    assert django_admin.site.check(None) == []
+
+
 def test_members_never_enter(member):
     for path in ["/admin/", *(page.url_of() for page in PAGES)]:
         assert member.browser.get(path).url.startswith("/admin/login/")
