@@ -41,6 +41,8 @@ from evals.running.api import EvalRuns, SuiteRuns
 from evals.suites import api as suites
 from knowledge.api.documents import Documents
 from knowledge.api.folders import Folders
+from knowledge.catalog.sources.api import datasets
+from knowledge.catalog.sources.api.sources import Sources
 from knowledge.search.api import EmbeddingModel, Search
 from knowledge.state.api import Namespaces, StateBudget, StateStatus
 from providers.api import ModelConfigs, Models, Providers
@@ -60,6 +62,7 @@ router.register("connections", Connections)
 router.register("pg-functions", AllowedFunctions)
 router.register("documents", Documents)
 router.register("namespaces", Namespaces)
+router.register("sources", Sources)
 router.register("prompts", Prompts)
 router.register("skills", Skills)
 router.register("agents", Agents)
@@ -85,6 +88,7 @@ nested.register("conversations/(?P<conversation_id>[^/]+)/attachments", Attachme
 urlpatterns = [
     *router.urls,
     *nested.urls,
+    *datasets.urlpatterns,
     *used_by_routes(),
     *links.urlpatterns,
     *notices.urlpatterns,

@@ -55,6 +55,8 @@ UPLOAD_ROUTES = [
     r"/api/v1/documents",
     r"/api/v1/conversations/[^/]+/attachments",
     r"/api/v1/suites/[^/]+/cases(/preview)?",
+    r"/api/v1/sources/[^/]+/(drafts|datasets/[^/]+/rows(/preview)?)",
+    r"/admin/catalog/source/\d+/(upload|preview)/",
     r"/admin/evals/suite/\d+/(import|preview)-cases/",
 ]
 

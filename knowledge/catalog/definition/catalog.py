@@ -1,5 +1,6 @@
 """Datasets, how they join, and the catalog that holds them. `checks` says if they agree."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 from zoneinfo import ZoneInfo
@@ -128,6 +129,9 @@ class Catalog(Part):
 
     def dataset(self, name: str) -> Dataset | None:
         return next((dataset for dataset in self.datasets if dataset.name == name), None)
+
+    def with_datasets(self, more: Iterable[Dataset]) -> "Catalog":
+        return self.model_copy(update={"datasets": (*self.datasets, *more)})
 
     def route(self, dataset: Dataset, path: str) -> Route:
         """Follows `edge.edge.field`. Raises LookupError, which a saved partition never does."""

@@ -3,11 +3,12 @@
 import django.core.validators
 import django.db.models.deletion
 import django.db.models.functions.datetime
-import knowledge.catalog.models.source
 import pgtrigger.compiler
 import pgtrigger.migrations
 from django.conf import settings
 from django.db import migrations, models
+
+import knowledge.catalog.models.source
 
 
 class Migration(migrations.Migration):
@@ -202,7 +203,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddConstraint(
             model_name="grant",
-            constraint=models.UniqueConstraint(fields=("source", "user"), name="one_grant_each"),
+            constraint=models.UniqueConstraint(fields=("source", "user"), name="one_source_grant_each"),
         ),
         pgtrigger.migrations.AddTrigger(
             model_name="grant",

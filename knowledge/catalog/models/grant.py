@@ -39,7 +39,9 @@ class Grant(models.Model):
 
     class Meta:
         ordering = ["id"]
-        constraints = [models.UniqueConstraint(fields=["source", "user"], name="one_grant_each")]
+        constraints = [
+            models.UniqueConstraint(fields=["source", "user"], name="one_source_grant_each")
+        ]
         triggers = [
             audited(
                 "source grant",

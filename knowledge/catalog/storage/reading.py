@@ -55,21 +55,21 @@ def reading(
     source: SourceSpec, dataset: Dataset, *, timeout_seconds: float = TIMEOUT_SECONDS
 ) -> Iterator[psycopg.Cursor[Any]]:
     """A read-only transaction that is always rolled back. It raises psycopg's own errors."""
-    with outside.connected_to(source.id) if dataset.is_outside else _here() as database:
-        with psycopg.Cursor(database) as cursor:
-            # Django's connections leave JSON as text.
-            cursor.adapters.register_loader("jsonb", JsonbLoader)
-            set_json_loads(json.loads, cursor)
-            cursor.execute(
-                "SELECT set_config('transaction_read_only', 'on', true),"
-                " set_config('statement_timeout', %s, true), set_config('TimeZone', %s, true)",
-                [
-                    str(max(1, round(timeout_seconds * 1000))),
-                    # An outside time without a zone is read in the catalog's.
-                    source.catalog.timezone if dataset.is_outside else "UTC",
-                ],
-            )
-            yield cursor
+    opening = outside.connected_to(source.id) if dataset.is_outside else _here()
+    with opening as database, psycopg.Cursor(database) as cursor:
+        # Django's connections leave JSON as text.
+        cursor.adapters.register_loader("jsonb", JsonbLoader)
+        set_json_loads(json.loads, cursor)
+        cursor.execute(
+            "SELECT set_config('transaction_read_only', 'on', true),"
+            " set_config('statement_timeout', %s, true), set_config('TimeZone', %s, true)",
+            [
+                str(max(1, round(timeout_seconds * 1000))),
+                # An outside time without a zone is read in the catalog's.
+                source.catalog.timezone if dataset.is_outside else "UTC",
+            ],
+        )
+        yield cursor
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+"""First drafts of datasets, from a file or from outside tables."""

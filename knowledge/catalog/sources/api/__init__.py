@@ -1,0 +1,1 @@
+"""`/sources`, and what lies below one."""

@@ -1,0 +1,236 @@
+"""Reads a file as rows of a dataset, and finds what is wrong with it. Nothing is stored."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from core.errors import Invalid
+from knowledge.catalog.definition import Catalog, Dataset, Field, Kind
+from knowledge.catalog.definition.fields import NUMERIC
+from knowledge.catalog.definition.values import BadValue, to_json
+from knowledge.catalog.uploads import dates, numbers
+from knowledge.catalog.uploads.cells import Ambiguous, CellReader
+from knowledge.catalog.uploads.sheets import Sheet, folded, sheets_of
+from knowledge.readers.source import Source
+
+MAX_PROBLEMS = 100
+SAMPLE_ROWS = 10
+MARKS = {"point": ".", "comma": ","}
+_DATED = (Kind.DATE, Kind.TIMESTAMP, Kind.PERIOD)
+_COPY_ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
+
+
+@dataclass(frozen=True, slots=True)
+class FileOptions:
+    """What a person says of a file that could be read in two ways."""
+
+    sheet: str = ""
+    date_order: str = ""
+    decimal_mark: str = ""
+    timezone: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class CellProblem:
+    row: int | None
+    column: str | None
+    value: str | None
+    message: str
+
+    def __str__(self) -> str:
+        place = [self.row and f"Row {self.row}", self.column and f"column “{self.column}”"]
+        where = ", ".join(filter(None, [*place, self.value and f"“{self.value}”"]))
+        return f"{where}: {self.message}" if where else self.message
+
+
+@dataclass(frozen=True, slots=True)
+class FileColumn:
+    heading: str
+    field: str | None = None
+    kind: str | None = None
+
+
+@dataclass
+class Reading:
+    sheet: str
+    sheets: list[str]
+    rows: int
+    columns: list[FileColumn]
+    notes: list[str]
+    sample: list[dict[str, Any]] = field(default_factory=list)
+    problems: list[CellProblem] = field(default_factory=list)  # the first MAX_PROBLEMS
+    problem_count: int = 0
+    row_of_key: dict[str, int] = field(default_factory=dict)
+    lines: bytes = b""  # for COPY
+
+    def fault(self, row: int | None, column: str | None, value: str | None, message: str) -> None:
+        self.problem_count += 1
+        if self.problem_count <= MAX_PROBLEMS:
+            self.problems.append(CellProblem(row, column, value and value[:80], message))
+
+    def heading_of(self, name: str) -> str:
+        return next(column.heading for column in self.columns if column.field == name)
+
+
+def read_rows(file: Source, catalog: Catalog, dataset: Dataset, options: FileOptions) -> Reading:
+    sheets = [_under_its_header(sheet, dataset) for sheet in sheets_of(file)]
+    sheet = _chosen(sheets, dataset, options.sheet)
+    header = sheet.table.header
+    places = _places(header, dataset)
+    columns = [FileColumn(heading or f"column {at + 1}") for at, heading in enumerate(header)]
+    for each in dataset.fields:
+        if (at := places.get(each.name)) is not None:
+            columns[at] = FileColumn(columns[at].heading, each.name, each.kind.value)
+    names = [each.table.sheet for each in sheets if each.table.sheet]
+    reading = Reading(sheet.table.sheet, names, len(sheet.table.rows), columns, [*sheet.notes])
+    _check_columns(reading, dataset)
+    if not reading.problems:
+        zoned = catalog.model_copy(update={"timezone": options.timezone or catalog.timezone})
+        readers = _readers(sheet, dataset, places, zoned, options)
+        _convert(reading, sheet, catalog, dataset, readers)
+    return reading
+
+
+def _places(header: Sequence[str], dataset: Dataset) -> dict[str, int]:
+    """Each field's column. An exact heading goes before one that is spelled otherwise."""
+    places: dict[str, int] = {}
+    for spell in (str, folded):
+        free = [(spell(heading), at) for at, heading in enumerate(header)]
+        for each in dataset.fields:
+            names = {spell(name) for name in (each.column, each.name) if name} - {""}
+            found = (at for heading, at in free if heading in names and at not in places.values())
+            if each.name not in places and (at := next(found, None)) is not None:
+                places[each.name] = at
+    return places
+
+
+def _under_its_header(sheet: Sheet, dataset: Dataset) -> Sheet:
+    """The fields' names find a header that a wide title hid."""
+    table = sheet.table
+    if not _places(table.header, dataset):
+        for at, row in enumerate(table.rows[:20]):
+            if len(_places(row, dataset)) > len(dataset.fields) / 2:
+                rows = [each + [""] * (len(row) - len(each)) for each in table.rows[at + 1 :]]
+                below = replace(table, rows=rows, row_numbers=table.row_numbers[at + 1 :])
+                return replace(sheet, table=replace(below, header=row))
+    return sheet
+
+
+def _chosen(sheets: list[Sheet], dataset: Dataset, name: str) -> Sheet:
+    def fit(sheet: Sheet) -> tuple[int, bool]:
+        table = sheet.table
+        return len(_places(table.header, dataset)), folded(table.sheet) == folded(dataset.name)
+
+    if name:
+        found = [sheet for sheet in sheets if sheet.table.sheet == name]
+    else:
+        best = max(map(fit, sheets))
+        found = [sheet for sheet in sheets if fit(sheet) == best]
+    if len(found) != 1:
+        names = _quoted(sheet.table.sheet for sheet in found or sheets if sheet.table.sheet)
+        raise WhichSheet(names, [sheet.table.sheet for sheet in sheets])
+    return found[0]
+
+
+class WhichSheet(Invalid):
+    def __init__(self, names: str, sheets: list[str]) -> None:
+        message = f"Say which sheet to read: {names}." if names else "The file has no sheets."
+        super().__init__(message, field="sheet")
+        self.names, self.sheets = names, sheets
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return WhichSheet, (self.names, self.sheets)
+
+
+def _check_columns(reading: Reading, dataset: Dataset) -> None:
+    found = {column.field for column in reading.columns}
+    missing = [each for each in dataset.fields if each.name not in found]
+    spare = [column.heading for column in reading.columns if not column.field]
+    needed = [each.name for each in missing if each.required or each == dataset.key_field]
+    taken = {column.heading for column in reading.columns if column.field}
+    if twice := taken.intersection(spare):
+        reading.fault(None, None, None, f"Two columns are headed {_quoted(twice)}.")
+    elif needed or (missing and spare):  # a heading may be misspelled
+        lacks = f"The file has no column for {_quoted(each.name for each in missing)}"
+        has = f", and no field takes {_quoted(spare)}. Rename or remove those" if spare else ""
+        reading.fault(None, None, None, f"{lacks}{has}.")
+    elif missing:
+        reading.notes.append(f"Left empty, with no column: {_quoted(f.name for f in missing)}.")
+    elif spare:
+        reading.notes.append(f"Left out, with no field: {_quoted(spare)}.")
+    if not reading.rows:
+        reading.fault(None, None, None, "The file has no rows below its header.")
+
+
+def _readers(
+    sheet: Sheet, dataset: Dataset, places: dict[str, int], catalog: Catalog, options: FileOptions
+) -> list[tuple[int | None, CellReader]]:
+    def habits(kinds: Iterable[Kind], shown_by: Callable[[list[str]], str | None]) -> Any:
+        """What each column shows, or else what all the others agree on."""
+        fields = [each for each in dataset.fields if each.kind in kinds and each.name in places]
+        own = {each.name: shown_by(sheet.column(places[each.name])) for each in fields}
+        shared = set(filter(None, own.values()))
+        agreed = shared.pop() if len(shared) == 1 else None
+        return {name: habit or agreed for name, habit in own.items()}
+
+    def mark_of(cells: list[str]) -> str | None:
+        return numbers.mark_shown_by(cells) or ("." if sheet.is_typed else None)
+
+    orders, marks = habits(_DATED, dates.order_shown_by), habits(NUMERIC, mark_of)
+
+    def reader_of(each: Field) -> CellReader:
+        order = options.date_order or orders.get(each.name)
+        mark = None if sheet.is_typed else MARKS.get(options.decimal_mark)
+        return CellReader(each, catalog.zone, order, mark or marks.get(each.name), sheet.is_typed)
+
+    return [(places.get(each.name), reader_of(each)) for each in dataset.fields]
+
+
+def _convert(
+    reading: Reading,
+    sheet: Sheet,
+    catalog: Catalog,
+    dataset: Dataset,
+    readers: list[tuple[int | None, CellReader]],
+) -> None:
+    table, key, lines = sheet.table, dataset.key_field, []
+    ambiguous: set[int] = set()
+    for number, row in zip(table.row_numbers, table.rows, strict=True):
+        if len(row) > len(table.header):
+            reason = "It has more cells than the header. A separator in a value needs quotes."
+            reading.fault(number, None, None, reason)
+            continue
+        values = []
+        for at, reader in readers:
+            value, each = None, reader.field
+            try:
+                value = None if at is None else reader.read(row[at])
+                if value is None and (each.required or each is key):
+                    raise BadValue("It is empty, and needs a value.")
+                if each is key and (first := reading.row_of_key.setdefault(value, number)) < number:
+                    raise BadValue(f"Row {first} has the same {each.name}.")
+            except BadValue as error:
+                assert at is not None
+                if not (isinstance(error, Ambiguous) and at in ambiguous):
+                    reading.fault(number, reading.columns[at].heading, row[at], str(error))
+                if isinstance(error, Ambiguous):
+                    ambiguous.add(at)
+            values.append(value)
+        if len(reading.sample) < SAMPLE_ROWS:
+            pairs = zip(dataset.fields, values, strict=True)
+            reading.sample.append({f.name: to_json(f, value, catalog) for f, value in pairs})
+        if not reading.problems:
+            lines.append("\t".join(map(_for_copy, values)) + "\n")
+    reading.lines = b"" if reading.problems else "".join(lines).encode()
+
+
+def _for_copy(value: Any) -> str:
+    if value is None:
+        return "\\N"
+    return (json.dumps(value) if isinstance(value, list) else str(value)).translate(_COPY_ESCAPES)
+
+
+def _quoted(names: Iterable[str]) -> str:
+    listed = [f"“{name[:60]}”" for name in names]
+    return ", ".join(listed[:20]) + (", …" if len(listed) > 20 else "")
