@@ -203,7 +203,9 @@ class Migration(migrations.Migration):
         ),
         migrations.AddConstraint(
             model_name="grant",
-            constraint=models.UniqueConstraint(fields=("source", "user"), name="one_source_grant_each"),
+            constraint=models.UniqueConstraint(
+                fields=("source", "user"), name="one_source_grant_each"
+            ),
         ),
         pgtrigger.migrations.AddTrigger(
             model_name="grant",
