@@ -3,12 +3,13 @@
 import json
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from django.core.exceptions import ValidationError
 
 from agents.workflows.document.checks import graph_problems, kind_problems
-from agents.workflows.document.problems import Problem, refuse_any, with_lines
+from agents.workflows.document.problems import MAX_PROBLEMS, Problem, refuse_any, with_lines
 from agents.workflows.document.reading import Draft, read_draft
 from agents.workflows.document.stored import heading_of, tag_of
 from agents.workflows.kinds import step_kinds
@@ -43,7 +44,7 @@ class Change:
 
     def own_problems(self) -> list[Problem]:
         """All but those of what its steps name."""
-        problems = [*self.draft.problems, *graph_problems(self.draft)]
+        problems = [*self.draft.problems, *islice(graph_problems(self.draft), MAX_PROBLEMS)]
         try:
             self._take_heading()
         except Conflict:
@@ -55,7 +56,9 @@ class Change:
 
     def kind_problems(self) -> list[Problem]:
         name, organization_id = self.workflow.name, self.workflow.organization_id
-        return list(kind_problems(self.draft, self.caller, name, organization_id))
+        return list(
+            islice(kind_problems(self.draft, self.caller, name, organization_id), MAX_PROBLEMS)
+        )
 
     def problems(self) -> list[Problem]:
         found = self.own_problems()

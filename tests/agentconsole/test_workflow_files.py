@@ -21,7 +21,8 @@ def reword(path, old, new):
 
 
 def test_workflows_and_agents_name_each_other_in_one_push_and_go_round(world):
-    Path("desk.yaml").write_text(f"description: One.\nmodel: {world.model()}\n")
+    chained = "properties: {n: {type: integer}}\nchained_action: {kind: workflow, target: a}\n"
+    Path("desk.yaml").write_text(f"description: One.\nmodel: {world.model()}\n{chained}")
     Path("a.workflow.yaml").write_text("steps:\n  - {id: inner, workflow: b}\n")
     Path("b.yaml").write_text("steps:\n  - id: ask\n    input: Hello\n    agent: dsek\n")
     assert "b.yaml:4: steps[0].agent: " in agent("push", ".", exits=2)

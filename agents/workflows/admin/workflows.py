@@ -1,5 +1,6 @@
 """The list of workflows, and each one's editor and history."""
 
+from inspect import isclass
 from typing import Any
 
 from django.contrib import admin, messages
@@ -20,7 +21,7 @@ from agents.workflows.admin.forms import (
 from agents.workflows.document.graph import COMMON_KEYS
 from agents.workflows.document.stored import source_of, tag_of
 from agents.workflows.engine.starting import start_run
-from agents.workflows.kinds import step_kinds
+from agents.workflows.kinds import Keys, step_kinds
 from agents.workflows.models import Workflow, WorkflowVersion
 from agents.workflows.services import delete_workflow, give_workflow, save_workflow
 from core.console import RowsAdmin, caller_of, moment, row_view
@@ -134,7 +135,7 @@ class WorkflowAdmin(RowsAdmin):
     def _page(self, request: HttpRequest, workflow: Workflow | None, **given: Any) -> HttpResponse:
         context: dict[str, Any] = {
             "common_keys": COMMON_KEYS,
-            "kinds": [(name, list(kind.keys.model_fields)) for name, kind in step_kinds().items()],
+            "kinds": [(name, _keys_of(kind.keys)) for name, kind in step_kinds().items()],
         }
         if workflow:
             context |= {
@@ -149,6 +150,15 @@ class WorkflowAdmin(RowsAdmin):
             editor = EditorForm(initial={"source": first_document(caller_of(request))})
             context |= {"editor": editor, "title": "New workflow", "save_url": request.path}
         return self.page(request, "workflows/editor/workflow.html", workflow, **context | given)
+
+
+def _keys_of(shape: type[Keys]) -> list[str]:
+    return [
+        f"{name}: {{{', '.join(_keys_of(inner))}}}"
+        if isclass(inner := field.annotation) and issubclass(inner, Keys)
+        else name
+        for name, field in shape.model_fields.items()
+    ]
 
 
 def _version_asked(request: HttpRequest, workflow: Workflow) -> WorkflowVersion | None:

@@ -144,6 +144,6 @@ def _unreadable(error: Invalid, source: Written) -> Problem:
         return Problem(error.field or "", message)
     line, message = int(found[1]), message.replace(found[0], "")
     text = b"".join(source.source.splitlines()[line - 1 : line]).decode(errors="replace")
-    if _UNQUOTED_TEMPLATE.search(text):
+    if _UNQUOTED_TEMPLATE.search(text[:1000]):
         message += " Put quotation marks around a value that holds {{."
     return Problem(error.field or "", message, line)

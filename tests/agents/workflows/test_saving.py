@@ -103,6 +103,7 @@ def test_the_editor_loses_neither_what_was_typed_nor_anothers_edit(author):
     page = submit(author, add, source=TEXT.replace("\n", "\r\n"))
     path, opened = page.request["PATH_INFO"], page.context["editor"].initial
     assert opened["source"] == TEXT and "<b>pause" not in page.text
+    assert "http: {url, method" in words(page)
     assert "already exists" in words(submit(author, add, source=TEXT))
 
     organization = author.user.organizations.get().name
@@ -125,3 +126,4 @@ def test_the_editor_loses_neither_what_was_typed_nor_anothers_edit(author):
     for input in ('{"n": 1}', '{"n": 1}', '{"n": 2}'):
         assert "/workflowrun/" in author.browser.post(start, {"input": input, "key": key}).url
     assert sorted(run.input["n"] for run in WorkflowRun.objects.all()) == [1, 2]
+    assert "runs under way" in words(submit(author, path.replace("change", "delete"), post="yes"))

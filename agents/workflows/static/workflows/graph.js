@@ -34,7 +34,7 @@ function stepOf({ node, x, y }, status, note, onSelect) {
     { class: "graph-step", transform: `translate(${x - BOX.width / 2} ${y})`, "data-step": node.id, "data-status": status },
     svg("title", {}, node.needs.length ? `${told}. After ${node.needs.join(", ")}` : told),
     svg("rect", { ...BOX, rx: 8 }),
-    svg("text", { class: "graph-id", x: PADDING, y: 22 }, cut(node.id, 20 - Math.min(10, Math.ceil(corner.length * 0.8)))),
+    svg("text", { class: "graph-id", x: PADDING, y: 22 }, cut(node.id, 19 - Math.min(10, corner.length))),
     svg("text", { class: "graph-corner", x: BOX.width - PADDING, y: 22 }, cut(corner, 12)),
     svg("text", { class: "graph-does", x: PADDING, y: 41 }, cut(does, 27)),
   );
