@@ -59,6 +59,7 @@ class NamespaceAdmin(RowsAdmin):
     when_deleted = "Its tables and views are dropped, with all their rows."
     row_views = ("export", "reset")
 
+    actions = None  # if deleting several failed halfway, no rollback would bring the tables back
     form = NamespaceForm
     change_form_template = "state/namespace.html"
     list_before_template = "state/installation.html"
