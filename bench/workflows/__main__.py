@@ -9,7 +9,7 @@ from typing import Any
 
 from bench.processes import cpu_seconds
 from bench.product import Product
-from bench.report import machine, progress, table
+from bench.report import machine, progress, spread, table
 
 FEW, MANY, CHAINED = 100, 1000, 50
 MOST_RATIO, MOST_GAP_MS = 13, 100
@@ -43,10 +43,10 @@ def fan_out(product: Product, items: int) -> tuple[float, float]:
     return seconds_between(run["started_at"], run["finished_at"]), cpu_seconds(pids) - before
 
 
-def gaps_ms(product: Product) -> list[float]:
-    """From the end of one step to the end of the next."""
-    ends = [step["finished_at"] for step in finished_run(product, "chain", {})["steps"].values()]
-    return [1000 * seconds_between(*pair) for pair in pairwise(ends)]
+def chain_ms(product: Product, until: str) -> list[float]:
+    """From the end of each step to the next one's `started_at` or `finished_at`."""
+    attempts = product.api("GET", "/workflow-attempts?workflow=chain")["results"][::-1]
+    return [1000 * seconds_between(a["finished_at"], b[until]) for a, b in pairwise(attempts)]
 
 
 def main() -> int:
@@ -55,20 +55,22 @@ def main() -> int:
         product.api("PUT", "/workflows/fan", {"steps": FAN})
         product.api("PUT", "/workflows/chain", {"steps": CHAIN})
         fan_out(product, 20)  # to warm up
-        few, many, gaps = fan_out(product, FEW), fan_out(product, MANY), gaps_ms(product)
+        finished_run(product, "chain", {})
+        gaps, rounds = chain_ms(product, "started_at"), chain_ms(product, "finished_at")
+        few, many = fan_out(product, FEW), fan_out(product, MANY)
     ratios = [of_many / of_few for of_few, of_many in zip(few, many, strict=True)]
     rows = [
         [name, *(f"{figure:.1f}" for figure in figures)]
         for name, *figures in zip(["Time, s", "CPU, s"], few, many, ratios, strict=True)
     ]
-    median = statistics.median(gaps)
+    chained = [["To the start of the next", spread(gaps)], ["To its end", spread(rounds)]]
     print(
         table(["", f"{FEW} items", f"{MANY:,} items", "Ratio"], rows),
-        f"From one step to the next: {median:.0f} ms at the median, {max(gaps):.0f} ms at most.",
+        table(["From the end of a step", "ms"], chained),
         machine(),
         sep="\n\n",
     )
-    return int(ratios[1] > MOST_RATIO or median > MOST_GAP_MS)
+    return int(ratios[1] > MOST_RATIO or statistics.median(gaps) > MOST_GAP_MS)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ def locked_run(run_id: UUID) -> WorkflowRun | None:
 
 def advance(run: WorkflowRun) -> None:
     """Starts or skips each step whose needs have ended, and ends the run after the last."""
-    rows = {row.name: row for row in run.steps.defer("input")}
+    rows = {row.name: row for row in run.steps.defer("input", "result_json")}
     steps = list(run.version.graph.steps.values())
     while ready := [step for step in steps if _is_ready(step, rows)]:
         for step in ready:
