@@ -85,7 +85,9 @@ class WorkflowRunAdmin(ReadOnlyAdmin):
         nodes = nodes_of(run.version.graph)
         if not is_editor:  # a label quotes the document
             nodes = [node | {"label": ""} for node in nodes]
-        labels = {node["id"]: f"{node['kind']} {node['label']}" for node in nodes}
+        labels = {
+            node["id"]: " · ".join(filter(None, [node["kind"], node["label"]])) for node in nodes
+        }
         spent = Attempt.objects.filter(run_id=run.id).usage_by_step()
         steps = show_steps(caller, list(run.steps.select_related("artifact")), labels, spent)
         usage = sum(spent.values(), Usage())

@@ -2,6 +2,7 @@
 // Each child of the container has an id. One with `data-kept` is drawn by a script, and stays.
 
 export async function keepLive(container, { pauseMs, onShown = () => {} }) {
+  let offered = openIn(container);
   while ("going" in container.dataset) {
     await new Promise((resolve) => setTimeout(resolve, pauseMs));
     if (document.hidden) continue;
@@ -10,15 +11,27 @@ export async function keepLive(container, { pauseMs, onShown = () => {} }) {
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     const fresh = page.getElementById(container.id);
     if (!fresh) break; // deleted, or signed out
+    offered = keepFolds(container, fresh, offered);
     show(container, fresh);
     onShown();
   }
 }
 
-function show(container, fresh) {
+// A fold stays as its reader left it, unless the server opens it only now.
+function keepFolds(container, fresh, offeredBefore) {
+  const offered = openIn(fresh);
   for (const { id, open } of container.querySelectorAll("details[id]")) {
-    fresh.ownerDocument.getElementById(id)?.toggleAttribute("open", open);
+    const isNews = offered.has(id) && !offeredBefore.has(id);
+    fresh.ownerDocument.getElementById(id)?.toggleAttribute("open", open || isNews);
   }
+  return offered;
+}
+
+function openIn(container) {
+  return new Set([...container.querySelectorAll("details[open]")].map(({ id }) => id));
+}
+
+function show(container, fresh) {
   const pairs = [...fresh.children].map((part) => [document.getElementById(part.id), part]);
   if (!("going" in fresh.dataset)) {
     delete container.dataset.going;
