@@ -41,6 +41,7 @@ from evals.running.api import EvalRuns, SuiteRuns
 from evals.suites import api as suites
 from knowledge.api.documents import Documents
 from knowledge.api.folders import Folders
+from knowledge.catalog.operations import api as operations
 from knowledge.catalog.sources.api import datasets
 from knowledge.catalog.sources.api.sources import Sources
 from knowledge.search.api import EmbeddingModel, Search
@@ -102,6 +103,7 @@ urlpatterns = [
     *run_cases.urlpatterns,
     *workflows.urlpatterns,
     *workflow_runs.urlpatterns,
+    *operations.urlpatterns,
     path("suites/<str:name>/runs", SuiteRuns.as_view({"get": "list", "post": "create"})),
     path("suites/<str:name>/document", SuiteDocuments.as_view({"get": "document"})),
     path("suites/<str:name>/refresh", SuiteDataset.as_view({"post": "refresh"})),

@@ -2,13 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Literal, Self, TypeVar
+from uuid import UUID
 
 from core.accounts.caller import Caller
-from knowledge.catalog.definition import Catalog, Dataset, Edge, Field, SourceSpec
+from knowledge.catalog.definition import Catalog, Dataset, Edge, EmbeddingSpec, Field, SourceSpec
 from knowledge.catalog.definition.fields import nfc
 
 ALL: Literal["*"] = "*"
@@ -25,6 +26,19 @@ class Budgets:
 
 
 @dataclass(frozen=True, slots=True)
+class Use:
+    """Where a scope is being used. The query log records it."""
+
+    via: str = "api"
+    agent: str = ""
+    run_id: UUID | None = None
+    is_rehearsal: bool = False  # an eval or a replay, which writes nothing
+    is_budgeted: bool = False  # a person who asks by themselves has no budget
+    # Told of a query before it runs, and of its rows before they are given. It raises to refuse.
+    spend: Callable[[int, int], None] = lambda queries, rows: None
+
+
+@dataclass(frozen=True, slots=True)
 class Scope:
     source: SourceSpec
     caller: Caller
@@ -35,6 +49,7 @@ class Scope:
     expiry: datetime | None = None
     # An admin's scope rests on no grant.
     grant_id: int | None = None
+    use: Use = Use()
 
     @classmethod
     def whole(cls, source: SourceSpec, caller: Caller) -> Self:
@@ -93,6 +108,11 @@ class Scope:
             edge for edge in dataset.edges if edge.field in fields and self.dataset(edge.target)
         ]
 
+    def embeddings(self, dataset: Dataset) -> list[EmbeddingSpec]:
+        """A search over a hidden field would tell what it holds."""
+        visible = {field.name for field in self.fields(dataset)}
+        return [spec for spec in dataset.embeddings if visible.issuperset(spec.fields)]
+
     def may_write(self, dataset: Dataset) -> bool:
         return dataset.writable and self._has(dataset.needs) and self._has(dataset.write_capability)
 
@@ -108,6 +128,12 @@ class Scope:
                 for name, values in sorted(self.partitions.items())
             },
         }
+
+    def visible_reach(self) -> dict[str, Any]:
+        """The same, without the partitions that only hidden datasets have."""
+        reach, known = self.reach(), {name for each in self.datasets() for name in each.partitions}
+        shown = {name: values for name, values in reach["partitions"].items() if name in known}
+        return reach | {"partitions": shown}
 
     @property
     def fingerprint(self) -> str:

@@ -1,0 +1,133 @@
+"""The rows that a plan reads, as SQL: its joins, its scope, its defaults and its `where`.
+
+A test may come out NULL, which every clause takes as false. Only `not` has to allow for that.
+"""
+
+from collections.abc import Callable, Iterable
+from itertools import count
+from typing import Any
+
+from psycopg.sql import SQL, Composable, Identifier, Placeholder
+
+from knowledge.catalog.definition import Dataset, Edge, Kind
+from knowledge.catalog.query.periods import first_day_from
+from knowledge.catalog.query.plan import Column, Comparison, Condition, Guard, Limit, Plan, Relative
+from knowledge.catalog.storage.tables import Table, sql_type
+
+ROOT = "t"  # the alias of the plan's own dataset
+
+Reader = Callable[[Column], Composable]
+
+_TESTS = {
+    "eq": "{} = {}",
+    "ne": "{} IS DISTINCT FROM {}",
+    "lt": "{} < {}",
+    "lte": "{} <= {}",
+    "gt": "{} > {}",
+    "gte": "{} >= {}",
+    "contains": "strpos({}, {}) > 0",
+    "startsWith": "starts_with({}, {})",
+    "in": "{} = ANY({}[])",
+    "notIn": "({} = ANY({}[])) IS NOT TRUE",
+    "isNull": "{} IS NULL",
+    "isNotNull": "{} IS NOT NULL",
+}
+
+
+class Rows:
+    """Gives `FROM {tables()} WHERE {where()}`. No value is in the text: all are in `params`."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.params: dict[str, Any] = {}
+        self._numbers = count()
+        self._aliases = {join.edges: f"j{n}" for n, join in enumerate(plan.joins)} | {(): ROOT}
+        self._datasets = {join.edges: join.guard.dataset for join in plan.joins}
+        self._datasets[()] = plan.dataset
+
+    def bind(self, value: Any, type_name: SQL) -> Composable:
+        self.params[name := f"p{len(self.params)}"] = value
+        return SQL("{}::{}").format(Placeholder(name), type_name)
+
+    def table(self, dataset: Dataset) -> Table:
+        return Table(self.plan.source, dataset)
+
+    def column(self, column: Column) -> Composable:
+        table = self.table(self._datasets[column.edges])
+        return table.column(column.field, self._aliases[column.edges])
+
+    def tables(self) -> Composable:
+        """Where an edge leads to a row that may not be read, its fields are null."""
+        parts = [self._aliased(self.plan.dataset, ROOT)]
+        for join in self.plan.joins:
+            start, target, alias = join.edges[:-1], join.guard.dataset, self._aliases[join.edges]
+            link = self._link(self._datasets[start], self._aliases[start], join.edge, target, alias)
+            on = _all([link, *self._guard(join.guard, alias)])
+            parts.append(SQL("LEFT JOIN {} ON {}").format(self._aliased(target, alias), on))
+        return SQL(" ").join(parts)
+
+    def where(self) -> Composable:
+        asked = [self.condition(self.plan.where, self.column)] if self.plan.where else []
+        return _all([*self._guard(self.plan.guard, ROOT), *asked])
+
+    def condition(self, condition: Condition, read: Reader) -> Composable:
+        if isinstance(condition, Comparison):
+            return self._comparison(condition, read(condition.column))
+        if isinstance(condition, Relative):
+            return self._relative(condition, read(condition.column))
+        items = [self.condition(item, read) for item in condition.items]
+        if condition.kind == "not":
+            return SQL("({}) IS NOT TRUE").format(*items)
+        return _all(items) if condition.kind == "and" else _joined(" OR ", items)
+
+    def _comparison(self, test: Comparison, column: Composable) -> Composable:
+        field = test.column.field
+        if not test.values and test.op not in ("in", "notIn"):
+            return SQL(_TESTS[test.op]).format(column)
+        if field.kind is Kind.TEXT_LIST:
+            return SQL("{} ? {}").format(column, self.bind(test.values[0], SQL("text")))
+        value = list(test.values) if test.op in ("in", "notIn") else test.values[0]
+        return SQL(_TESTS[test.op]).format(column, self.bind(value, sql_type(field)))
+
+    def _relative(self, test: Relative, column: Composable) -> Composable:
+        field = test.column.field
+        ends: list[Any] = [test.start, test.end]
+        if field.kind is not Kind.TIMESTAMP:
+            ends = [first_day_from(end, self.plan.source.catalog) for end in ends]
+        start, end = (self.bind(each, sql_type(field)) for each in ends)
+        return SQL("{0} >= {1} AND {0} < {2}").format(column, start, end)
+
+    def _guard(self, guard: Guard, alias: str) -> list[Composable]:
+        table = self.table(guard.dataset)
+        return [
+            *(self._limit(limit, guard.dataset, alias) for limit in guard.limits),
+            *(self._comparison(e, table.column(e.column.field, alias)) for e in guard.defaults),
+        ]
+
+    def _limit(self, limit: Limit, dataset: Dataset, alias: str, hop: int = 0) -> Composable:
+        """It follows edges by itself, since the rows that decide it need not be readable."""
+        if hop == len(limit.route.hops):
+            column = self.table(dataset).column(limit.route.field, alias)
+            return SQL(_TESTS["in"]).format(column, self.bind(list(limit.values), SQL("text")))
+        (edge, target), inner = limit.route.hops[hop], f"s{next(self._numbers)}"
+        return SQL("EXISTS (SELECT FROM {} WHERE {} AND {})").format(
+            self._aliased(target, inner),
+            self._link(dataset, alias, edge, target, inner),
+            self._limit(limit, target, inner, hop + 1),
+        )
+
+    def _link(self, start: Dataset, alias: str, edge: Edge, target: Dataset, to: str) -> Composable:
+        field = self.plan.source.catalog.route(start, edge.field).field
+        pointing = self.table(start).column(field, alias)
+        return SQL("{} = {}").format(self.table(target).key(to), pointing)
+
+    def _aliased(self, dataset: Dataset, alias: str) -> Composable:
+        return SQL("{} AS {}").format(self.table(dataset).name, Identifier(alias))
+
+
+def _all(tests: list[Composable]) -> Composable:
+    return _joined(" AND ", tests) if tests else SQL("TRUE")
+
+
+def _joined(word: str, tests: Iterable[Composable]) -> Composable:
+    return SQL(word).join(SQL("({})").format(test) for test in tests)
