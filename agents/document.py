@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from agents.models import Agent, Category, ToolBinding
 from core.money import money
+from knowledge.catalog.sources.grants import CatalogNames
 
 Json = dict[str, Any]
 
@@ -90,6 +91,20 @@ class StateKeys(Keys):
     approve: bool | None = Field(None, description="Whether writes wait for approval.")
 
 
+class CatalogKeys(Keys):
+    """It narrows what the agent's caller may read, and never widens it."""
+
+    source: str | None = None
+    capabilities: CatalogNames | None = Field(None, description='A list, or "*" for all.')
+    partitions: dict[str, CatalogNames] | None = Field(
+        None, description="Replaced whole. One that is left out is not narrowed."
+    )
+    queries: int | None = Field(None, description="For one run, with its sub-agents.")
+    rows: int | None = Field(None, description="For one run, with its sub-agents.")
+    minutes: int | None = Field(None, description="From the start of a run until it expires.")
+    writes: Literal["allow", "approve", "deny"] | None = None
+
+
 class LimitsKeys(Keys):
     steps: int | None = Field(None, description="Bounds both rounds and tool calls.")
     depth: int | None = Field(None, description="How many levels of sub-agents may run below it.")
@@ -111,6 +126,7 @@ class AgentKeys(Keys):
     context_policy: ContextPolicyKeys = ContextPolicyKeys()
     memory: MemoryKeys | None = Field(None, description="Null: it keeps no memories.")
     state: StateKeys | None = Field(None, description="Null: it has no SQL state.")
+    catalog: CatalogKeys | None = Field(None, description="Null: it queries no source.")
     limits: LimitsKeys = LimitsKeys()
     visibility: Literal["private", "org", "public"] = "private"
     organization: str | None = None
@@ -161,6 +177,7 @@ def shared_keys_of(agent: Agent) -> Json:
         },
         "memory": None if agent.memory_top_k is None else {"top_k": agent.memory_top_k},
         "state": _state_of(agent),
+        "catalog": _catalog_of(agent),
         "limits": {
             "steps": agent.limit_steps,
             "depth": agent.limit_depth,
@@ -193,6 +210,13 @@ def _state_of(agent: Agent) -> Json | None:
         return None
     keys = {key: getattr(agent, f"state_{key}") for key in StateKeys.model_fields}
     return keys | {"namespace": agent.state_namespace.name}
+
+
+def _catalog_of(agent: Agent) -> Json | None:
+    if agent.catalog_source is None:
+        return None
+    keys = {key: getattr(agent, f"catalog_{key}") for key in CatalogKeys.model_fields}
+    return keys | {"source": agent.catalog_source.name}
 
 
 def _extracts_of(agent: Agent) -> Json | None:

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Json
 from providers.calls import DEFAULT_MAX_TOKENS
 
 WITHHELD_SKILL = "[You may not read this skill.]"
+CATALOG_QUERIES, CATALOG_ROWS = 40, 50_000
 
 
 class Frozen(BaseModel):
@@ -100,6 +101,17 @@ class StateSpec(Frozen):
     approve: bool = False
 
 
+class CatalogSpec(Frozen):
+    source_id: int
+    source: str
+    capabilities: tuple[str, ...] | Literal["*"] = "*"
+    partitions: dict[str, tuple[str, ...]] = {}
+    queries: int = CATALOG_QUERIES
+    rows: int = CATALOG_ROWS
+    minutes: int | None = None
+    writes: Literal["allow", "approve", "deny"] = "allow"
+
+
 class Limits(Frozen):
     steps: int = 25
     depth: int = 3
@@ -128,4 +140,5 @@ class AgentSpec(Frozen):
     context_policy: ContextPolicy
     memory: MemorySpec | None = None
     state: StateSpec | None = None
+    catalog: CatalogSpec | None = None
     limits: Limits

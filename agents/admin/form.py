@@ -9,7 +9,7 @@ from django import forms
 from django.db.models import Q
 from django.http import QueryDict
 
-from agents.admin import composite, memory
+from agents.admin import catalog, composite, memory
 from agents.admin.edits import EditsForm
 from agents.admin.extra import ExtraField
 from agents.admin.fields import (
@@ -55,7 +55,7 @@ PLACEHOLDERS = {
 }
 
 
-class AgentForm(EditsForm, composite.CompositeFields, memory.MemoryFields):
+class AgentForm(EditsForm, composite.CompositeFields, memory.MemoryFields, catalog.CatalogFields):
     description = PromptField(label="Prompt")
     model = forms.ChoiceField()
     tags = TagsField(required=False, help_text="With commas between them.")
@@ -92,6 +92,7 @@ class AgentForm(EditsForm, composite.CompositeFields, memory.MemoryFields):
         self.fields |= forms.fields_for_model(Agent, AGENT_COLUMNS)
         self.fields |= forms.fields_for_model(ModelConfig, CONFIG_COLUMNS)
         self.offer_memory(caller)
+        self.offer_catalog(caller, agent)
         for field in self.fields.values():
             field.show_hidden_initial = False
         self.fields["window_messages"].label = "Window"
@@ -170,6 +171,7 @@ class AgentForm(EditsForm, composite.CompositeFields, memory.MemoryFields):
             else:
                 (keys.setdefault(group, {}) if group else keys)[key] = values[name]
         memory.apply_switches(keys, self.cleaned_data)
+        catalog.apply_switch(keys, self.cleaned_data)
         if keys.get("organization") == "":
             keys["organization"] = None
         if keys.get("retrieval", {}).get("mode") == "":
@@ -202,6 +204,7 @@ def _values_of(agent: Agent) -> dict[str, Any]:
         **forms.model_to_dict(agent.config, CONFIG_COLUMNS),
         **composite.values_of(agent),
         **memory.values_of(agent),
+        **catalog.values_of(agent),
         # A one-line input would drop line breaks, and that would look like an edit.
         "summary": " ".join(agent.summary.split()),
         "tags": " ".join(", ".join(agent.tags).split()),

@@ -34,7 +34,7 @@ class Agents(ContextRoute, DocumentRoutes, HistoryRoutes):
         Agent.objects.with_revision()
         .select_related("owner", "organization", "prompt__author", "config__model__provider")
         .select_related("config__owner", "config__organization", "action_server")
-        .select_related("summarizer", "state_namespace")
+        .select_related("summarizer", "state_namespace", "catalog_source")
         .prefetch_related(
             "tool_bindings__server",
             "tool_bindings__approvers",

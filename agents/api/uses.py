@@ -13,6 +13,7 @@ from agents.models import Agent, Prompt, Skill
 from agents.services.uses import uses_of
 from core.api.access import caller_of
 from core.errors import NotFound
+from knowledge.catalog.models import Source
 from knowledge.state.models import Namespace
 from providers.models import LanguageModel, ModelConfig
 from providers.tools.models import Server
@@ -26,6 +27,7 @@ COLLECTIONS = [
     ("skills", BY_NAME, Skill),
     ("agents", BY_NAME, Agent),
     ("namespaces", BY_NAME, Namespace),
+    ("sources", BY_NAME, Source),
 ]
 
 

@@ -28,6 +28,8 @@ LABELS = {
     "state.views": "State: views shown",
     "state.rows": "State: rows shown of each view",
     "state.chars": "State: characters shown",
+    "catalog.source": "Catalog",
+    "catalog.minutes": "Catalog: minutes until it expires",
     "limits.steps": "Step limit",
     "limits.depth": "Depth limit",
     "limits.seconds": "Time limit, in seconds",
@@ -110,6 +112,9 @@ def _facts(spec: Json) -> Iterator[_Fact]:
     state = rest["state"] = _without_ids(rest.get("state", {}))
     if state.pop("approve", False):
         yield _Fact("State: writes", "Need approval")
+    catalog = rest["catalog"] = _without_ids(rest.get("catalog", {}))
+    for name, values in catalog.pop("partitions", {}).items():
+        yield _Fact(f"Catalog: partition {name}", _worded(values) or "Nothing")
     yield from _plain_facts(rest)
 
 

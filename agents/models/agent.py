@@ -10,6 +10,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from agents.models.prompt import Prompt
+from agents.models.querying import CatalogWrites, Querying
 from agents.models.remembering import Remembering
 from agents.models.served import served
 from agents.models.sharing import Shared, SharedQuerySet
@@ -84,7 +85,7 @@ def _between(low: int, high: int) -> list[MinValueValidator | MaxValueValidator]
     return [MinValueValidator(low), MaxValueValidator(high)]
 
 
-class Agent(Remembering, Shared):
+class Agent(Remembering, Querying, Shared):
     """The editable rows. A run reads the switches here, and all else from a revision."""
 
     name = models.CharField(max_length=NAME_LENGTH, unique=True, validators=[validate_name])
@@ -196,6 +197,7 @@ class Agent(Remembering, Shared):
             one_of("category", Category),
             one_of("audience", Audience),
             one_of("retrieval_mode", RetrievalMode),
+            one_of("catalog_writes", CatalogWrites),
             models.UniqueConstraint(
                 name="one_default_agent", fields=["is_default"], condition=models.Q(is_default=True)
             ),

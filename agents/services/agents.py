@@ -3,12 +3,20 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from agents.document import AgentChanges, ContextPolicyKeys, Json, LimitsKeys, StateKeys
+from agents.document import (
+    AgentChanges,
+    CatalogKeys,
+    ContextPolicyKeys,
+    Json,
+    LimitsKeys,
+    StateKeys,
+)
 from agents.models import Agent, Prompt
 from agents.services.configs import discard_if_abandoned, reconfigure
 from agents.services.contracts import set_action, set_contract
 from agents.services.links import relink
 from agents.services.prompts import reword
+from agents.services.querying import set_catalog
 from agents.services.remembering import set_remembering
 from agents.services.uses import require_no_parents, require_sub_agents
 from core.accounts.caller import Caller
@@ -24,6 +32,7 @@ DOCUMENT_KEYS = {
     **{key: f"context_policy.{key}" for key in ContextPolicyKeys.model_fields},
     "memory_top_k": "memory.top_k",
     **{f"state_{key}": f"state.{key}" for key in StateKeys.model_fields},
+    **{f"catalog_{key}": f"catalog.{key}" for key in CatalogKeys.model_fields},
     **{f"limit_{key}": f"limits.{key}" for key in LimitsKeys.model_fields},
     "extracts_origin": "extracts.origin",
     "extracts_doctype": "extracts.doctype",
@@ -95,6 +104,8 @@ def _apply(caller: Caller, agent: Agent, changes: AgentChanges) -> None:
     if agent.archived_at and agent.is_default:
         raise Invalid("The default agent cannot be archived.", field="archived")
     set_remembering(caller, agent, changes)
+    if "catalog" in given:
+        set_catalog(caller, agent, changes.catalog)
     set_contract(agent, changes)
     if "chained_action" in given:
         set_action(caller, agent, changes.chained_action)

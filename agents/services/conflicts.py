@@ -7,7 +7,15 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
-from agents.document import AgentDocument, Json, Keys, MemoryKeys, StateKeys, document_of
+from agents.document import (
+    AgentDocument,
+    CatalogKeys,
+    Json,
+    Keys,
+    MemoryKeys,
+    StateKeys,
+    document_of,
+)
 from agents.models import Agent
 from agents.spec import ContextPolicy
 from core.errors import Conflict
@@ -17,7 +25,7 @@ GROUPS = {
     key for key, field in AgentDocument.model_fields.items() if isinstance(field.default, Keys)
 }
 # Groups that are null while they are switched off.
-SWITCHED: dict[str, type[Keys]] = {"memory": MemoryKeys, "state": StateKeys}
+SWITCHED: dict[str, type[Keys]] = {"memory": MemoryKeys, "state": StateKeys, "catalog": CatalogKeys}
 # Keys that the first release lacked, with their values while unset. Those values are no part of a
 # tag, so that a file that was pulled before an upgrade can be pushed after it.
 LATER_KEYS: Json = {
@@ -68,7 +76,7 @@ class State:
     @classmethod
     def stored(cls, agent_id: int) -> Self:
         related = ["owner", "organization", "prompt", "config__model__provider", "action_server"]
-        related += ["summarizer", "state_namespace"]
+        related += ["summarizer", "state_namespace", "catalog_source"]
         links = [
             "tool_bindings__server",
             "tool_bindings__approvers",

@@ -15,6 +15,7 @@ from core.errors import Conflict, Invalid, NotFound
 from core.parsing import parse_as
 from core.text import storable
 from core.writes import configuring
+from knowledge.catalog.models import Source
 from knowledge.state.models import Namespace
 from providers.models import LanguageModel
 from providers.tools.models import Server
@@ -172,5 +173,8 @@ def _keys_of(spec: AgentSpec, names: _Names) -> Json:
         "state": state
         and state.model_dump(exclude={"namespace_id"})
         | {"namespace": names.of(Namespace, state.namespace_id, state.namespace)},
+        "catalog": spec.catalog
+        and spec.catalog.model_dump(mode="json", exclude={"source_id"})
+        | {"source": names.of(Source, spec.catalog.source_id, spec.catalog.source)},
         "chained_action": action and {"kind": action.kind, "target": home + action.target},
     }

@@ -10,6 +10,7 @@ from core.accounts.caller import Caller
 from core.accounts.models import Organization
 from core.errors import Conflict
 from core.writes import hidden_use
+from knowledge.catalog.models import Source
 from knowledge.state.models import Namespace
 from providers.models import LanguageModel, ModelConfig
 from providers.tools.models import Server
@@ -22,6 +23,7 @@ SHARED_KINDS: list[type[Model]] = [
     Prompt,
     Agent,
     Namespace,
+    Source,
 ]
 MAX_NAMED = 100
 NONE = Q(pk__in=[])
@@ -115,6 +117,8 @@ def _conditions(row: Model) -> tuple[Q, Q]:
             )
         case Namespace():
             return Q(state_namespace=row), _published(state={"namespace_id": row.id})
+        case Source():
+            return Q(catalog_source=row), _published(catalog={"source_id": row.id})
     return NONE, NONE
 
 

@@ -34,3 +34,13 @@ def scope_for(caller: Caller, source: Source | str) -> Scope:
         budgets=Budgets(grant.max_queries, grant.max_rows),
         expiry=grant.expires_at,
     )
+
+
+def widest_scope(caller: Caller, source: Source) -> Scope | None:
+    """The most that they could come to read: a source's editors may grant themselves all of it."""
+    if Source.objects.editable_by(caller).filter(pk=source.pk).exists():
+        return Scope.whole(source.spec, caller)
+    try:
+        return scope_for(caller, source)
+    except NotFound:
+        return None

@@ -49,13 +49,14 @@ def _partitions(given: Any) -> Any:
     return {name: _names(values) for name, values in given.items()}
 
 
+CatalogNames = Annotated[Any, AfterValidator(_names), WithJsonSchema(_NAMES_SCHEMA)]
 Budget = Annotated[int, Field(ge=0, lt=2**31, strict=True)]
 
 
 class SourceGrantTerms(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
-    capabilities: Annotated[Any, AfterValidator(_names), WithJsonSchema(_NAMES_SCHEMA)] = []
+    capabilities: CatalogNames = []
     partitions: Annotated[Any, AfterValidator(_partitions), WithJsonSchema(_PARTITIONS_SCHEMA)] = {}
     max_queries: Budget | None = None
     max_rows: Budget | None = None
