@@ -40,6 +40,7 @@ SIDEBAR = {
         _page("Workflows", "flowsheet", "/admin/workflows/workflow/"),
         _page("Knowledge", "library_books", "/admin/knowledge/document/"),
         _page("State", "database", "/admin/state/namespace/"),
+        _page("Sources", "table", "/admin/catalog/source/"),
         _page("Skills", "school", "/admin/agents/skill/"),
         _page("Prompts", "edit_note", "/admin/agents/prompt/"),
         _page("Model configs", "tune", "/admin/providers/modelconfig/"),

@@ -13,6 +13,7 @@ MAX_DATASETS = 100
 MAX_FIELDS = 200
 
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+WEEKDAYS: tuple[str, ...] = get_args(Weekday)
 FilterOp = Literal[
     "eq", "ne", "lt", "lte", "gt", "gte", "contains", "startsWith",
     "in", "notIn", "isNull", "isNotNull",
@@ -115,7 +116,7 @@ class Catalog(Part):
     @property
     def first_weekday(self) -> int:
         """As `date.weekday()` counts: 0 is Monday."""
-        return get_args(Weekday).index(self.week_start)
+        return WEEKDAYS.index(self.week_start)
 
     @property
     def capabilities(self) -> frozenset[str]:

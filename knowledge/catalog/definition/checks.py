@@ -11,6 +11,7 @@ from knowledge.catalog.definition.values import BadValue, from_json
 
 MAX_HOPS = 4
 SYSTEM_COLUMNS = frozenset({"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"})
+SEARCH_MARKS = frozenset({"rank", "retrievalSignals", "taint"})
 
 Problem = tuple[str, str]  # the path to a key, and what is wrong with it
 
@@ -48,6 +49,9 @@ def _of_dataset(catalog: Catalog, dataset: Dataset) -> Iterator[Problem]:
     for name, path in dataset.partitions.items():
         if fault := _partition_fault(catalog, dataset, path):
             yield f"partitions.{name}", fault
+    for at, own in enumerate(dataset.fields):
+        if dataset.embeddings and own.name in SEARCH_MARKS:
+            yield f"fields[{at}].name", f"A search marks its rows with “{own.name}”. Rename this."
     for at, spec in enumerate(dataset.embeddings):
         for name in spec.fields:
             if not (field := dataset.field(name)):

@@ -12,7 +12,7 @@ from knowledge.catalog.definition.fields import MAX_PLACES, nfc
 from knowledge.catalog.definition.values import places_in
 from knowledge.catalog.drafting.names import is_an_id, name_for, names_rows_of, with_named_edges
 from knowledge.catalog.uploads import dates, numbers
-from knowledge.catalog.uploads.cells import AS_A_SPREADSHEET_SHOWS, NOTHING, TRUTHS
+from knowledge.catalog.uploads.cells import NOTHING, TRUTHS
 from knowledge.catalog.uploads.sheets import Sheet, folded, sheets_of
 from knowledge.readers.source import Source, Unreadable
 
@@ -48,7 +48,7 @@ def _dataset(sheet: Sheet, name: str) -> Dataset:
         if not heading:
             continue
         own, cells = name_for(heading, [f.name for f in fields], "column"), sheet.column(at)
-        typed = _typed(heading, cells)
+        typed = _typed(heading, cells, sheet.is_typed)
         if own == "id" or names_rows_of(own, name):
             if all(cells) and len(set(cells)) == len(cells):
                 key = own if own == "id" else key or own
@@ -59,7 +59,7 @@ def _dataset(sheet: Sheet, name: str) -> Dataset:
     return Dataset(name=name, key=None if key == "id" else key, fields=tuple(fields))
 
 
-def _typed(heading: str, cells: list[str]) -> dict[str, Any]:
+def _typed(heading: str, cells: list[str], is_typed: bool) -> dict[str, Any]:
     if is_an_id(heading):
         return {"kind": Kind.ID}
     filled = [cell for cell in cells if cell.lower() not in NOTHING]
@@ -69,15 +69,15 @@ def _typed(heading: str, cells: list[str]) -> dict[str, Any]:
     words = {cell.lower() for cell in judged}
     if words <= TRUTHS.keys() and any(len(word) > 1 or word == "y" for word in words):
         return {"kind": Kind.BOOLEAN}
-    return _numeric(heading, judged) or _dated(judged) or _worded(cells)
+    return _numeric(heading, judged, is_typed) or _dated(judged) or _worded(cells)
 
 
-def _numeric(heading: str, cells: list[str]) -> dict[str, Any] | None:
+def _numeric(heading: str, cells: list[str], is_typed: bool) -> dict[str, Any] | None:
     mark = numbers.mark_shown_by(cells) or "."
     found = _most(cells, lambda cell: numbers.number_in(cell, mark))
     if not found or any(map(_CODE.match, cells)):
         return None
-    places = max(places_in(number.normalize(AS_A_SPREADSHEET_SHOWS)) for number in found)
+    places = max(map(places_in, map(numbers.without_float_noise, found) if is_typed else found))
     written = Counter(filter(None, map(numbers.currency_in, cells)))
     codes = written.most_common(1)[0][0] if written else numbers.currency_in(heading) or "-"
     if (currency := codes.split()[0]) in _CURRENCIES:

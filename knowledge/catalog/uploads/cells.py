@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
-from decimal import Context, Decimal
+from decimal import Decimal
 from functools import cached_property
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -26,7 +26,6 @@ TRUTHS = {
     **dict.fromkeys(["true", "yes", "t", "y", "1"], True),
     **dict.fromkeys(["false", "no", "f", "n", "0"], False),
 }
-AS_A_SPREADSHEET_SHOWS = Context(prec=15)
 
 
 class Ambiguous(BadValue):
@@ -82,8 +81,8 @@ class CellReader:
             raise BadValue(f"It is in {written.split()[0]}, but the field is {held}.")
         if self.decimal_mark is None:
             self._require_one_reading(text, number)
-        if self.is_typed and places_in(number) > field.scale and _is_a_float(number):
-            number = AS_A_SPREADSHEET_SHOWS.plus(number)
+        if self.is_typed and places_in(number) > field.scale:
+            number = numbers.without_float_noise(number)
         return checked_number(field, number)
 
     def _require_one_reading(self, text: str, number: Decimal) -> None:
@@ -128,11 +127,6 @@ class CellReader:
 
 def _spelling(text: str) -> str:
     return nfc(text).casefold().replace("_", " ")
-
-
-def _is_a_float(number: Decimal) -> bool:
-    """As is 0.1 + 0.2 in a formula. Rounding must not reach the places that a field may keep."""
-    return len(number.as_tuple().digits) in (16, 17) and number.adjusted() < 12
 
 
 def _list_in(text: str) -> Any:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from decimal import Decimal
+from decimal import Context, Decimal
 
 # A sign that several currencies share stands for any of them. A draft takes the first.
 SIGNS = {
@@ -52,6 +52,12 @@ def number_in(text: str, mark: str) -> Decimal | None:
     whole, fraction, exponent = match.groups("")
     digits = "".join(filter(str.isdigit, whole))
     return Decimal(f"{'-' if negative else ''}{digits or 0}.{fraction}{exponent}")
+
+
+def without_float_noise(number: Decimal) -> Decimal:
+    """A formula's 0.1 + 0.2 as a spreadsheet shows it, to 15 digits. It never rounds a penny."""
+    is_a_float = len(number.as_tuple().digits) in (16, 17) and number.adjusted() < 12
+    return Context(prec=15).plus(number) if is_a_float else number
 
 
 def currency_in(text: str) -> str | None:

@@ -133,6 +133,7 @@ class Sources(OfASource):
         services.set_connection(self.caller, source, self.parsed(shapes.SourceConnection)["url"])
         return Response(status=status.HTTP_204_NO_CONTENT)
 
+    @extend_schema(responses={204: None})
     @connection.mapping.delete
     def disconnect(self, request: Request, name: str) -> Response:
         services.set_connection(self.caller, self.get_object(), None)
