@@ -103,6 +103,7 @@ CELERY_BEAT_SCHEDULE = {
         "agents.workflows.tasks.sweep_attempts": 2,
         "agents.workflows.tasks.prune_old_runs": 3600,
         "knowledge.tasks.sweep_retired_versions": 300,
+        "knowledge.catalog.log.tasks.forget_old_results": 3600,
         "knowledge.search.tasks.tend_index": 120,
         "knowledge.state.tasks.end_overdue_sessions": 2,
         "knowledge.state.tasks.forget_ended_calls": 600,
@@ -220,7 +221,8 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-            ]
+            ],
+            "libraries": {"trail": "core.console.trail"},
         },
     }
 ]

@@ -96,6 +96,7 @@ def test_the_page(desk, world, author, outsider):
     page = f"{LIST}{desk.pk}"
     listed = author.browser.get(LIST)
     assert "KB" in words(listed) and "delete_selected" not in listed.text
+    assert "Namespaces" not in words(listed)
     shown = author.browser.get(f"{page}/change/")
     assert "As clerk would see it" in words(shown) and "| author | =1+1 |" in words(shown)
     assert "<i>Who" not in shown.text and shown.text.count('id="block"') == 1
