@@ -16,14 +16,21 @@ _REVOKED = (
     "^(set_config|lo_.*|loread|lowrite|pg_(try_)?advisory_.*|.*_to_xml.*|pg_notify|ts_stat"
     "|ts_rewrite|pg_(cancel|terminate)_backend|pg_logical_emit_message)$"
 )
-_STILL_GRANTED = """
+# The product's own role must keep what it had only as one of PUBLIC.
+_STILL_TO_RUN = """
     SELECT 'REVOKE EXECUTE ON FUNCTION ' || string_agg(oid::regprocedure::text, ', ')
         || ' FROM PUBLIC;'
     FROM pg_proc WHERE pronamespace = 'pg_catalog'::regnamespace AND proname ~ %(revoked)s
         AND has_function_privilege('public', oid, 'EXECUTE') HAVING count(*) > 0
     UNION ALL
-    SELECT format('REVOKE ALL ON DATABASE %%I FROM PUBLIC;', datname) FROM pg_database
-    WHERE datname IN (current_database(), %(product)s)
+    SELECT format('GRANT EXECUTE ON FUNCTION %%s TO %%I;', oid::regprocedure, current_user)
+    FROM pg_proc WHERE pronamespace = 'pg_catalog'::regnamespace
+        AND proname = 'pg_terminate_backend' AND (NOT has_function_privilege(oid, 'EXECUTE')
+            OR has_function_privilege('public', oid, 'EXECUTE'))
+    UNION ALL
+    SELECT format('GRANT CONNECT, TEMP ON DATABASE %%1$I TO %%2$I; '
+        || 'REVOKE ALL ON DATABASE %%1$I FROM PUBLIC;', datname, current_user)
+    FROM pg_database WHERE datname IN (current_database(), %(product)s)
         AND has_database_privilege('public', oid, 'CONNECT, TEMP, CREATE')
     UNION ALL
     SELECT 'REVOKE CREATE ON SCHEMA public FROM PUBLIC;' FROM pg_namespace
@@ -102,11 +109,11 @@ def _confine(keeper: psycopg.Connection[Any], product: str, role: str) -> Availa
         remedy = f"ALTER DATABASE {Identifier(name).as_string()} OWNER TO {role};"
         return Availability(False, f"The database role {role} does not own {name}.", remedy)
     asked = {"revoked": _REVOKED, "product": product}
-    for (revocation,) in keeper.execute(_STILL_GRANTED, asked).fetchall():
+    for (statement,) in keeper.execute(_STILL_TO_RUN, asked).fetchall():
         with suppress(psycopg.errors.InsufficientPrivilege):
-            keeper.execute(revocation)
+            keeper.execute(statement)
     # A revocation by someone who is not the owner only warns.
-    if left := [revocation for (revocation,) in keeper.execute(_STILL_GRANTED, asked)]:
+    if left := [statement for (statement,) in keeper.execute(_STILL_TO_RUN, asked)]:
         reason = f"Some revocations did not take effect. A superuser must run them in {name}."
         return Availability(False, reason, "\n".join(left))
     return Availability(True)

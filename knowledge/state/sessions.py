@@ -5,6 +5,7 @@ import random
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
+from weakref import WeakValueDictionary
 
 import psycopg
 from psycopg.pq import ExecStatus, TransactionStatus
@@ -26,6 +27,7 @@ _SETTINGS = (
 _ELEMENT_OF = {kind.array_oid: kind.oid for kind in psycopg.postgres.types if kind.name != "box"}
 
 _places = one_per_loop(lambda: asyncio.Semaphore(8))
+_queues = one_per_loop(WeakValueDictionary[str, asyncio.Semaphore])
 
 
 class Session:
@@ -83,8 +85,10 @@ def _load(cell: bytes | None, oid: int) -> Any:
 @asynccontextmanager
 async def session(namespace: Namespace, identity: Identity) -> AsyncIterator[Session]:
     """Whatever has not been committed when it ends is rolled back."""
+    # A call that waits for its own namespace must not hold a place that another could use.
+    queue = _queues().setdefault(namespace.key, asyncio.Semaphore(keeper.CONNECTIONS_PER_LOGIN))
     try:
-        async with asyncio.timeout(MAX_SECONDS), _places():
+        async with asyncio.timeout(MAX_SECONDS), queue, _places():
             connection = await _connect(namespace)
             opened, pid = Session(connection), connection.info.backend_pid
             try:

@@ -24,9 +24,12 @@ async def refusal(call):
 
 
 async def until_sleepers(ns, count):
-    sleeping = "SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
-    async with asyncio.timeout(10):
-        while len((await query(ns, sleeping)).rows) != count:  # noqa: ASYNC110
+    sleeping = "SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND usename = %s"
+    watcher = await psycopg.AsyncConnection.connect(
+        **installing.keeper_parameters() | {"dbname": "postgres"}, autocommit=True
+    )
+    async with watcher, asyncio.timeout(10):
+        while (await watcher.execute(sleeping, [keeper.login_of(ns)])).rowcount != count:  # noqa: ASYNC110
             await asyncio.sleep(0.05)
 
 
@@ -45,6 +48,9 @@ async def test_a_login_is_confined(ns):
         "SELECT query_to_xml('SELECT 1', true, true, '')",
         "SELECT pg_cancel_backend(pg_backend_pid())",
         "SELECT pg_read_file('PG_VERSION')",
+        "CREATE TABLE f (line text); COPY f FROM 'PG_VERSION'",
+        "COPY (SELECT 1) TO PROGRAM 'true'",
+        "CREATE EXTENSION pgcrypto",
         "DO $$ BEGIN ALTER ROLE CURRENT_USER PASSWORD 'x'; END $$",
         "ALTER ROLE CURRENT_USER SET work_mem = '1GB'",
     ):
@@ -159,6 +165,18 @@ async def test_a_call_that_is_cancelled_mid_statement_is_ended_and_undone(ns):
     assert (await execute(ns, "LOCK t; TABLE t"))[1].rows == []
 
 
+async def test_a_busy_namespace_does_not_hold_up_another(ns):
+    other = Namespace(name="other")
+    calls = [asyncio.create_task(query(ns, "SELECT pg_sleep(20)")) for _ in range(9)]
+    await until_sleepers(ns, keeper.CONNECTIONS_PER_LOGIN)
+    async with asyncio.timeout(10):
+        assert (await query(other, "SELECT 1")).rows == [[1]]
+    for call in calls:
+        call.cancel()
+    await asyncio.gather(*calls, return_exceptions=True)
+    await until_sleepers(ns, 0)
+
+
 async def test_a_slow_view_is_ended_and_the_others_are_still_read(ns, monkeypatch):
     await execute(
         ns,
@@ -189,7 +207,7 @@ async def test_a_role_that_is_no_superuser_is_told_what_to_grant(ns, monkeypatch
             superuser.execute(sql)
 
     as_superuser("CREATE ROLE managed LOGIN")
-    as_superuser("CREATE DATABASE managed OWNER managed")
+    as_superuser("CREATE DATABASE managed")  # which it enters only by PUBLIC's right
     monkeypatch.setitem(connection.settings_dict, "NAME", "managed")
     monkeypatch.setitem(connection.settings_dict, "USER", "managed")
     remedy = installing.install().remedy
@@ -203,5 +221,8 @@ async def test_a_role_that_is_no_superuser_is_told_what_to_grant(ns, monkeypatch
     with pool:
         await execute(ns, "CREATE TABLE t (n int)")
         assert (await query(ns, "SELECT current_username()", Identity(user="u"))).rows == [["u"]]
+        monkeypatch.setattr(sessions, "MAX_SECONDS", 0.5)
+        assert await refusal(query(ns, "SELECT pg_sleep(20)")) == "57014"
+        await until_sleepers(ns, 0)
         await contents.reset(ns)
         await contents.drop(ns)
