@@ -16,11 +16,13 @@ _NO_CREDIT = re.compile(
 )
 _BAD_KEY = re.compile("authentication_error|permission_error|invalid_api_key|API key not valid")
 _TOO_LONG = re.compile(
-    r"context_length_exceeded|exceed_context_size|prompt is too long|maximum context length"
-    r"|exceeds? the (available )?context|exceeds the maximum number of tokens"
-    r"|exceeds? (the )?context (limit|window)|[Ii]nput is too long|maximum prompt length"
-    r"|too large for model with|reduce the length of the messages|context length of only"
-    r"|longer than the (maximum model|model's context) length|ContextWindowExceeded"
+    r"context.?(length|window).?exceed|exceed_context_size|(prompt|input) (is )?too long"
+    r"|maximum (context|prompt|allowed input) length|context length (of|is) only"
+    r"|exceeds? the (available )?context|exceeds? context (limit|window)|configured context size"
+    r"|exceeds the maximum number of tokens|exceeded model token limit|range of input length"
+    r"|too large for model with|reduce the length of the messages|tokens \+ `max_new_tokens`"
+    r"|(longer|greater) than the (maximum model|(model's )?context) length",
+    re.IGNORECASE,
 )
 _OUR_FAULT = re.compile("invalid|not_found|policy|content_filter|mismatch")
 _PASSING_STATUSES = {408, 409, 429}
