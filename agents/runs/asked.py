@@ -2,9 +2,7 @@
 
 import json
 
-from agents.runs.history import window
 from agents.runs.models import Message, Role, Run
-from agents.spec import AgentSpec
 
 
 def question_of(run: Run) -> Message | None:
@@ -17,10 +15,11 @@ def question_of(run: Run) -> Message | None:
     return asked.filter(run__started_at__gte=run.started_at).first()
 
 
-def turns_before(question: Message, spec: AgentSpec) -> list[Message]:
-    """As many as the model was shown."""
-    if question.pk is None:
+def turns_before(question: Message, run: Run) -> list[Message]:
+    """As many as the model was shown, which is fewer than its window where it had a summary."""
+    shown = sum(message.role == "user" for message in run.context.messages[:-1])
+    if question.pk is None or not shown:
         return []
-    size = spec.context_policy.window_messages
     earlier = Message.objects.filter(conversation=question.conversation_id, id__lt=question.id)
-    return list(window(list(earlier.defer("replay").reverse()[:size])[::-1], size))
+    asked = earlier.filter(role=Role.USER).reverse().values_list("id", flat=True)[:shown]
+    return list(earlier.filter(id__gte=min(asked, default=0)).defer("replay"))

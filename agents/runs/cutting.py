@@ -7,7 +7,7 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 
-from agents.runs.summaries.wording import SUMMARY_TAG, with_middle_cut
+from agents.runs.summaries.wording import summary_in, with_middle_cut
 from providers.budget import RunBudget
 from providers.calls import Endpoint, ModelEvent, Note, Request, TextDelta
 from providers.errors import ProviderError
@@ -65,7 +65,7 @@ def fitted(request: Request, question_at: int, room: int) -> Request:
         return request
     most = max(SHORTEST_BYTES, min(LONGEST_BYTES, room * BYTES_PER_TOKEN // 4))
     first, *rest = request.messages
-    summary = first.parts[:1] if _is_summary(first) else ()
+    summary = first.parts[:1] if summary_in(first) else ()
     messages = [replace(first, parts=first.parts[len(summary) :]), *rest]
     earlier = [_cut(message, most) for message in messages[:question_at]]
     question, *since = messages[question_at:]
@@ -88,12 +88,6 @@ def fitted(request: Request, question_at: int, room: int) -> Request:
     kept = [*earlier[start:], question, *since]
     kept[0] = replace(kept[0], parts=(*summary, *kept[0].parts))
     return replace(request, messages=tuple(kept))
-
-
-def _is_summary(first: Message) -> bool:
-    opening = first.parts[0]
-    is_tagged = isinstance(opening, Text) and opening.text.startswith(SUMMARY_TAG)
-    return is_tagged and len(first.parts) > 1
 
 
 def _tokens(messages: Sequence[Message]) -> int:

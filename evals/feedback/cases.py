@@ -10,8 +10,7 @@ from agents.runs.delegation.tree import called_agents, called_tools, tree_of
 from agents.runs.history import UNANSWERED
 from agents.runs.models import UNFINISHED, Rating, Role, Run
 from agents.runs.services import note_reading
-from agents.services.revisions import find_revision
-from agents.spec import AgentSpec
+from agents.runs.summaries.wording import summary_in
 from core.accounts.caller import Caller
 from core.errors import Conflict, Invalid, NotFound
 from core.fields import NAME_LENGTH
@@ -40,7 +39,7 @@ def make_case(caller: Caller, run: Run, suite: Suite | None = None) -> tuple[Cas
         run.feedback.update(handled=True)
         if made:
             return made, False
-        check_case(shape := _shape_of(run, agent))
+        check_case(shape := _shape_of(run))
         (case,) = add_cases(caller, suite or _usual_suite(caller, agent), [shape], source_run=run)
         return case, True
 
@@ -77,8 +76,8 @@ def _usual_suite(caller: Caller, agent: Agent) -> Suite:
     return suite
 
 
-def _shape_of(run: Run, agent: Agent) -> CaseShape:
-    *history, question = _lines_of(run, agent)
+def _shape_of(run: Run) -> CaseShape:
+    *history, question = _lines_of(run)
     tree = tree_of(run)
     route = Expected(tools=called_tools(tree) or None, agents=called_agents(tree) or None)
     is_faulted = run.feedback.filter(rating=Rating.DOWN).exists()
@@ -88,22 +87,24 @@ def _shape_of(run: Run, agent: Agent) -> CaseShape:
         "called": ", ".join([*(route.tools or ()), *(route.agents or ())]) if is_faulted else "",
     }
     return CaseShape(
-        input=[*history, question][-MAX_TURNS:] if history else question.text,
+        input=[*history, question] if history else question.text,
         expected=Expected() if is_faulted else route,
         metadata={key: Truncator(text).chars(NOTE_CHARS) for key, text in notes.items() if text},
     )
 
 
-def _lines_of(run: Run, agent: Agent) -> list[Line]:
-    spec = AgentSpec.model_validate(find_revision(agent, run.revision).spec)
+def _lines_of(run: Run) -> list[Line]:
     question = question_of(run)
     if not (question and question.text.strip()):
         raise Conflict("This run's question has no text to make a case from.", code="no_question")
     history = [
         Line(role="user" if message.role == Role.USER else "assistant", text=message.text)
-        for message in turns_before(question, spec)
+        for message in turns_before(question, run)
         if message.text.strip()
     ]
     if history and history[-1].role == "user":  # or an eval would have it answered first
         history.append(Line(role="assistant", text=UNANSWERED.text))
-    return [*history, Line(text=question.text)]
+    first, *rest = [*history, Line(text=question.text)][-MAX_TURNS:]
+    if summary := summary_in(run.context.messages[0]):
+        first = Line(role=first.role, text=f"{summary}\n\n{first.text}")
+    return [first, *rest]

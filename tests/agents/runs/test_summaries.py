@@ -70,6 +70,14 @@ def test_a_summary_takes_the_place_of_old_messages_and_outlives_failures(
     assert not Run.objects.exists()
 
 
+def test_a_case_has_the_summary_in_place_of_what_it_covers(world, talk, admin, run_jobs):
+    agent = summarized(world, world.agent(SHIP))
+    talk(agent, "My ship is the Petrel.", "Second")
+    run_jobs()
+    first, _, last = admin.api("POST", f"/runs/{talk(agent, 'Third')['id']}/case", {})["input"]
+    assert (first["text"], last["text"]) == (as_record("SUMMARY: a ship.") + "\n\nSecond", "Third")
+
+
 def test_a_full_window_brings_a_summary_whose_input_is_cut_to_fit(world, talk, scripted, run_jobs):
     small = world.model(context_tokens=2000)
     agent = summarized(world, world.agent(SHIP, model=small), after=40, model=small)
@@ -147,10 +155,37 @@ def test_cutting_keeps_the_summary_the_question_and_every_result(room):
         "Input is too long for requested model.",
         "This model's maximum prompt length is 131072 but the request contains 200000 tokens.",
         "Prompt contains 40000 tokens, too large for model with 32768 maximum context length",
+        "Your input exceeds the context window of this model.",
+        "The input token count (1196265) exceeds the maximum number of tokens allowed (1048575)",
+        "The input (500 tokens) is longer than the model's context length (128 tokens).",
+        "the request exceeds the available context size, try increasing it",
+        "prompt too long; exceeded max context length by 1200 tokens",
+        "Prompt too long",
+        "tokens to keep from the initial prompt is greater than the context length",
+        "invalid params, context window exceeds limit",
+        "Your request exceeded model token limit: 200000 (requested: 537812)",
+        "Input length 877338 exceeds the maximum allowed input length of 639968 tokens",
+        "Range of input length should be [1, 131072]",
+        "Prompt has 256468 tokens, but the configured context size is 256000 tokens",
+        "Input validation error: `inputs` tokens + `max_new_tokens` must be <= 8192.",
+        "litellm.ContextWindowExceededError",
     ],
 )
 def test_vendors_spell_too_long_in_many_ways(words):
     assert reported(Connection("p", "openai"), {"message": words}, 400).code == "context_too_long"
+
+
+@pytest.mark.parametrize(
+    ("status", "words"),
+    [
+        (400, "Too many tokens, please wait before trying again."),
+        (400, "`max_new_tokens` must be strictly positive"),
+        (429, "The prompt is too long for what is left of this minute."),
+    ],
+)
+def test_other_refusals_cut_nothing(status, words):
+    error = reported(Connection("p", "openai"), {"message": words}, status)
+    assert error.code != "context_too_long"
 
 
 def test_a_window_is_looked_up_only_for_a_vendors_own_model():
