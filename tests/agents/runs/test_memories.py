@@ -4,15 +4,18 @@ import json
 
 import pytest
 
+from agents.runs.memories import reflecting
 from agents.runs.memories.shown import Recalled
-from agents.runs.models import Memory, Run
+from agents.runs.models import Conversation, Memory, Run
 from agents.runs.steps import Context
+from core.jobs.models import Job
 from knowledge.models import Chunk, Document
 from knowledge.search.models import Listing, Posting, Vector
 from providers.calls import Request
 from providers.messages import Message, Text
 from providers.spans import _exchange
-from tests.support.scripted import script
+from tests.support.schedules import come_due, suite_of
+from tests.support.scripted import ECHO, call, script
 
 
 @pytest.fixture
@@ -83,6 +86,82 @@ def test_a_fact_is_cited_recalled_private_and_deleted(say, reflect, asked, membe
 
     member.api("DELETE", f"/conversations/{told['conversation']}")
     assert not any(m.objects.exists() for m in (Memory, Document, Chunk, Listing, Posting, Vector))
+
+
+def test_nobody_else_reads_changes_or_asks_for_them(say, reflect, member, admin):
+    told = say("I sail.")
+    reflect(told, fact("Sails"))
+    path = f"/memories/{Memory.objects.get().id}"
+    admin.refused(404, "GET", path)
+    admin.refused(404, "PATCH", path, {"text": "Rows"})
+    admin.refused(404, "POST", f"/conversations/{told['conversation']}/reflect", {})
+    admin.api("POST", "/memories/forget-all", {})
+    assert admin.listed(f"/memories?conversation={told['conversation']}", "id") == []
+    assert "Sails" not in admin.browser.get("/chat/memories").text and current() == ["Sails"]
+
+
+def test_evals_sub_agents_schedules_and_other_agents_go_without(
+    say, reflect, asked, world, door, member, agent, run_jobs
+):
+    member.user.role = "admin"
+    member.user.save()
+    reflect(say("Hello"), fact("Their ship is the Petrel"))
+    say("ship")
+    assert "Petrel" in asked()[-1]
+    Job.objects.all().delete()
+    before = len(asked())
+
+    suite_of(member, agent, ship=None).cases.update(expected={"contains": ["x"]})
+    member.api("POST", "/suites/desk/runs", {})
+    run_jobs()
+    lead = world.agent(script(call(agent, question="ship"), ECHO), sub_agents=[agent])
+    door.run(member, lead, "ship")
+    assert not Job.objects.filter(kind="reflect").exists()
+    nightly = {"name": "nightly", "cron": "0 2 * * *", "agent": agent, "input": "ship"}
+    member.api("POST", "/schedules", nightly)
+    come_due()
+    run_jobs()
+    door.run(member, world.agent(memory={}), "ship")
+    assert len(asked()) == before + 6 and "Petrel" not in "".join(asked()[before:])
+
+
+def test_a_schedules_run_is_not_reflected_on(asked, admin, agent, run_jobs, settings):
+    settings.REFLECT_AFTER_SECONDS = 0
+    nightly = {"name": "nightly", "cron": "0 2 * * *", "agent": agent, "input": "I sail."}
+    admin.api("POST", "/schedules", nightly)
+    come_due()
+    run_jobs()
+    run_jobs(delayed=True)
+    assert len(asked()) == 1
+
+
+def test_a_replay_by_anyone_else_skips_the_run(say, reflect, asked, admin, agent, run_jobs):
+    reflect(say("Hello"), fact("Their ship is the Petrel"))
+    say("ship")
+    before = len(asked())
+    replay = admin.api("POST", f"/agents/{agent}/replays", {"last": 1})
+    run_jobs()
+    assert admin.api("GET", f"/replays/{replay['id']}")["skipped"] == 1 and len(asked()) == before
+
+
+def test_a_conversation_deleted_before_or_while_it_is_read_leaves_nothing(
+    say, reflect, asked, member, run_jobs, monkeypatch
+):
+    path = f"/conversations/{say('I row.')['conversation']}"
+    member.api("POST", f"{path}/reflect", {})
+    member.api("DELETE", path)
+    assert run_jobs() == 1 and len(asked()) == 1
+    member.refused(404, "POST", f"{path}/reflect", {})
+
+    told, facts_in = say("I sail."), reflecting.facts_in
+
+    def deleted_meanwhile(*arguments):
+        member.api("DELETE", f"/conversations/{told['conversation']}")
+        return facts_in(*arguments)
+
+    monkeypatch.setattr(reflecting, "facts_in", deleted_meanwhile)
+    assert reflect(told, fact("Sails"))["status"] == "succeeded" and len(asked()) == 3
+    assert not any(m.objects.exists() for m in (Memory, Chunk, Conversation, Run))
 
 
 def test_what_was_said_last_wins_and_the_person_has_the_last_word(say, reflect, member, asked):
