@@ -41,7 +41,12 @@ from evals.running.api import EvalRuns, SuiteRuns
 from evals.suites import api as suites
 from knowledge.api.documents import Documents
 from knowledge.api.folders import Folders
+from knowledge.catalog.derived.api import Charts, DerivedDatasets
+from knowledge.catalog.log import api as query_log
 from knowledge.catalog.operations import api as operations
+from knowledge.catalog.records.api import RecordWrites
+from knowledge.catalog.retrieval import api as embeddings
+from knowledge.catalog.publishing.api import Dashboards, Publications
 from knowledge.catalog.sources.api import datasets
 from knowledge.catalog.sources.api.sources import Sources
 from knowledge.search.api import EmbeddingModel, Search
@@ -64,6 +69,12 @@ router.register("pg-functions", AllowedFunctions)
 router.register("documents", Documents)
 router.register("namespaces", Namespaces)
 router.register("sources", Sources)
+router.register("record-writes", RecordWrites)
+router.register("queries", query_log.Queries)
+router.register("derived-datasets", DerivedDatasets)
+router.register("charts", Charts)
+router.register("publications", Publications)
+router.register("dashboards", Dashboards)
 router.register("prompts", Prompts)
 router.register("skills", Skills)
 router.register("agents", Agents)
@@ -90,6 +101,7 @@ urlpatterns = [
     *router.urls,
     *nested.urls,
     *datasets.urlpatterns,
+    *embeddings.urlpatterns,
     *used_by_routes(),
     *links.urlpatterns,
     *notices.urlpatterns,
@@ -104,6 +116,7 @@ urlpatterns = [
     *workflows.urlpatterns,
     *workflow_runs.urlpatterns,
     *operations.urlpatterns,
+    *query_log.urlpatterns,
     path("suites/<str:name>/runs", SuiteRuns.as_view({"get": "list", "post": "create"})),
     path("suites/<str:name>/document", SuiteDocuments.as_view({"get": "document"})),
     path("suites/<str:name>/refresh", SuiteDataset.as_view({"post": "refresh"})),

@@ -30,6 +30,7 @@ SIDEBAR = {
     "": [
         _page("Home", "home", "/admin/"),
         _page("Chat", "chat_bubble", "/chat/"),
+        _page("Dashboards", "bar_chart", "/dashboards/"),
         _page("Approvals", "inbox", "/chat/approvals")
         | {"badge": "agents.chat.browser.inbox.count_waiting"},
         _page("Notices", "notifications", "/account/notices/")
@@ -41,6 +42,8 @@ SIDEBAR = {
         _page("Knowledge", "library_books", "/admin/knowledge/document/"),
         _page("State", "database", "/admin/state/namespace/"),
         _page("Sources", "table", "/admin/catalog/source/"),
+        _page("Writes", "edit_note", "/admin/catalog/recordwrite/"),
+        _page("Queries", "manage_search", "/admin/catalog/loggedquery/"),
         _page("Skills", "school", "/admin/agents/skill/"),
         _page("Prompts", "edit_note", "/admin/agents/prompt/"),
         _page("Model configs", "tune", "/admin/providers/modelconfig/"),

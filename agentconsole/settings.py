@@ -105,6 +105,7 @@ CELERY_BEAT_SCHEDULE = {
         "knowledge.tasks.sweep_retired_versions": 300,
         "knowledge.catalog.log.tasks.forget_old_results": 3600,
         "knowledge.search.tasks.tend_index": 120,
+        "knowledge.catalog.retrieval.tasks.resume_embedding": 120,
         "knowledge.state.tasks.end_overdue_sessions": 2,
         "knowledge.state.tasks.forget_ended_calls": 600,
         "core.accounts.tasks.forget_expired_sign_ins": 3600,

@@ -11,6 +11,7 @@ urlpatterns = [
     path("api/docs", SpectacularSwaggerSplitView.as_view(url_name="api-schema"), name="api-docs"),
     path("", include("agents.chat.browser.urls")),
     path("", include("providers.tools.credentials.urls")),
+    path("results/", include("knowledge.catalog.log.views")),
     path("account/notices/", include("core.notices.urls")),
     path("", include("core.accounts.urls")),
     path("admin/", include("agentconsole.welcome.urls")),
