@@ -11,6 +11,7 @@ from uuid import UUID
 from core.accounts.caller import Caller
 from knowledge.catalog.definition import Catalog, Dataset, Edge, EmbeddingSpec, Field, SourceSpec
 from knowledge.catalog.definition.fields import nfc
+from providers.budget import RunBudget
 
 ALL: Literal["*"] = "*"
 Names = Collection[str] | Literal["*"]
@@ -36,6 +37,7 @@ class Use:
     is_budgeted: bool = False  # a person who asks by themselves has no budget
     # Told of a query before it runs, and of its rows before they are given. It raises to refuse.
     spend: Callable[[int, int], None] = lambda queries, rows: None
+    model_budget: RunBudget | None = None  # what embedding a search is charged to
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,9 +106,9 @@ class Scope:
 
     def edges(self, dataset: Dataset) -> list[Edge]:
         fields = {field.name for field in self.fields(dataset)}
-        return [
-            edge for edge in dataset.edges if edge.field in fields and self.dataset(edge.target)
-        ]
+        # By the catalog's own: a derived dataset may have the name of a hidden one.
+        targets = [(edge, self.catalog.dataset(edge.target)) for edge in dataset.edges]
+        return [edge for edge, to in targets if edge.field in fields and to and self._has(to.needs)]
 
     def embeddings(self, dataset: Dataset) -> list[EmbeddingSpec]:
         """A search over a hidden field would tell what it holds."""
@@ -114,7 +116,9 @@ class Scope:
         return [spec for spec in dataset.embeddings if visible.issuperset(spec.fields)]
 
     def may_write(self, dataset: Dataset) -> bool:
-        return dataset.writable and self._has(dataset.needs) and self._has(dataset.write_capability)
+        needed = [f.capability for f in dataset.fields if f.required or f == dataset.key_field]
+        is_capable = all(map(self._has, [dataset.needs, dataset.write_capability, *needed]))
+        return dataset.writable and is_capable and not self._is_drawn_by(dataset)
 
     def has_expired(self, now: datetime) -> bool:
         return self.expiry is not None and now >= self.expiry
@@ -140,6 +144,16 @@ class Scope:
         """The same for any two scopes that see the same rows, whoever holds them."""
         text = json.dumps([self.source.key, self.reach()])
         return f"sha256:{hashlib.sha256(text.encode()).hexdigest()}"
+
+    def _is_drawn_by(self, dataset: Dataset) -> bool:
+        """Whether its rows decide which other rows are within reach, as venues do for a region."""
+        return any(
+            passed.name == dataset.name
+            for each in self.catalog.datasets
+            for name, path in each.partitions.items()
+            if self.allowed(name) is not None
+            for _, passed in self.catalog.route(each, path).hops
+        )
 
     def _has(self, capability: str | None) -> bool:
         return capability is None or capability in self.capabilities

@@ -84,7 +84,7 @@ def _by_words(within: Collection, query: str, depth: int) -> dict[int, WordMatch
 async def _by_meaning(within: Collection, query: str, depth: int, budget: RunBudget) -> Near | Note:
     try:
         space, embedder = await database_visit(_active_embedder)()
-        vector = await _embedded(query, embedder, budget)
+        vector = await query_vector(query, embedder, budget)
     except AppError as error:
         return Note("words_only", f"The documents were searched by words only. {error}")
     return await _nearest(within, space, vector, depth)
@@ -117,7 +117,7 @@ def _active_embedder() -> tuple[Space, Embedder]:
     return space, embedder
 
 
-async def _embedded(query: str, embedder: Embedder, budget: RunBudget) -> list[float]:
+async def query_vector(query: str, embedder: Embedder, budget: RunBudget) -> list[float]:
     embedder.require_no_recent_outage()
     endpoint = embedder.endpoint
     is_at_hand = runs_in_process(endpoint.connection) and is_on_disk(endpoint.api_name)

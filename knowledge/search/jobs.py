@@ -6,6 +6,7 @@ from core.jobs import RunningJob, enqueue, job_kind
 from knowledge.models import Version
 from knowledge.search.embedding import NOT_EMBEDDED, fill
 from knowledge.search.models import Role, Space
+from knowledge.search.sharing import SHARERS
 from knowledge.search.spaces import active_space, backlog, drop_unused_indexes, lacking, take_over
 
 
@@ -42,7 +43,7 @@ def _forget_failure(space_id: int) -> None:
 )
 def re_embed(job: RunningJob, space_id: int) -> None:
     while space := Space.objects.with_model().filter(id=space_id, role=Role.NEXT).first():
-        if not _work_off_backlog(job, space):
+        if not (_work_off_backlog(job, space) or any(each.fill(job, space) for each in SHARERS)):
             take_over(space)
     _drop_warnings(active_space())
     drop_unused_indexes()

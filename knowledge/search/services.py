@@ -19,6 +19,7 @@ from knowledge.search.embedder import Embedder
 from knowledge.search.finding import Found, search
 from knowledge.search.jobs import re_embed_soon
 from knowledge.search.models import Listing, Role, Space
+from knowledge.search.sharing import SHARERS
 from knowledge.search.spaces import BUILT_IN, active_space, backlog, lock_spaces
 from providers import local
 from providers.budget import RunBudget
@@ -101,7 +102,7 @@ def choose_embedding_model(caller: Caller, model: LanguageModel) -> None:
     with configuring(caller):
         lock_spaces()
         Space.objects.filter(role=Role.NEXT).exclude(model=model).delete()
-        if not Listing.objects.exists():
+        if not (Listing.objects.exists() or any(each.has_vectors() for each in SHARERS)):
             Space.objects.exclude(model=model).delete()
             Space.objects.update_or_create(model=model, defaults={"role": Role.ACTIVE})
         space, _ = Space.objects.get_or_create(model=model, defaults={"role": Role.NEXT})

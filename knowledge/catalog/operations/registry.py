@@ -16,11 +16,14 @@ from core.errors import Forbidden
 from core.parsing import parse_json
 from knowledge.catalog.query.rejections import Problem, Rejected, not_one_of, pointer
 from knowledge.catalog.query.shapes import Json
+from knowledge.catalog.records.watermarks import WriteNotSeen, may_wait
 from knowledge.catalog.scope import Scope
 
 _CODES = {"missing": "missing_key", "extra_forbidden": "unknown_key"}
 # A query may take seconds, so it does not use the threads that every turn needs.
 _threads = ThreadPoolExecutor(3, thread_name_prefix="catalog")
+# Nor may those that wait for a write, with no connection, keep other queries waiting.
+_waiting_threads = ThreadPoolExecutor(8, thread_name_prefix="catalog-wait")
 
 
 class Arguments(BaseModel):
@@ -51,20 +54,21 @@ class Operation:
 
     async def call(self, scope: Scope, arguments: Any) -> Json:
         """`perform`, for async code."""
-        visit = DatabaseSyncToAsync(self.perform, thread_sensitive=False, executor=_threads)
+        threads = _waiting_threads if may_wait(arguments) else _threads
+        visit = DatabaseSyncToAsync(self.perform, thread_sensitive=False, executor=threads)
         answer: Json = await visit(scope, arguments)
         return answer
 
     def perform(self, scope: Scope, arguments: Any) -> Json:
-        """A rejection is an answer. Any other failure raises an AppError."""
+        """A rejection is an answer, and so is a wait that ran out. Any other failure is raised."""
         if scope.has_expired(timezone.now()):
             raise Forbidden("The scope has expired.", code="scope_expired")
         if self.writes and scope.use.is_rehearsal:
             raise Forbidden("An eval or a replay writes and publishes nothing.", code="rehearsal")
         try:
             return self.function(scope, self._parsed(scope, parse_json(json.dumps(arguments))))
-        except Rejected as rejected:
-            return rejected.as_answer()
+        except (Rejected, WriteNotSeen) as refusal:
+            return refusal.as_answer()
 
     def _parsed(self, scope: Scope, given: Any) -> Arguments:
         if not isinstance(given, dict):
@@ -83,7 +87,7 @@ class Operation:
         if code == "unknown_key" and len(error["loc"]) == 1:
             keys = self.input_schema["properties"]
             return not_one_of(code, path, "key", error["loc"][0], "the arguments", keys)
-        return Problem(code, path, f"{error['msg'].removeprefix('Value error, ')}.")
+        return Problem(code, path, f"{error['msg'].removeprefix('Value error, ').rstrip('.')}.")
 
 
 def _inlined(node: Any, definitions: Json) -> Any:

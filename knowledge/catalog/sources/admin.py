@@ -12,6 +12,7 @@ from knowledge.catalog.access import scope_for
 from knowledge.catalog.definition.catalog import WEEKDAYS
 from knowledge.catalog.definition.checks import time_zones
 from knowledge.catalog.models import Source
+from knowledge.catalog.retrieval.pages import SearchPages
 from knowledge.catalog.sources import services
 from knowledge.catalog.sources.pages.access import AccessPages, summary_of
 from knowledge.catalog.sources.pages.datasets import DatasetPages
@@ -48,7 +49,7 @@ def _save(caller: Caller, source: Source, **settings: str) -> None:
 
 
 @admin.register(Source)
-class SourceAdmin(DatasetPages, UploadPages, AccessPages):
+class SourceAdmin(DatasetPages, UploadPages, AccessPages, SearchPages):
     authors_write = True
     save_row = _save
     delete_row = services.delete_source
@@ -61,7 +62,7 @@ class SourceAdmin(DatasetPages, UploadPages, AccessPages):
     when_deleted = "The rows that are stored here go with it. An outside database is not touched."
     row_views = (
         *("dataset", "remove_dataset", "tables", "document"),
-        *("upload", "preview", "grant", "connect"),
+        *("upload", "preview", "grant", "connect", "try_search"),
     )
 
     form = SourceForm

@@ -1,0 +1,1 @@
+"""Embeds the text of stored rows, and searches it by meaning."""

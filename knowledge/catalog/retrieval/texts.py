@@ -1,0 +1,70 @@
+"""The text that an embedding spec makes of a row, and its vectors, as pieces of SQL."""
+
+from dataclasses import dataclass
+
+from psycopg.sql import SQL, Composable, Identifier
+
+from knowledge.catalog.definition import EmbeddingSpec, Kind, SourceSpec
+from knowledge.catalog.models import TextVector
+from knowledge.catalog.query.filtering import ROOT
+from knowledge.catalog.storage.tables import Table
+
+VECTORS = Identifier(TextVector._meta.db_table)
+
+_ITEMS = SQL(r"array_to_string(ARRAY(SELECT jsonb_array_elements_text({})), E'\n')")
+
+
+@dataclass(frozen=True, slots=True)
+class Texts:
+    """Of the row that a statement calls `ROOT`."""
+
+    table: Table
+    spec: EmbeddingSpec
+
+    @property
+    def label(self) -> str:
+        return f"{self.spec.name}@{self.spec.version}"
+
+    @property
+    def rows(self) -> Composable:
+        return SQL("{} AS {}").format(self.table.name, Identifier(ROOT))
+
+    @property
+    def text(self) -> Composable:
+        """The spec's fields in order, a line each."""
+        fields = filter(None, map(self.table.dataset.field, self.spec.fields))
+        columns = [
+            (_ITEMS if field.kind is Kind.TEXT_LIST else SQL("{}")).format(
+                self.table.column(field, ROOT)
+            )
+            for field in fields
+        ]
+        return SQL(r"concat_ws(E'\n', {})").format(SQL(", ").join(columns))
+
+    @property
+    def has_text(self) -> Composable:
+        return SQL(r"{} ~ '\S'").format(self.text)
+
+    @property
+    def digest(self) -> Composable:
+        return SQL("sha256(convert_to({}, 'UTF8'))").format(self.text)
+
+    def vectors(self, space_id: int) -> Composable:
+        """What follows FROM, to read the row's vectors as `v`."""
+        return SQL("{} AS v WHERE v.source_id = {} AND v.space_id = {} AND v.digest = {}").format(
+            VECTORS, self.table.source.id, space_id, self.digest
+        )
+
+    def is_pending(self, space_id: int) -> Composable:
+        # OFFSET 0 makes it one look-up a row, whatever the statistics of a new table say.
+        return SQL("{} AND NOT EXISTS (SELECT FROM {} OFFSET 0)").format(
+            self.has_text, self.vectors(space_id)
+        )
+
+
+def texts_of(source: SourceSpec) -> list[Texts]:
+    return [
+        Texts(Table(source, dataset), spec)
+        for dataset in source.catalog.datasets
+        for spec in dataset.embeddings
+    ]
