@@ -11,6 +11,7 @@ register = template.Library()
 @register.filter
 def heading(part: dict[str, Any]) -> Any:
     """A list is called what the sidebar calls it, which need not be its model's name."""
-    groups = settings.UNFOLD["SIDEBAR"]["navigation"]
+    console: dict[str, Any] = settings.UNFOLD
+    groups = console["SIDEBAR"]["navigation"]
     titles = {page["link"]: page["title"] for group in groups for page in group["items"]}
     return titles.get(str(part.get("link")), part["title"])
