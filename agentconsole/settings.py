@@ -284,6 +284,7 @@ SPECTACULAR_SETTINGS = {
         "RunStatusEnum": "agents.runs.models.RunStatus",
         "ReplayOutcomeEnum": "evals.models.ReplayOutcome",
         "WorkflowStatusEnum": "agents.workflows.models.run.Status",
+        "PublicationStatusEnum": "knowledge.catalog.models.PublicationStatus",
         "EvalStatusEnum": "evals.models.EvalStatus",
         "VisibilityEnum": ["private", "org", "public"],
         "OutcomeEnum": ["created", "changed", "unchanged"],

@@ -45,8 +45,8 @@ def line_plot(
     """From 0 to `top`, which is above 0. `tick` words a grid line. It needs a step at least."""
     width = 100 / len(steps)
     xs = [width * (index + 0.5) for index in range(len(steps))]
-    labels = _spaced(xs, [step.label for step in steps], LABEL_GAP)
-    marks = _spaced(xs, [step.mark for step in steps], MARK_GAP)
+    labels = spaced(xs, [step.label for step in steps], LABEL_GAP)
+    marks = spaced(xs, [step.mark for step in steps], MARK_GAP)
     context = {
         "title": title,
         "width": width,
@@ -80,7 +80,7 @@ def _line(series: Series, xs: Sequence[float], top: float) -> dict[str, Any]:
     }
 
 
-def _spaced(xs: Sequence[float], texts: Sequence[str], gap: float) -> list[str]:
+def spaced(xs: Sequence[float], texts: Sequence[str], gap: float) -> list[str]:
     """Blanks the texts that would touch or repeat a later one."""
     kept = [""] * len(texts)
     last: tuple[float, str] = (100 + gap, "")

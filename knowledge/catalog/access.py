@@ -25,6 +25,10 @@ def scope_for(caller: Caller, source: Source | str) -> Scope:
     if grant is None:
         source_named(caller, source.name)
         raise Forbidden(f"You have no grant on {source}.", code="no_grant")
+    return under_grant(whole, grant)
+
+
+def under_grant(whole: Scope, grant: Grant) -> Scope:
     return replace(whole, grant_id=grant.pk).narrowed(
         capabilities=grant.capabilities,
         partitions={

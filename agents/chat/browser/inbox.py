@@ -11,11 +11,12 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from agents.chat.browser.approvals import cards_of, decide_by_id, is_open, pages_of, waiting_for
-from agents.chat.browser.views import CONTENT_SECURITY_POLICY
+from agents.chat.browser.views import CONTENT_SECURITY_POLICY, count_waiting_for
 from agents.runs.approvals.deciding import MAX_REASON_CHARS
 from agents.runs.models import Approval
 from core.console import caller_of
 from core.errors import AppError
+from knowledge.catalog.models import Publication
 
 CARDS_ON_A_PAGE = 25
 
@@ -26,14 +27,17 @@ CARDS_ON_A_PAGE = 25
 def inbox(request: HttpRequest) -> HttpResponse:
     caller, shows_decided = caller_of(request), "decided" in request.GET
     listed = waiting_for(caller).order_by("expires_at", "id")
+    proposals = Publication.objects.waiting_for(caller)
     if shows_decided:
         listed = Approval.objects.visible_to(caller).exclude(is_open())
         listed = listed.order_by("-created_at", "id")
+        proposals = Publication.objects.decided_for(caller)[:CARDS_ON_A_PAGE]
     page = Paginator(listed, CARDS_ON_A_PAGE).get_page(request.GET.get("page"))
     cards = cards_of(caller, page.object_list)  # type: ignore[arg-type]
     pages = pages_of(caller, cards)
     context = {
         "cards": [(card, pages.get(card.root)) for card in cards],
+        "proposals": proposals.with_datasets() if page.number == 1 else (),
         "page": page,
         "shows_decided": shows_decided,
         "max_reason": MAX_REASON_CHARS,
@@ -64,4 +68,4 @@ def count(request: HttpRequest) -> HttpResponse:
 
 
 def count_waiting(request: HttpRequest) -> int:
-    return waiting_for(caller_of(request)).count()
+    return count_waiting_for(caller_of(request))

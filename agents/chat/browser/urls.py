@@ -1,6 +1,6 @@
 from django.urls import path
 
-from agents.chat.browser import inbox, memories, views
+from agents.chat.browser import dashboards, inbox, memories, views
 
 urlpatterns = [
     path("chat/", views.chat, name="chat"),
@@ -17,4 +17,15 @@ urlpatterns = [
     path("chat/memories/<uuid:memory>/forget", memories.forget, name="memory-forget"),
     path("chat/<uuid:conversation>/reflect", memories.reflect),
     path("chat/<uuid:conversation>", views.chat, name="chat"),
+    path("dashboards/", dashboards.dashboard, name="dashboard"),
+    path("dashboards/<int:team>", dashboards.dashboard, name="dashboard"),
+    path("dashboards/datasets", dashboards.own_datasets, name="own-datasets"),
+    path(
+        "dashboards/datasets/<uuid:id>/delete",
+        dashboards.delete_own_dataset,
+        name="own-dataset-delete",
+    ),
+    path("dashboards/charts/<uuid:id>", dashboards.chart_in_chat),
+    path("dashboards/publications/<uuid:id>", dashboards.publication, name="publication"),
+    path("dashboards/publications/<uuid:id>/card", dashboards.proposal_in_chat),
 ]

@@ -10,6 +10,7 @@ from uuid import UUID
 
 from core.errors import NotFound
 from core.vault.keys import derive_key, require_master_key
+from knowledge.catalog.derived.reaching import reaching
 from knowledge.catalog.models import LoggedQuery
 from knowledge.catalog.query.explaining import instant
 from knowledge.catalog.query.plan import Plan
@@ -55,7 +56,7 @@ def verified(scope: Scope, receipt: str, path: str) -> LoggedQuery:
 
 def planned_again(scope: Scope, entry: LoggedQuery, path: str) -> tuple[Scope, Plan]:
     """Its query at its own anchor, under what both its scope and this one allow."""
-    both = scope.narrowed(**entry.scope)
+    both = reaching(scope.narrowed(**entry.scope), entry.query)
     try:
         return both, plan_query(both, entry.query, entry.anchor)
     except Rejected:

@@ -11,6 +11,7 @@ from typing import Any
 from django.db import transaction
 
 from core.errors import AppError
+from knowledge.catalog.derived.reaching import reaching
 from knowledge.catalog.log.executing import execute
 from knowledge.catalog.log.receipts import planned_again, receipt_of
 from knowledge.catalog.log.results import Result
@@ -47,7 +48,7 @@ class Execution:
 
 def run_query(scope: Scope, query: Any, anchor: datetime) -> Execution:
     with _logged(scope, query, anchor) as entry:
-        plan = plan_query(scope, query, anchor)
+        plan = plan_query(reaching(scope, query), query, anchor)
         entry.plan_hash, entry.projection = plan.hash, explaining.projection(plan)
         entry.notes = explaining.notes(scope, plan)
         scope.use.spend(1, 0)

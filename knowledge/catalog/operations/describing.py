@@ -5,6 +5,7 @@ from typing import Any
 import pydantic
 
 from knowledge.catalog.definition import Dataset
+from knowledge.catalog.derived.reaching import with_derived
 from knowledge.catalog.operations.registry import Arguments, operation
 from knowledge.catalog.query.explaining import defaults_in_words, instant, kind_of
 from knowledge.catalog.query.naming import guard_of
@@ -23,6 +24,7 @@ class CatalogQuestion(Arguments):
 def describe_catalog(scope: Scope, arguments: CatalogQuestion) -> Json:
     """Lists the datasets that you may query, with their fields, edges and default filters, and
     the scope that you work under. Call it before you write a query."""
+    scope = with_derived(scope)
     datasets, refs, catalog = scope.datasets(), arguments.refs, scope.catalog
     known = [each.name for each in datasets] + [each.needs for each in datasets]
     if unknown := [

@@ -1,12 +1,15 @@
 """explain_query, run_query and run_receipt."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated, Any
 
 import pydantic
 from django.utils import timezone
-from pydantic import AwareDatetime, WithJsonSchema
+from pydantic import WithJsonSchema
 
+from knowledge.catalog.definition import Field, Kind
+from knowledge.catalog.definition.values import from_json
+from knowledge.catalog.derived.reaching import reaching
 from knowledge.catalog.log import running
 from knowledge.catalog.log.executing import planner_cost
 from knowledge.catalog.log.receipts import verified
@@ -16,6 +19,7 @@ from knowledge.catalog.query.grammar import QUERY
 from knowledge.catalog.query.plan import Plan
 from knowledge.catalog.query.planning import plan_query
 from knowledge.catalog.query.shapes import Json
+from knowledge.catalog.records.watermarks import write_behind
 from knowledge.catalog.scope import Budgets, Scope
 
 # In the units of PostgreSQL's planner. A query past it may well run out of time.
@@ -26,16 +30,19 @@ ANCHOR_YEARS = range(1900, 9000)
 
 class Question(Arguments):
     query: Annotated[Any, WithJsonSchema(QUERY.schema())]
-    anchor: Annotated[AwareDatetime | None, WithJsonSchema({"type": "string"})] = pydantic.Field(
+    anchor: Annotated[datetime | None, WithJsonSchema({"type": "string"})] = pydantic.Field(
         None, description="What relative times count from, as 2026-08-25T12:00:00Z. Usually now."
     )
 
-    @pydantic.field_validator("anchor")
+    @pydantic.field_validator("anchor", mode="before")
     @classmethod
-    def _is_within_the_calendar(cls, anchor: datetime | None) -> datetime | None:
-        if anchor and anchor.year not in ANCHOR_YEARS:
+    def _is_a_moment(cls, given: Any) -> Any:
+        if given is None:
+            return None
+        anchor = from_json(Field(name="anchor", kind=Kind.TIMESTAMP), given)
+        if anchor.year not in ANCHOR_YEARS:
             raise ValueError(f"Its year must be from {ANCHOR_YEARS[0]} to {ANCHOR_YEARS[-1]}")
-        return anchor and anchor.astimezone(UTC)
+        return anchor
 
 
 class ReceiptQuestion(Arguments):
@@ -46,7 +53,9 @@ class ReceiptQuestion(Arguments):
 def explain_query(scope: Scope, arguments: Question) -> Json:
     """Checks a query without running it or spending budget. Gives its result schema, its cost and
     the filters and dates that would apply, or else errors with the valid alternatives."""
+    scope = reaching(scope, arguments.query)
     plan = plan_query(scope, arguments.query, arguments.anchor or timezone.now())
+    write_behind(plan)
     is_approximate = plan.search and plan.search.accuracy == "approximate"
     return {
         "status": "accepted",

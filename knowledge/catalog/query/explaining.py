@@ -6,6 +6,7 @@ from math import prod
 from typing import Any
 
 from knowledge.catalog.definition import Dataset, Field, Kind
+from knowledge.catalog.query.derived import Derived
 from knowledge.catalog.query.periods import period_start
 from knowledge.catalog.query.plan import (
     Aggregate,
@@ -79,6 +80,7 @@ def notes(scope: Scope, plan: Plan) -> list[str]:
     zone = plan.source.catalog.zone
     spans = [f"{_relative(each)} = {_span(each, plan)}" for each in plan.relatives]
     lines = [
+        *([plan.dataset.note] if isinstance(plan.dataset, Derived) else []),
         *(f"scope filter applied: {text}" for text in limits),
         *(f"default filter applied: {text}" for text in defaults),
         f"anchor: {instant(plan.anchor)} ({', '.join([*dict.fromkeys(spans), zone.key])})",

@@ -10,6 +10,7 @@ from typing import Any
 from psycopg.sql import SQL, Composable, Identifier, Placeholder
 
 from knowledge.catalog.definition import Dataset, Edge, Kind
+from knowledge.catalog.query.derived import Derived
 from knowledge.catalog.query.periods import first_day_from
 from knowledge.catalog.query.plan import Column, Comparison, Condition, Guard, Limit, Plan, Relative
 from knowledge.catalog.storage.tables import Table, sql_type
@@ -122,6 +123,8 @@ class Rows:
         return SQL("{} = {}").format(self.table(target).key(to), pointing)
 
     def _aliased(self, dataset: Dataset, alias: str) -> Composable:
+        if isinstance(dataset, Derived):
+            return dataset.relation(self.bind, alias)
         return SQL("{} AS {}").format(self.table(dataset).name, Identifier(alias))
 
 

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from knowledge.catalog.definition import Dataset, Edge, EmbeddingSpec, Field, Route, SourceSpec
+from knowledge.catalog.query.derived import Derived
 
 Edges = tuple[str, ...]
 
@@ -172,6 +173,8 @@ def _meaning(part: Any) -> Any:
     match part:
         case SourceSpec():
             return [part.key, part.catalog.timezone, part.catalog.week_start]
+        case Derived():
+            return part.identity
         case Dataset():
             return [part.name, part.key, part.table_schema, part.table]
         case Field():

@@ -4,6 +4,7 @@ import { actions } from "./actions.js";
 import { approvals } from "./approvals.js";
 import { calls } from "./calls.js";
 import { chained } from "./chained.js";
+import { charts } from "./charts.js";
 import { citations } from "./citations.js";
 import { connect } from "./connect.js";
 import { feedback } from "./feedback.js";
@@ -12,4 +13,4 @@ import { output } from "./output.js";
 import { reasoning } from "./reasoning.js";
 import { text } from "./text.js";
 
-export const PARTS = [text, reasoning, calls, approvals, output, chained, citations, notes, connect, actions, feedback];
+export const PARTS = [text, reasoning, calls, charts, approvals, output, chained, citations, notes, connect, actions, feedback];

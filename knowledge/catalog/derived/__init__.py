@@ -1,0 +1,1 @@
+"""Datasets that are made from receipts, and what each person may read of one."""

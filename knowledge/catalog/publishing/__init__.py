@@ -1,0 +1,1 @@
+"""Shares a derived dataset and its charts with a team, once a person approves."""
