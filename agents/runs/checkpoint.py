@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import TypeAdapter
 
+from agents.runs.catalog.ledger import Spent
 from agents.runs.steps import Context, Step
 from providers.budget import Inherited, RunBudget, Share
 from providers.calls import Note, Usage
@@ -27,6 +28,8 @@ class Checkpoint:
     tool_calls: int
     seconds: float  # spent working, since waiting costs nothing
     forfeited: Share = field(default_factory=Share)
+    scope_tokens: dict[int, str] = field(default_factory=dict)
+    scope_spent: Spent = field(default_factory=dict)  # by the whole tree
 
 
 CHECKPOINT_JSON = TypeAdapter(Checkpoint)
@@ -46,7 +49,8 @@ class Resumed:
 
 def checkpoint_of(turn: "Turn", budget: RunBudget) -> Any:
     used = (budget.rounds, budget.tool_calls, budget.elapsed_seconds, budget.held)
-    kept = Checkpoint(turn.agent.pin, turn.mode, turn.caller.token_id, turn.inherited, *used)
+    held = (turn.holding.tokens, dict(turn.holding.ledger.spent))
+    kept = Checkpoint(turn.agent.pin, turn.mode, turn.caller.token_id, turn.inherited, *used, *held)
     return CHECKPOINT_JSON.dump_python(kept, mode="json")
 
 

@@ -12,6 +12,7 @@ from django.utils.text import Truncator
 
 from agents.runs.attachments import services as attachments
 from agents.runs.attachments.uploads import Upload
+from agents.runs.catalog.holding import Holding
 from agents.runs.checkpoint import Resumed
 from agents.runs.context import assemble
 from agents.runs.models import (
@@ -92,6 +93,7 @@ class Turn:
     rehearsal: Rehearsal = field(default_factory=Rehearsal)
     staging: Staging | None = None
     past: Past = field(default_factory=Past)  # where `earlier` came from, and the summary
+    holding: Holding = field(default_factory=Holding)
 
     @property
     def action(self) -> ActionSpec | None:

@@ -1,8 +1,11 @@
-"""What a turn gathers before its model is asked: attachments, passages, state and built-in tools."""
+"""What a turn gathers before its model is asked: attachments, passages, state and tools."""
 
 from dataclasses import dataclass, field, replace
 
 from agents.runs.attachments.images import images_by_message
+from agents.runs.catalog.handing import SCOPE_SCHEMA
+from agents.runs.catalog.scoping import open_scope
+from agents.runs.catalog.tools import catalog_tool, operations_for
 from agents.runs.delegation.offering import TOO_DEEP, Ask, agent_tool
 from agents.runs.memories.recalling import recall
 from agents.runs.opening import Turn
@@ -13,6 +16,7 @@ from agents.runs.state.carried import block_for
 from agents.runs.state.tools import state_tools
 from agents.runs.steps import Context
 from core.database import database_visit
+from knowledge.catalog.operations import Operation
 from providers.budget import RunBudget
 from providers.calls import Note
 from providers.messages import Text, ToolSchema
@@ -26,6 +30,7 @@ class Preparation:
     ask: Ask  # runs a sub-agent
     files: list[attached.AttachedFile] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
+    operations: list[Operation] = field(default_factory=list)  # of its catalog
 
     async def gather_attachments(self) -> None:
         turn = self.turn
@@ -38,6 +43,14 @@ class Preparation:
             turn.conversation_id, turn.asked.id, turn.agent.spec
         )
 
+    async def open_catalog(self) -> list[Note]:
+        bound = self.turn.agent.spec.catalog
+        if not (bound and self.turn.use_tools):
+            return []
+        scope, notes = await database_visit(open_scope)(self.turn, bound)
+        self.operations = operations_for(bound, scope) if scope else []
+        return notes
+
     @property
     def builtins(self) -> list[Tool]:
         shelf = self.turn.agent.shelf
@@ -47,8 +60,11 @@ class Preparation:
             tools.append(skill_tool(skills))
         if (state := self.turn.agent.spec.state) and self.turn.use_tools:
             tools += state_tools(self.turn, state)
+        if bound := self.turn.agent.spec.catalog:
+            tools += [catalog_tool(self.turn, bound, each) for each in self.operations]
         if self.budget.depth > 0:
-            tools += [agent_tool(child, self.ask) for child in self.turn.agent.sub_agents]
+            more = {"scope": SCOPE_SCHEMA} if self.operations else {}
+            tools += [agent_tool(child, self.ask, more) for child in self.turn.agent.sub_agents]
         return tools
 
     async def context(self, tools: tuple[ToolSchema, ...]) -> Context:

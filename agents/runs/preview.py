@@ -43,6 +43,7 @@ async def preview_turn(caller: Caller, name: str, revision: int | None, message:
 
 async def preview_of(turn: Turn) -> Preview:
     preparation = Preparation(turn, budget_for(turn), _never_ask)
+    preparation.notes += await preparation.open_catalog()
     async with open_toolbox(
         turn.agent.servers, preparation.builtins, turn.agent.endpoint.max_tools
     ) as box:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from agents.runs.catalog.tools import operations_for
 from agents.runs.checkpoint import budget_for
 from agents.runs.opening import Turn
 from agents.runs.preparing import Preparation
@@ -63,7 +64,11 @@ def _builtins(turn: Turn, then: AgentSpec, recorded: Sequence[ToolSchema]) -> li
     """Whether an old sub-agent is offered depends on the original's caller, and not on this one."""
     now, schemas = turn.agent.spec, {schema.name: schema for schema in recorded}
     old_names = {child.id: child.name for child in then.sub_agents}
-    own = Preparation(turn, budget_for(turn), _never_run).builtins
+    # So do the catalog's tools, unless this revision is the first to allow them.
+    offered = operations_for(now.catalog) if now.catalog and turn.use_tools else []
+    allowed_then = operations_for(then.catalog) if then.catalog else []
+    operations = [each for each in offered if each.name in schemas or each not in allowed_then]
+    own = Preparation(turn, budget_for(turn), _never_run, operations=operations).builtins
     children = {tool.agent: tool for tool in own if tool.agent}
     tools = [tool for tool in own if not tool.agent]
     for child in now.sub_agents if now.limits.depth else ():

@@ -118,6 +118,7 @@ def _was_denied_tools(original: Original) -> bool:
     has_some = (
         any(bound.tools != () for bound in spec.tools)
         or spec.sub_agents
+        or spec.catalog
         or any(skill.load == "on_request" for skill in spec.skills)
         or (spec.scopes and spec.retrieval.mode in ("tool", "both"))
     )

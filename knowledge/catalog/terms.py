@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 
 from core.errors import Conflict, Invalid
 from knowledge.catalog.scope import ALL, Budgets, Names, Scope
@@ -17,6 +17,12 @@ class Terms:
     partitions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     budgets: Budgets = field(default_factory=Budgets)
     expiry: datetime | None = None
+
+    @classmethod
+    def of(cls, scope: Scope) -> Self:
+        limited = {name: values for name, values in scope.partitions.items() if values is not None}
+        partitions = {name: tuple(sorted(values)) for name, values in limited.items()}
+        return cls(tuple(sorted(scope.capabilities)), partitions, scope.budgets, scope.expiry)
 
     def narrow(self, scope: Scope) -> Scope:
         # Going on without a partition that was renamed would show every value of it.

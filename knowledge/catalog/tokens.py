@@ -37,25 +37,34 @@ def mint(scope: Scope, terms: Terms) -> str:
 
 
 def attenuate(token: str, terms: Terms) -> str:
-    """It takes no secret and no database."""
+    """Offline: it asks no database, and the installation's key signs nothing."""
     block = biscuit.BlockBuilder(TERMS, {"terms": TERMS_JSON.dump_json(terms)})
-    return biscuit.Biscuit.from_base64(token, _keys().public_key).append(block).to_base64()
+    return _verified(token).append(block).to_base64()
 
 
 def blocks_of(token: str, scope: Scope) -> list[Block]:
     """Raises Forbidden unless it was minted here, for this person and the grant they have now."""
+    verified = _verified(token)
     try:
-        verified = biscuit.Biscuit.from_base64(token, _keys().public_key)
         _authorizer(scope).build(verified).authorize()
-    except biscuit.BiscuitValidationError as error:
-        raise Forbidden("The scope's token is not valid.", code="scope_invalid") from error
     except biscuit.AuthorizationError as error:
-        message = "The grant behind this scope has been revoked."
-        raise Forbidden(message, code="scope_revoked") from error
+        raise revoked() from error
     return [
         Block(id, _terms_in(verified.block_source(at)))
         for at, id in enumerate(verified.revocation_ids)
     ]
+
+
+def revoked() -> Forbidden:
+    message = "The grant behind this scope has been revoked, or has expired."
+    return Forbidden(message, code="scope_revoked")
+
+
+def _verified(token: str) -> biscuit.Biscuit:
+    try:
+        return biscuit.Biscuit.from_base64(token, _keys().public_key)
+    except biscuit.BiscuitValidationError as error:
+        raise Forbidden("The scope's token is not valid.", code="scope_invalid") from error
 
 
 def _authorizer(scope: Scope) -> Any:

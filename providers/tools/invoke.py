@@ -48,7 +48,7 @@ async def invoke(tool: Tool, arguments: str, context: CallContext) -> Output | S
 
 async def _run(tool: Tool, arguments: str, context: CallContext) -> Output | Suspension:
     values = parse_arguments(arguments)
-    if mistakes := _mistakes(values, tool):
+    if not tool.checks_arguments and (mistakes := _mistakes(values, tool)):
         raise Invalid("\n".join(["The arguments do not fit the tool's schema:", *mistakes]))
     if context.mode is not Mode.LIVE and (reason := _why_held_back(tool, context)):
         return Output(f"The tool was not run, because {reason} and this is an evaluation.")

@@ -117,3 +117,4 @@ class Tool:
     rehearses: bool = False  # in an eval, that agent holds back its own tools that may write
     seconds: float | None = None  # how long a call may take, if not the usual
     target: str = ""  # an operation's method and path
+    checks_arguments: bool = False  # against its schema, so that invoke() need not

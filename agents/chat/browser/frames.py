@@ -6,6 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from agents.chat.browser.approvals import Card
+from agents.runs.catalog.reading import whole_result_of
 from agents.runs.delegation.tree import calls_in
 from agents.runs.events import (
     CallsSent,
@@ -96,6 +97,7 @@ def _call(step: ToolStep) -> Frame:
         "arguments": step.call.arguments,
         "status": step.status,
         "result": step.result,
+        "whole_result": whole_result_of(step),
         "passages": [passage.hit for passage in step.passages],
         "seconds": None if took is None else took.total_seconds(),
     }

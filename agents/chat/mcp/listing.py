@@ -1,4 +1,4 @@
-"""The agents that a caller may pick, as pages of tools."""
+"""The agents that a caller may pick, as pages of tools. Catalogs come first."""
 
 import json
 import re
@@ -7,6 +7,7 @@ from typing import Any
 from mcp.shared.exceptions import MCPError
 from mcp_types import INVALID_PARAMS, ListToolsResult, Tool
 
+from agents.chat.mcp.catalog import catalog_tools
 from agents.models import Agent
 from agents.models.served import served
 from core.accounts.caller import Caller
@@ -36,7 +37,7 @@ def agent_behind(tool: str) -> str | None:
 
 
 @database_visit
-def list_agents(caller: Caller, cursor: str | None) -> ListToolsResult:
+def list_tools(caller: Caller, cursor: str | None) -> ListToolsResult:
     """The cursor is the last tool of the page before, so a change between pages skips nothing."""
     agents = Agent.objects.pickable_by(caller).order_by("name")
     if cursor:
@@ -46,7 +47,8 @@ def list_agents(caller: Caller, cursor: str | None) -> ListToolsResult:
     rows = agents.values_list("name", served("summary"), served("output_schema"))
     tools = [_as_tool(*row) for row in rows[: PAGE_SIZE + 1]]
     more = tools[PAGE_SIZE - 1].name if len(tools) > PAGE_SIZE else None
-    return ListToolsResult(tools=tools[:PAGE_SIZE], next_cursor=more)
+    operations = [] if cursor else catalog_tools(caller)
+    return ListToolsResult(tools=operations + tools[:PAGE_SIZE], next_cursor=more)
 
 
 def _as_tool(name: str, summary: str, contract_json: str | None) -> Tool:

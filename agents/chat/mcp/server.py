@@ -9,32 +9,44 @@ from typing import Any
 from mcp.server import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
-from mcp_types import ListToolsResult, PaginatedRequestParams
+from mcp_types import CallToolRequestParams, CallToolResult, ListToolsResult, PaginatedRequestParams
 from starlette.datastructures import Headers
 
 from agents.chat.mcp.calling import CALLER, SESSION_HEADER, Context, call_agent
 from agents.chat.mcp.cancelling import cancel_call
-from agents.chat.mcp.listing import QUESTION_SCHEMA, list_agents
+from agents.chat.mcp.catalog import call_operation
+from agents.chat.mcp.listing import QUESTION_SCHEMA, list_tools
 from core.accounts.caller import Caller
 from core.asgi import Receive, Scope, Send
 from core.errors import AppError
 from core.parsing import parse_json
+from knowledge.catalog.operations import OPERATIONS
 
 CHECKED_AT_THE_DOOR = TransportSecuritySettings(enable_dns_rebinding_protection=False)
 
 
 async def _list_tools(context: Context, params: PaginatedRequestParams | None) -> ListToolsResult:
     request: Any = context.request
-    return await list_agents(request.scope[CALLER], params.cursor if params else None)
+    return await list_tools(request.scope[CALLER], params.cursor if params else None)
+
+
+async def _call_tool(context: Context, params: CallToolRequestParams) -> CallToolResult:
+    if not (operation := OPERATIONS.get(params.name)):
+        return await call_agent(context, params)
+    request: Any = context.request
+    return await call_operation(request.scope[CALLER], operation, params.arguments, context.meta)
 
 
 _server: Server[Any] = Server(
     "agentconsole",
     version=version("agentconsole"),
-    instructions="Each tool asks one agent one question. An agent remembers no earlier call.",
+    instructions=(
+        "Each tool named after an agent asks it one question. An agent remembers no earlier call."
+        " Any others query business data: begin with describe_catalog."
+    ),
     get_tool_input_schema=lambda name: QUESTION_SCHEMA,
     on_list_tools=_list_tools,
-    on_call_tool=call_agent,
+    on_call_tool=_call_tool,
 )
 
 

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from django.utils import timezone
 
 from agents.runs.admin import figures
+from agents.runs.catalog.reading import whole_result_of
 from agents.runs.models import Approval, Run
 from agents.runs.steps import Step
 
@@ -24,6 +25,10 @@ class Bar:
     span: Span
     child: Run | None  # that the call began
     approvals: list[tuple[Approval, Span]]  # of the call, or of calls under it
+
+    @property
+    def whole_result(self) -> str | None:
+        return whole_result_of(self.step)
 
 
 def elapsed(run: Run) -> timedelta:

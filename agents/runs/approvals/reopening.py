@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 from agents.runs.attachments.images import with_images
+from agents.runs.catalog.holding import Holding
+from agents.runs.catalog.ledger import Ledger
 from agents.runs.checkpoint import CHECKPOINT_JSON, Resumed
 from agents.runs.models import Approval, ApprovalStatus, Attachment, Message, Role, Run
 from agents.runs.opening import Turn
@@ -62,6 +64,7 @@ def reopen(caller: Caller, run: Run) -> Turn:
         mode=checkpoint.mode,
         inherited=checkpoint.inherited,
         resumed=resumed,
+        holding=Holding(checkpoint.scope_tokens, Ledger(checkpoint.scope_spent)),
     )
 
 

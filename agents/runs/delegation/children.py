@@ -31,7 +31,7 @@ class Children:
         parent, step = self._parent, calling.step
         inherited = Inherited(calling.path, depth=calling.budget.depth - 1)
         try:
-            turn = await open_child(parent.turn, step, agent.name, values["question"], inherited)
+            turn = await open_child(parent.turn, step, agent.name, values, inherited)
         except AppError as error:
             return _failed(agent.name, error.message)
         child = self.by_step[step] = parent.begin_child(turn)

@@ -17,7 +17,7 @@ ADVICE = (
     "It sees nothing of this conversation, so put every name, number and detail that it needs"
     " into the question."
 )
-SCHEMA = {
+SCHEMA: Json = {
     "type": "object",
     "properties": {
         "question": {"type": "string", "pattern": r"\S", "description": "Complete in itself."}
@@ -51,12 +51,13 @@ def usable_sub_agents(caller: Caller, spec: AgentSpec) -> tuple[SubAgent, ...]:
     return tuple(found[id] for id in ids if id in found)
 
 
-def agent_tool(child: SubAgent, ask: Ask) -> Tool:
+def agent_tool(child: SubAgent, ask: Ask, more_properties: Json) -> Tool:
     lines = [f"Asks the agent {child.name}, and gives its answer.", child.summary, ADVICE]
     description = "\n".join(filter(None, lines))
     # Asking writes nothing. The child's own calls are judged in the mode that it inherits.
     run = partial(ask, child)
-    return Tool(f"agent__{child.name}", description, SCHEMA, run, read_only=True, agent=child.name)
+    schema = SCHEMA | {"properties": SCHEMA["properties"] | more_properties}
+    return Tool(f"agent__{child.name}", description, schema, run, read_only=True, agent=child.name)
 
 
 def within_depth(box: Toolbox, depth: int) -> Toolbox:

@@ -1,10 +1,11 @@
-"""A stored run as one person may read it: passages and skills only within their own reach."""
+"""A stored run as one person may read it: passages, skills and rows only within their reach."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from uuid import UUID
 
+from agents.runs.catalog.reading import WITHHELD, is_catalog_call, may_read_rows
 from agents.runs.delegation.tree import calls_in, tree_of
 from agents.runs.memories.recalling import reopened
 from agents.runs.models import Attachment, Run
@@ -66,7 +67,7 @@ class Reading:
     @cached_property
     def steps(self) -> list[Step]:
         return [
-            replace(step, passages=self._opened(step.passages), result=self._screened(step.result))
+            replace(step, passages=self._opened(step.passages), result=self._result(step))
             if isinstance(step, ToolStep)
             else step
             for step in self.run.steps
@@ -110,6 +111,15 @@ class Reading:
         ids = self.run.context.skills
         hidden = hidden_skill_ids(self.reader, ids.values())
         return [name for name, id in ids.items() if id in hidden]
+
+    @cached_property
+    def _may_read_rows(self) -> bool:
+        return may_read_rows(self.reader, self.run)
+
+    def _result(self, step: ToolStep) -> str:
+        if step.result and is_catalog_call(step) and not self._may_read_rows:
+            return WITHHELD
+        return self._screened(step.result)
 
     def _screened(self, text: str) -> str:
         return withhold(self._hidden_skills, text)

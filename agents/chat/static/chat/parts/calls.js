@@ -52,6 +52,7 @@ class Call {
       icon(mark),
       element("strong", {}, frame.tool),
       element("span", { className: "server" }, frame.server),
+      frame.whole_result ? linkTo(frame.whole_result) : "",
       element("span", { className: "state" }, words || duration(frame.seconds)),
       icon("chevron"),
     );
@@ -83,6 +84,9 @@ class Call {
     this.#inside.replaceChildren(value("Arguments", given), outcome);
   }
 }
+
+const linkTo = (href) =>
+  element("a", { className: "whole", href, target: "_blank", rel: "noopener" }, "Open the whole result");
 
 const question = (given) =>
   element("p", { className: "asked", dir: "auto" }, JSON.parse(given).question);
