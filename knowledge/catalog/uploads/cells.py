@@ -39,6 +39,7 @@ class CellReader:
     date_order: str | None = None
     decimal_mark: str | None = None
     is_typed: bool = False
+    doubts_points: bool = False
 
     def read(self, text: str) -> Any:
         """None for an empty cell. Raises BadValue."""
@@ -87,7 +88,8 @@ class CellReader:
 
     def _require_one_reading(self, text: str, number: Decimal) -> None:
         """Where nothing else shows the mark, the field's places settle 1,250 or 1.250, not both."""
-        is_doubtful = "," in text if self.field.scale >= 3 else "." in text
+        doubtful = "." if self.field.scale < 3 else ".," if self.doubts_points else ","
+        is_doubtful = any(mark in text for mark in doubtful)
         if is_doubtful and (other := numbers.number_in(text, ",")) not in (None, number):
             too_fine = places_in(number) > self.field.scale
             raise Ambiguous(

@@ -1,23 +1,25 @@
 """Reads a file as rows of a dataset, and finds what is wrong with it. Nothing is stored."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
-from core.errors import Invalid
 from knowledge.catalog.definition import Catalog, Dataset, Field, Kind
 from knowledge.catalog.definition.fields import NUMERIC
 from knowledge.catalog.definition.values import BadValue, to_json
 from knowledge.catalog.uploads import dates, numbers
 from knowledge.catalog.uploads.cells import Ambiguous, CellReader
-from knowledge.catalog.uploads.sheets import Sheet, folded, sheets_of
+from knowledge.catalog.uploads.matching import chosen_sheet, places_of, quoted, under_its_header
+from knowledge.catalog.uploads.sheets import Sheet, sheets_of
 from knowledge.readers.source import Source
 
 MAX_PROBLEMS = 100
 SAMPLE_ROWS = 10
 MARKS = {"point": ".", "comma": ","}
 _DATED = (Kind.DATE, Kind.TIMESTAMP, Kind.PERIOD)
+_EMPTY: tuple[Any, str] = (None, "\\N")
 _COPY_ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
 
 
@@ -39,7 +41,7 @@ class CellProblem:
     message: str
 
     def __str__(self) -> str:
-        place = [self.row and f"Row {self.row}", self.column and f"column “{self.column}”"]
+        place = [f"Row {self.row}" if self.row else None, self.column and f"column “{self.column}”"]
         where = ", ".join(filter(None, [*place, self.value and f"“{self.value}”"]))
         return f"{where}: {self.message}" if where else self.message
 
@@ -74,10 +76,10 @@ class Reading:
 
 
 def read_rows(file: Source, catalog: Catalog, dataset: Dataset, options: FileOptions) -> Reading:
-    sheets = [_under_its_header(sheet, dataset) for sheet in sheets_of(file)]
-    sheet = _chosen(sheets, dataset, options.sheet)
+    sheets = [under_its_header(sheet, dataset) for sheet in sheets_of(file)]
+    sheet = chosen_sheet(sheets, dataset, options.sheet)
     header = sheet.table.header
-    places = _places(header, dataset)
+    places = places_of(header, dataset)
     columns = [FileColumn(heading or f"column {at + 1}") for at, heading in enumerate(header)]
     for each in dataset.fields:
         if (at := places.get(each.name)) is not None:
@@ -92,57 +94,6 @@ def read_rows(file: Source, catalog: Catalog, dataset: Dataset, options: FileOpt
     return reading
 
 
-def _places(header: Sequence[str], dataset: Dataset) -> dict[str, int]:
-    """Each field's column. An exact heading goes before one that is spelled otherwise."""
-    places: dict[str, int] = {}
-    for spell in (str, folded):
-        free = [(spell(heading), at) for at, heading in enumerate(header)]
-        for each in dataset.fields:
-            names = {spell(name) for name in (each.column, each.name) if name} - {""}
-            found = (at for heading, at in free if heading in names and at not in places.values())
-            if each.name not in places and (at := next(found, None)) is not None:
-                places[each.name] = at
-    return places
-
-
-def _under_its_header(sheet: Sheet, dataset: Dataset) -> Sheet:
-    """The fields' names find a header that a wide title hid."""
-    table = sheet.table
-    if not _places(table.header, dataset):
-        for at, row in enumerate(table.rows[:20]):
-            if len(_places(row, dataset)) > len(dataset.fields) / 2:
-                rows = [each + [""] * (len(row) - len(each)) for each in table.rows[at + 1 :]]
-                below = replace(table, rows=rows, row_numbers=table.row_numbers[at + 1 :])
-                return replace(sheet, table=replace(below, header=row))
-    return sheet
-
-
-def _chosen(sheets: list[Sheet], dataset: Dataset, name: str) -> Sheet:
-    def fit(sheet: Sheet) -> tuple[int, bool]:
-        table = sheet.table
-        return len(_places(table.header, dataset)), folded(table.sheet) == folded(dataset.name)
-
-    if name:
-        found = [sheet for sheet in sheets if sheet.table.sheet == name]
-    else:
-        best = max(map(fit, sheets))
-        found = [sheet for sheet in sheets if fit(sheet) == best]
-    if len(found) != 1:
-        names = _quoted(sheet.table.sheet for sheet in found or sheets if sheet.table.sheet)
-        raise WhichSheet(names, [sheet.table.sheet for sheet in sheets])
-    return found[0]
-
-
-class WhichSheet(Invalid):
-    def __init__(self, names: str, sheets: list[str]) -> None:
-        message = f"Say which sheet to read: {names}." if names else "The file has no sheets."
-        super().__init__(message, field="sheet")
-        self.names, self.sheets = names, sheets
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return WhichSheet, (self.names, self.sheets)
-
-
 def _check_columns(reading: Reading, dataset: Dataset) -> None:
     found = {column.field for column in reading.columns}
     missing = [each for each in dataset.fields if each.name not in found]
@@ -150,15 +101,15 @@ def _check_columns(reading: Reading, dataset: Dataset) -> None:
     needed = [each.name for each in missing if each.required or each == dataset.key_field]
     taken = {column.heading for column in reading.columns if column.field}
     if twice := taken.intersection(spare):
-        reading.fault(None, None, None, f"Two columns are headed {_quoted(twice)}.")
+        reading.fault(None, None, None, f"Two columns are headed {quoted(twice)}.")
     elif needed or (missing and spare):  # a heading may be misspelled
-        lacks = f"The file has no column for {_quoted(each.name for each in missing)}"
-        has = f", and no field takes {_quoted(spare)}. Rename or remove those" if spare else ""
+        lacks = f"The file has no column for {quoted(each.name for each in missing)}"
+        has = f", and no field takes {quoted(spare)}. Rename or remove those" if spare else ""
         reading.fault(None, None, None, f"{lacks}{has}.")
     elif missing:
-        reading.notes.append(f"Left empty, with no column: {_quoted(f.name for f in missing)}.")
+        reading.notes.append(f"Left empty, with no column: {quoted(f.name for f in missing)}.")
     elif spare:
-        reading.notes.append(f"Left out, with no field: {_quoted(spare)}.")
+        reading.notes.append(f"Left out, with no field: {quoted(spare)}.")
     if not reading.rows:
         reading.fault(None, None, None, "The file has no rows below its header.")
 
@@ -182,7 +133,8 @@ def _readers(
     def reader_of(each: Field) -> CellReader:
         order = options.date_order or orders.get(each.name)
         mark = None if sheet.is_typed else MARKS.get(options.decimal_mark)
-        return CellReader(each, catalog.zone, order, mark or marks.get(each.name), sheet.is_typed)
+        mark = mark or marks.get(each.name)
+        return CellReader(each, catalog.zone, order, mark, sheet.is_typed, sheet.has_semicolons)
 
     return [(places.get(each.name), reader_of(each)) for each in dataset.fields]
 
@@ -195,42 +147,44 @@ def _convert(
     readers: list[tuple[int | None, CellReader]],
 ) -> None:
     table, key, lines = sheet.table, dataset.key_field, []
+    columns = [(at, r.field is key, _converter(r, r.field is key)) for at, r in readers]
     ambiguous: set[int] = set()
     for number, row in zip(table.row_numbers, table.rows, strict=True):
         if len(row) > len(table.header):
             reason = "It has more cells than the header. A separator in a value needs quotes."
             reading.fault(number, None, None, reason)
             continue
-        values = []
-        for at, reader in readers:
-            value, each = None, reader.field
+        cells = []
+        for at, is_key, convert in columns:
             try:
-                value = None if at is None else reader.read(row[at])
-                if value is None and (each.required or each is key):
-                    raise BadValue("It is empty, and needs a value.")
-                if each is key and (first := reading.row_of_key.setdefault(value, number)) < number:
-                    raise BadValue(f"Row {first} has the same {each.name}.")
+                cell = _EMPTY if at is None else convert(row[at])
+                if is_key and (first := reading.row_of_key.setdefault(cell[0], number)) < number:
+                    raise BadValue(f"Row {first} has the same key.")
             except BadValue as error:
                 assert at is not None
+                cell = _EMPTY
                 if not (isinstance(error, Ambiguous) and at in ambiguous):
                     reading.fault(number, reading.columns[at].heading, row[at], str(error))
                 if isinstance(error, Ambiguous):
                     ambiguous.add(at)
-            values.append(value)
+            cells.append(cell)
         if len(reading.sample) < SAMPLE_ROWS:
-            pairs = zip(dataset.fields, values, strict=True)
-            reading.sample.append({f.name: to_json(f, value, catalog) for f, value in pairs})
+            pairs = zip(dataset.fields, cells, strict=True)
+            reading.sample.append({f.name: to_json(f, cell[0], catalog) for f, cell in pairs})
         if not reading.problems:
-            lines.append("\t".join(map(_for_copy, values)) + "\n")
+            lines.append("\t".join([text for _, text in cells]) + "\n")
     reading.lines = b"" if reading.problems else "".join(lines).encode()
 
 
-def _for_copy(value: Any) -> str:
-    if value is None:
-        return "\\N"
-    return (json.dumps(value) if isinstance(value, list) else str(value)).translate(_COPY_ESCAPES)
+def _converter(reader: CellReader, is_key: bool) -> Callable[[str], tuple[Any, str]]:
+    """Gives a cell's value and its text for COPY. Most columns repeat, so it remembers them."""
 
+    def convert(text: str) -> tuple[Any, str]:
+        if (value := reader.read(text)) is None:
+            if is_key or reader.field.required:
+                raise BadValue("It is empty, and needs a value.")
+            return _EMPTY
+        written = json.dumps(value) if isinstance(value, list) else str(value)
+        return value, written.translate(_COPY_ESCAPES)
 
-def _quoted(names: Iterable[str]) -> str:
-    listed = [f"“{name[:60]}”" for name in names]
-    return ", ".join(listed[:20]) + (", …" if len(listed) > 20 else "")
+    return convert if is_key else lru_cache(maxsize=5000)(convert)

@@ -23,7 +23,7 @@ from knowledge.readers import source as readers
 from knowledge.readers.isolation import run_isolated
 
 MAX_FILE_BYTES = 100 << 20
-MAX_SECONDS = 180
+MAX_SECONDS = 300
 PROBLEMS_IN_AN_ERROR = 10
 AS_IT_READS = FileOptions()
 

@@ -24,6 +24,8 @@ class Sheet:
     table: Table
     # A workbook's or Parquet's numbers are written by us, and so always with a point.
     is_typed: bool
+    # Then it was probably saved where 1.250 is a thousand and more.
+    has_semicolons: bool = False
     notes: tuple[str, ...] = ()
 
     def column(self, at: int) -> list[str]:
@@ -42,7 +44,9 @@ def sheets_of(file: Source) -> list[Sheet]:
         raise Unreadable("The file is empty.", code="empty")
     for table in tables:
         _require_few(len(table.rows))
-    return [_without_furniture(Sheet(table, is_typed=bool(table.sheet))) for table in tables]
+    start = file.data[:4096]
+    has_semicolons = start.count(b";") >= max(2, start.count(b"\n"), start.count(b","))
+    return [_without_furniture(Sheet(table, bool(table.sheet), has_semicolons)) for table in tables]
 
 
 def folded(name: str) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.urls import path
+from django.urls import re_path
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import serializers, status
 from rest_framework.request import Request
@@ -80,12 +80,13 @@ class DatasetRows(OfASource):
         return service(self.caller, source, dataset, file, FileOptions(**sent), replace=replace)
 
 
-_ROWS = "sources/<str:name>/datasets/<str:dataset>/rows"
+_SOURCE = r"^sources/(?P<name>[^/\x00]+)"
+_ROWS = rf"{_SOURCE}/datasets/(?P<dataset>[^/\x00]+)/rows"
 
 urlpatterns = [
-    path("sources/<str:name>/datasets", SourceContents.as_view({"get": "datasets"})),
-    path("sources/<str:name>/tables", SourceContents.as_view({"get": "tables"})),
-    path("sources/<str:name>/drafts", SourceContents.as_view({"post": "draft"})),
-    path(_ROWS, DatasetRows.as_view({"post": "load", "delete": "clear"})),
-    path(f"{_ROWS}/preview", DatasetRows.as_view({"post": "preview"})),
+    re_path(f"{_SOURCE}/datasets$", SourceContents.as_view({"get": "datasets"})),
+    re_path(f"{_SOURCE}/tables$", SourceContents.as_view({"get": "tables"})),
+    re_path(f"{_SOURCE}/drafts$", SourceContents.as_view({"post": "draft"})),
+    re_path(f"{_ROWS}$", DatasetRows.as_view({"post": "load", "delete": "clear"})),
+    re_path(f"{_ROWS}/preview$", DatasetRows.as_view({"post": "preview"})),
 ]

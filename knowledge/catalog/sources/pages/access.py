@@ -36,7 +36,8 @@ class GrantForm(forms.ModelForm[Grant]):
         self.fields["chosen"].choices = among(sorted(catalog.capabilities))  # type: ignore[attr-defined]
         self.fields["expires_at"].help_text = f"In {timezone.get_current_timezone_name()}."
         self.fields["username"].disabled = bool(grant.pk)
-        self.initial |= {
+        self.initial = {
+            **self.initial,
             "username": grant.user.username if grant.pk else "",
             "every_capability": grant.capabilities == ALL,
             "chosen": [] if grant.capabilities == ALL else grant.capabilities,

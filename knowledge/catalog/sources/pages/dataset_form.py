@@ -28,7 +28,7 @@ def _a_field(**options: Any) -> forms.CharField:
 class PartRow(forms.Form):
     def as_document(self) -> dict[str, Any]:
         """A key that the form does not show is kept."""
-        return filled(self.initial | {key: self.cleaned_data[key] for key in self.base_fields})
+        return filled({**self.initial, **{key: self.cleaned_data[key] for key in self.base_fields}})
 
 
 class FieldRow(PartRow):
@@ -127,7 +127,7 @@ class DatasetForm(forms.Form):
         booleans = {field["name"] for field in parts["fields"] if field["kind"] == Kind.BOOLEAN}
         parts["partitions"] = {row["name"]: row["path"] for row in parts["partitions"]}
         parts["defaults"] = [_as_test(row, row["field"] in booleans) for row in parts["defaults"]]
-        document = filled(self.initial | self.cleaned_data) | parts
+        document = filled({**self.initial, **self.cleaned_data}) | parts
         if document.get("capability") == document["name"]:
             del document["capability"]
         return document

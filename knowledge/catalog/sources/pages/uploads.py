@@ -21,7 +21,8 @@ from knowledge.catalog.sources.pages.dataset_form import FieldRow
 from knowledge.catalog.sources.pages.inputs import among, filled
 from knowledge.catalog.storage.rows import row_counts
 from knowledge.catalog.uploads import loading
-from knowledge.catalog.uploads.converting import FileOptions, WhichSheet
+from knowledge.catalog.uploads.converting import FileOptions
+from knowledge.catalog.uploads.matching import WhichSheet
 
 OFFERED_KINDS = [kind for kind in Kind if kind not in (*LISTS, Kind.PERIOD)]
 

@@ -100,7 +100,7 @@ def test_each_bad_value_has_its_row_and_column():
     reading = read(HEADER + rows)
     found = [(p.row, p.column, p.message) for p in reading.problems]
     expected = [
-        (4, "id", "Row 2 has the same id"),
+        (4, "id", "Row 2 has the same key"),
         (4, "occurredAt", "not a date"),
         (4, "value", "more than 2 decimal places"),
         (4, "reason", "prep_error, dégât"),
@@ -121,6 +121,13 @@ def test_an_ambiguous_date_is_named_once_and_an_option_settles_it():
     assert read(text, date_order="month-first").sample[0]["occurredAt"] == "2026-03-04T00:00:00Z"
     settled = read(text, date_order="day-first", timezone="Asia/Tokyo")
     assert settled.sample[0]["occurredAt"] == "2026-04-02T15:00:00Z"
+
+
+def test_a_point_among_semicolons_is_not_taken_for_a_decimal_mark():
+    stock = Dataset(name="s", fields=[{"name": n, "kind": "decimal"} for n in ("kg", "litres")])
+    assert "decimal mark" in read("kg;litres\n1.250;2\n", stock).problems[0].message
+    for text, kg in [("kg;litres\n1.250;2,5\n", 1250), ("kg,litres\n1.250,2\n", 1.25)]:
+        assert Decimal(read(text, stock).sample[0]["kg"]) == kg
 
 
 def test_a_misspelled_heading_loses_no_column_in_silence():

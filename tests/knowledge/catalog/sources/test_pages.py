@@ -37,7 +37,7 @@ def test_a_drafted_dataset_takes_more_rows_and_shows_what_is_wrong(author, ops):
     assert Source.objects.get().catalog.first_weekday == 6
     assert held("ops", "waste")[0] == ("1", Decimal("1.5"), "<b>london</b>")
     bad = submit(author, f"{ops}/preview/?dataset=waste", file=as_file("id,cost,region\n3,x,y"))
-    assert "2CostxIt is not a number".lower() in words(bad).lower() and "data-sound" not in bad.text
+    assert "2costxIt is not a number" in words(bad) and "data-sound" not in bad.text
     more = as_file("id,cost,region\n3,1,y")
     submit(author, f"{ops}/upload/?dataset=waste", file=more, replace="on")
     assert "1 row" in words(author.browser.get(f"{ops}/change/"))
@@ -76,6 +76,7 @@ def test_a_grant_is_given_and_revoked_and_its_holder_edits_nothing(author, outsi
     source["datasets"][0]["partitions"] = {"region": "region"}
     source["datasets"].append({"name": "salaries", "fields": [{"name": "id", "kind": "id"}]})
     author.api("PUT", "/sources/ops", source)
+    assert "no grant" in words(author.browser.get(f"{ops}/grant/?user=a%00", follow=True))
     assert "no person" in words(submit(author, f"{ops}/grant/", username="nobody"))
     terms = {"chosen": "waste", "in-region": 'north, "a, b"', "expires_at": "2999-01-01T00:00"}
     submit(author, f"{ops}/grant/", username="outsider", **terms)

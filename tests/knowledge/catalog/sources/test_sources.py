@@ -7,6 +7,7 @@ from decimal import Decimal
 
 import pytest
 from django.db import connection
+from django.test import Client
 from psycopg.errors import ReadOnlySqlTransaction
 from psycopg.sql import SQL
 
@@ -56,6 +57,8 @@ def test_a_catalog_is_versioned_audited_and_can_be_sent_back(author):
     assert author.api("PUT", "/sources/ops", first | {"week_start": "sunday"})["version"] == 2
     assert author.listed("/sources/ops/versions", "number") == [2, 1]
     assert AuditEntry.objects.filter(kind="source", actor="author", changes__version=[1, 2])
+    stale = Client(headers={"Authorization": f"Bearer {author.token}", "If-Match": '"1"'})
+    assert stale.put("/api/v1/sources/ops", first, "application/json").status_code == 409
     key = Source.objects.get().key
     author.api("DELETE", "/sources/ops")
     with connection.cursor() as cursor:
@@ -168,6 +171,7 @@ def test_only_editors_read_or_change_what_lies_below_a_source(author, outsider, 
         outsider.refused(status, "PUT", "/sources/ops/grants/outsider", {"capabilities": "*"})
         outsider.refused(409 if status == 404 else 403, "PUT", "/sources/ops", {})
         author.api("PUT", "/sources/ops/grants/outsider", {})
+    author.refused(404, "GET", "/sources/a%00b/datasets")
     assert "waste" not in outsider.send("GET", "/sources/ops").text
 
 
