@@ -2,7 +2,6 @@
 
 from dataclasses import asdict
 
-from django.db import transaction
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from pydantic import Field
 from rest_framework.request import Request
@@ -14,7 +13,6 @@ from agents.document import Json
 from agents.workflows.pushes import PushedWorkflow, pushing_workflows
 from core.api.access import caller_of
 from core.parsing import parse_as
-from core.writes import configuring
 from evals.documents.api import SuitePush, SuitePushResults, bare_tags, push_with_agents
 
 
@@ -42,8 +40,9 @@ class WorkflowPushes(APIView):
         caller.require_staff("push workflows")
         push = parse_as(WorkflowPush, request.data)
         bases = bare_tags(push.workflow_bases)
-        with configuring(caller, request.query_params.get("reason", "")):
-            with pushing_workflows(caller, push.workflows, bases, force=push.force) as workflows:
-                others = push_with_agents(caller, push)
-            transaction.set_rollback(push.dry_run)
+        reason = request.query_params.get("reason", "")
+        with pushing_workflows(
+            caller, push.workflows, bases, reason=reason, force=push.force, dry_run=push.dry_run
+        ) as workflows:
+            others = push_with_agents(caller, push)
         return Response(others | {"workflows": [*map(asdict, workflows)]})

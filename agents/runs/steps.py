@@ -95,6 +95,7 @@ class ToolStep:
     agent: str = ""  # if the tool is an agent
     reached: Reached | None = None  # if that agent is in another deployment
     was_made: bool = True  # False while it waits for approval, and if it was refused
+    may_write: bool = True
     kind: Literal["tool"] = "tool"
 
     @property

@@ -76,6 +76,9 @@ class StepKind(Generic[K]):
     # For a step that states none. It does not count the time that the step spends waiting.
     default_timeout_seconds: ClassVar[float] = 600
 
+    def prepare(self, keys: K, caller: Caller) -> None:
+        """Asks other machines what `check` has to know, since that may run under a lock."""
+
     def check(self, keys: K, saving: Saving) -> None:
         """Raises Invalid, with `field` the dotted path from the step, such as `http.url`."""
 

@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from django.db import connection
+from django.db import connection, transaction
 
 from agents.services.pushes import MAX_BASES, blaming
+from agents.workflows.document.checks import prepare_checks
 from agents.workflows.document.problems import refuse_any
 from agents.workflows.document.reading import read_draft
 from agents.workflows.document.stored import document_of, origin_of, tag_of
@@ -49,7 +50,13 @@ class WorkflowConflict(Conflict):
 
 @contextmanager
 def pushing_workflows(
-    caller: Caller, documents: Sequence[Any], bases: Mapping[str, str], *, force: bool = False
+    caller: Caller,
+    documents: Sequence[Any],
+    bases: Mapping[str, str],
+    *,
+    reason: str = "",
+    force: bool = False,
+    dry_run: bool = False,
 ) -> Iterator[list[PushedWorkflow]]:
     """Saves all or none. An error's field starts with `workflows[N]`.
 
@@ -61,10 +68,11 @@ def pushing_workflows(
     for index, document in enumerate(documents):
         with blaming(f"workflows[{index}]"):
             drafts.append(read_draft(document))
+        prepare_checks(drafts[-1], caller)
     changes: list[Change] = []
     pushed: dict[str, PushedWorkflow] = {}
     lost: list[WorkflowDifference] = []
-    with configuring(caller):
+    with configuring(caller, reason):
         for index, (document, draft) in enumerate(zip(documents, drafts, strict=True)):
             with blaming(f"workflows[{index}]"):
                 if (name := draft.heading.name) in pushed:
@@ -80,6 +88,7 @@ def pushing_workflows(
                 refuse_any(change.kind_problems(), None)
         if lost and not force:
             raise WorkflowConflict(lost)
+        transaction.set_rollback(dry_run)
 
 
 def _push(change: Change, base: str | None) -> tuple[PushedWorkflow, bool]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
-from agents.workflows.document.checks import graph_problems, kind_problems
+from agents.workflows.document.checks import graph_problems, kind_problems, prepare_checks
 from agents.workflows.document.problems import MAX_PROBLEMS, Problem, refuse_any, with_lines
 from agents.workflows.document.reading import Draft, read_draft
 from agents.workflows.document.stored import heading_of, tag_of
@@ -127,7 +127,7 @@ def save_workflow(
     """Also says whether it is new. `expected` has the tags that it may have now; "" is absence."""
     caller.require_staff("save workflows")
     draft = read_draft(document)
-    # Before the lock, since a kind of step may have to ask a server.
+    prepare_checks(draft, caller)
     refuse_any(Change.of(caller, name, document, draft).problems(), document)
     with configuring(caller):
         change = Change.of(caller, name, document, draft)
@@ -144,6 +144,7 @@ def check_workflow(
     """What `save_workflow` would say. It saves nothing."""
     caller.require_staff("check workflows")
     draft = read_draft(document)
+    prepare_checks(draft, caller)
     try:
         problems = Change.of(caller, name, document, draft).problems()
     except Conflict as error:

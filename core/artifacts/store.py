@@ -1,6 +1,8 @@
 """Keeps each content once, through Django's default storage."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import suppress
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -11,6 +13,8 @@ from django.utils.http import content_disposition_header
 from core.artifacts.models import Artifact
 from core.errors import NotFound
 
+FOLDER = "artifacts"
+
 
 def keep(content: bytes) -> Artifact:
     """Call it in the transaction that points a row at the result."""
@@ -19,7 +23,7 @@ def keep(content: bytes) -> Artifact:
     artifact = Artifact.objects.filter(checksum=checksum).first()
     if artifact and default_storage.exists(artifact.file):
         return artifact
-    name = f"artifacts/{checksum[:2]}/{checksum}"
+    name = f"{FOLDER}/{checksum[:2]}/{checksum}"
     default_storage.delete(name)  # a crash may have left part of it
     stored = Artifact(checksum, default_storage.save(name, ContentFile(content)), len(content))
     stored.save(force_insert=artifact is None)
@@ -53,6 +57,22 @@ def collect_unused() -> None:
             for artifact in _unused().filter(checksum=checksum):
                 artifact.delete()
                 default_storage.delete(artifact.file)
+    for name in _files_without_rows():
+        checksum = name.rpartition("/")[2]
+        with transaction.atomic():
+            _lock(checksum)  # waits for a writer that has yet to commit
+            if not Artifact.objects.filter(checksum=checksum).exists():
+                default_storage.delete(name)
+
+
+def _files_without_rows() -> Iterator[str]:
+    """A transaction that is rolled back leaves one."""
+    with suppress(FileNotFoundError):
+        for start in default_storage.listdir(FOLDER)[0]:
+            known = Artifact.objects.filter(checksum__startswith=start)
+            _, names = default_storage.listdir(f"{FOLDER}/{start}")
+            stored = {f"{FOLDER}/{start}/{name}" for name in names}
+            yield from stored.difference(known.values_list("file", flat=True))
 
 
 def _unused() -> models.QuerySet[Artifact]:

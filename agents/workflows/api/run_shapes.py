@@ -75,7 +75,7 @@ class WorkflowRunSummarySerializer(RowSerializer[WorkflowRun]):
         model = WorkflowRun
         fields = [
             *("id", "workflow", "version", "status", "user", "started_by", "parent_run"),
-            *_TIMES,
+            *("is_private", *_TIMES),
         ]
 
 

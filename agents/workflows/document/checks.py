@@ -1,6 +1,7 @@
 """What a well-formed document can still get wrong."""
 
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from graphlib import CycleError
 from typing import Any
 
@@ -36,6 +37,14 @@ def graph_problems(draft: Draft) -> Iterator[Problem]:
     yield from everything.problems_in(graph.output, "output", references_in)
 
 
+def prepare_checks(draft: Draft, caller: Caller) -> None:
+    """Call it before `kind_problems`, and before any lock is taken."""
+    for id in draft.written:
+        step = draft.steps[id]
+        with suppress(AppError):  # the check says what is wrong
+            step_kinds()[step.kind].prepare(step.keys, caller)
+
+
 def kind_problems(
     draft: Draft, caller: Caller, name: str, organization_id: int | None
 ) -> Iterator[Problem]:
@@ -65,7 +74,8 @@ def _cycles(draft: Draft, graph: Graph) -> Iterator[Problem]:
 
 
 def _no_such_step(id: str, known: Collection[str]) -> str:
-    return f"There is no step “{id}”.{hint(id, known)}"
+    advice = " Put several in square brackets." if "," in id else hint(id, known)
+    return f"There is no step “{id}”.{advice}"
 
 
 def _references_in_list(step: Any) -> Callable[[str], list[Reference]]:
@@ -111,6 +121,8 @@ class _Reach:
                 raise Invalid(f"Read steps.{id}.result or steps.{id}.status, not {reference}.")
             case ("secret" | "secrets" | "env", *_):
                 raise Invalid("No template can read a secret. An http step names the one it sends.")
+            case ("True" | "False" | "None",):
+                raise Invalid("Write true, false and null in lower case.")
             case (root, *_):
                 raise Invalid(
                     f"“{root}” is not known. Start with run, steps or item, or put text in quotes."

@@ -17,6 +17,20 @@ _WORDING = {
     "extra_forbidden": "Unknown key.",
     "missing": "This key is required.",
     "model_type": "This must be an object of keys and values.",
+    "string_type": "This must be text.",
+    "list_type": "This must be a list.",
+    "int_type": "This must be a whole number.",
+    "float_type": "This must be a number.",
+    "bool_type": "This must be true or false.",
+}
+# What other tools call the same thing.
+_CALLED_HERE = {
+    **dict.fromkeys(["depends_on", "after", "requires"], "needs"),
+    **dict.fromkeys(["when", "condition"], "if"),
+    **dict.fromkeys(["prompt", "message", "with", "args", "arguments", "body"], "input"),
+    "loop": "for_each",
+    "retry": "retries",
+    "timeout": "timeout_seconds",
 }
 
 
@@ -54,7 +68,9 @@ def unknown_keys(written: Iterable[str], known: Sequence[str], within: str = "")
 
 
 def hint(word: str, known: Iterable[str]) -> str:
-    close = get_close_matches(word[:100].lower(), list(known), n=1, cutoff=0.7)
+    known, word = list(known), word[:100].lower()
+    close = [meant] if (meant := _CALLED_HERE.get(word)) in known else []
+    close = close or get_close_matches(word, known, n=1, cutoff=0.7)
     return f" Did you mean “{close[0]}”?" if close else ""
 
 

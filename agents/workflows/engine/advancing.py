@@ -30,7 +30,7 @@ def advance(run: WorkflowRun) -> None:
         for step in ready:
             _open(run, step, rows[step.id], [rows[name] for name in step.needs])
     if any(row.status in UNFINISHED for row in rows.values()):
-        show_waiting(run)
+        _show(run, is_running=any(row.status == Status.RUNNING for row in rows.values()))
     elif failed := next((row for row in rows.values() if row.status == Status.FAILED), None):
         message = f"The step “{failed.name}” failed. {failed.error['message']}"
         end_run(run, Status.FAILED, AppError(message, code=failed.error["code"]))
@@ -40,7 +40,10 @@ def advance(run: WorkflowRun) -> None:
 
 def show_waiting(run: WorkflowRun) -> None:
     """A run waits while all that it has begun does."""
-    is_running = run.step_runs.filter(status=Status.RUNNING).exists()
+    _show(run, is_running=run.step_runs.filter(status=Status.RUNNING).exists())
+
+
+def _show(run: WorkflowRun, *, is_running: bool) -> None:
     status = Status.RUNNING if is_running else Status.WAITING
     if run.status != status:
         run.status = status

@@ -22,9 +22,13 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE,
 )
+_HOLDS_PATH = re.compile(r"\{\{\s*+(?:run|steps|item|index)\b")
 _CONSTANTS = {"true": True, "false": False, "null": None}
 _BRACKETS = {"(": ")", "{{": "}}"}
-_MEANT = {"=": "==", "&&": "and", "||": "or", "!": "not", "|": "??"}
+_MEANT = {"=": "==", "&&": "and", "||": "or", "!": "not"}
+_ADVICE = {sign: f" Write “{meant}”." for sign, meant in _MEANT.items()} | {
+    "|": " There are no filters. For a default, write “??”."
+}
 
 
 class BadExpression(Invalid):
@@ -72,7 +76,7 @@ class _Parser:
             return BadExpression(f"This ends where {wanted} should come.")
         if self.token in ("'", '"'):
             return BadExpression("A quotation mark is never closed.")
-        advice = f" Write “{_MEANT[self.token]}”." if self.token in _MEANT else ""
+        advice = _ADVICE.get(self.token, "")
         return BadExpression(f"“{self.token[:40]}” stands where {wanted} should.{advice}")
 
     def expression(self) -> Expression:
@@ -131,6 +135,9 @@ class _Parser:
 
     def literal(self) -> Literal | None:
         if self.sort == "text":
+            # It would be compared as it stands, and its step skipped without a word.
+            if _HOLDS_PATH.search(self.token):
+                raise BadExpression(f"{self.token[:40]} is not filled in. Leave the quotes out.")
             return Literal(_unquoted(self.token))
         if self.sort == "number":
             number = int(self.token) if self.token.lstrip("-").isdigit() else float(self.token)

@@ -53,7 +53,9 @@ class Reference:
         if depth == 0:
             return f"There is no {self} here."
         lack = f"has no “{self.keys[depth]}”"
-        if isinstance(found, list):
+        if self.step and depth == 2 and found.get("status") == "skipped":
+            lack = "was skipped. Give another value with “??”"
+        elif isinstance(found, list):
             lack = f"is a list of {len(found)}"
         elif not isinstance(found, Mapping):
             lack = f"is {sort_of(found)}"

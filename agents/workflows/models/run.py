@@ -9,7 +9,7 @@ from typing import Any, Self
 from django.conf import settings
 from django.contrib.postgres.indexes import GinIndex
 from django.db import models
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, Exists, OuterRef, Q, Sum
 from django.utils import timezone
 
 from agents.workflows.models.workflow import Workflow, WorkflowVersion
@@ -65,7 +65,7 @@ class WorkflowRunQuerySet(models.QuerySet["WorkflowRun"]):
         if caller.is_admin:
             return self
         edited = Workflow.objects.editable_by(caller)
-        return self.filter(Q(user_id=caller.user_id) | Q(workflow__in=edited))
+        return self.filter(Q(user_id=caller.user_id) | Q(workflow__in=edited, is_private=False))
 
 
 class WorkflowRun(HasResult):
@@ -83,6 +83,9 @@ class WorkflowRun(HasResult):
     started_by = models.TextField(help_text="Such as `console`, `api` or `schedule nightly`.")
     idempotency_key = models.TextField(blank=True)
     input_json = models.TextField()
+    is_private = models.BooleanField(
+        default=False, help_text="It reached what an editor may not, so editors cannot read it."
+    )
     status = models.TextField(choices=Status, default=Status.RUNNING)
     started_at = models.DateTimeField(default=timezone.now)
 
@@ -184,7 +187,8 @@ class AttemptQuerySet(models.QuerySet["Attempt"]):
         if caller.is_admin:
             return self
         edited = Workflow.objects.editable_by(caller)
-        return self.filter(Q(user_id=caller.user_id) | Q(workflow__in=edited))
+        is_private = Exists(WorkflowRun.objects.filter(id=OuterRef("run_id"), is_private=True))
+        return self.filter(Q(user_id=caller.user_id) | Q(~is_private, workflow__in=edited))
 
     def under_way(self) -> Self:
         return self.filter(status__in=UNDER_WAY)

@@ -1,16 +1,17 @@
 """`agent`: one turn of an agent, alone or in a conversation that steps share."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 from uuid import UUID
 
 from pydantic import Field
 
 from agents.runs import store
+from agents.runs.delegation.tree import calls_in, tree_of
 from agents.runs.models import UNFINISHED, Run, RunStatus
 from agents.runs.opening import Turn, TurnRequest, open_turn
 from agents.runs.serving import require_servable
-from agents.runs.steps import ToolStep
 from agents.runs.unattended import run_to_end
 from agents.workflows.engine.attempts import CHECK_FIRST
 from agents.workflows.engine.running import RunningStep
@@ -29,11 +30,13 @@ from agents.workflows.models.run import Attempt, AttemptQuerySet
 from agents.workflows.steps import conversations
 from agents.workflows.steps.earlier import last_to_start, may_repeat
 from agents.workflows.steps.naming import require_written_out
+from agents.workflows.steps.personal import agent_beyond
+from agents.workflows.steps.readers import keep_from_others
 from core.errors import Conflict, Invalid, NotFound
 from core.text import storable
 
 PASSING_CODES = ("provider_unavailable", "reply_cut_short", store.INTERRUPTED.code)
-CALLED_TOOLS = f"The agent had called tools by then. {CHECK_FIRST}"
+CALLED_TOOLS = f"The agent had called a tool that may write. {CHECK_FIRST}"
 
 
 class AgentKeys(Keys):
@@ -90,6 +93,7 @@ def _open(keys: AgentKeys, step: RunningStep) -> Turn | None:
     """None if another step has the conversation."""
     text, failed = storable(as_text(step.input)), _failed_before(step)
     shared = conversations.id_of(step, keys.conversation) if keys.conversation else None
+    keep_from_others(step, partial(agent_beyond, step.caller, keys.agent))
     with step.committing():
         request = TurnRequest(keys.agent, text, unattended=True)
         if shared:
@@ -128,8 +132,9 @@ def _account_for(attempt: Attempt) -> Run | None:
 
 
 def _has_acted(run: Run) -> bool:
-    made_calls = any(isinstance(step, ToolStep) and step.was_made for step in run.steps)
-    return made_calls or hasattr(run, "action")
+    tree = tree_of(run)
+    fired = any(hasattr(each, "action") for each in tree)
+    return fired or any(call.may_write for call in calls_in(tree))
 
 
 def _failure_of(run: Run) -> StepFailed:

@@ -1,6 +1,6 @@
 """`search`: the passages of documents that best match a query."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -8,7 +8,7 @@ from pydantic import Field
 from agents.workflows.engine.running import RunningStep
 from agents.workflows.expressions.templates import has_placeholder, render_text
 from agents.workflows.kinds import Keys, Saving, StepKind, step_kind
-from core.accounts.caller import Caller
+from agents.workflows.steps.readers import everyone_who_reads
 from core.errors import Invalid
 from knowledge.models import reach_of
 from knowledge.scopes import ROOT, clean_scope, covers
@@ -46,7 +46,7 @@ class SearchStep(StepKind[SearchKeys]):
     def run(self, keys: SearchKeys, step: RunningStep) -> Any:
         query, scopes = render_text(keys.search, step.scope), list(map(clean_scope, keys.scopes))
         step.show_input({"query": query, "scopes": scopes})
-        reach, budget = reach_of(*_readers(step), scopes=scopes), RunBudget(steps=1)
+        reach, budget = reach_of(*everyone_who_reads(step), scopes=scopes), RunBudget(steps=1)
         found = step.wait_for(
             search(reach, query, keys.limit, max_distance=keys.max_distance, budget=budget)
         )
@@ -61,13 +61,3 @@ class SearchStep(StepKind[SearchKeys]):
             ],
             "notes": list(map(asdict, [*found.notes, *[SCOPE_CLOSED] * is_narrowed])),
         }
-
-
-def _readers(step: RunningStep) -> list[Caller]:
-    """The result is shown to all of these, so it may hold only what each of them may read."""
-    workflow = step.run.workflow
-    readers = [step.caller, workflow.owner.caller]
-    if workflow.organization_id:
-        organization = frozenset([workflow.organization_id])
-        readers.append(replace(step.caller, role="author", organization_ids=organization))
-    return readers

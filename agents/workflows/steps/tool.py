@@ -10,6 +10,7 @@ from asgiref.sync import async_to_sync
 from django.utils import timezone
 
 from agents.runs.models import ApprovalStatus
+from agents.workflows.document.problems import hint
 from agents.workflows.engine.results import MAX_RESULT_BYTES, as_json, require_room
 from agents.workflows.engine.running import RunningStep
 from agents.workflows.expressions.templates import stands_alone
@@ -26,6 +27,9 @@ from agents.workflows.kinds import (
 from agents.workflows.models.run import Attempt
 from agents.workflows.steps import asking
 from agents.workflows.steps.naming import check_approvers, require_written_out
+from agents.workflows.steps.personal import servers_beyond
+from agents.workflows.steps.readers import author_of, keep_from_others
+from core.accounts.caller import Caller
 from core.database import database_visit
 from core.errors import Invalid, NotFound
 from core.text import storable_json
@@ -35,7 +39,7 @@ from providers.messages import Json
 from providers.tools.binding import ServerBinding, bind
 from providers.tools.invoke import invoke
 from providers.tools.listing import listing_of, tools_in
-from providers.tools.models import MAX_CALL_SECONDS, Server
+from providers.tools.models import MAX_CALL_SECONDS, Listing, Server
 from providers.tools.mounts import LASTING_CAUSES, ServerUnavailable
 from providers.tools.tool import CallContext, Mishap, Output, Suspension, Tool
 from providers.tools.toolbox import open_toolbox
@@ -56,6 +60,13 @@ class ToolStep(StepKind[ToolKeys]):
     keys = ToolKeys
     default_timeout_seconds = MAX_CALL_SECONDS + 60  # so that the server's own timeout decides
 
+    def prepare(self, keys: ToolKeys, caller: Caller) -> None:
+        name, _, tool = keys.tool.partition(".")
+        server = Server.objects.visible_to(caller).filter(name=name).first()
+        if server and tool and _is_worth_asking(listing_of(server), tool):
+            binding = bind(caller, [server.id])[server.id]
+            async_to_sync(_record_listing)(replace(binding, last_listed=None))
+
     def check(self, keys: ToolKeys, saving: Saving) -> None:
         require_written_out(keys.tool, "tool")
         name, _, tool = keys.tool.partition(".")
@@ -63,8 +74,12 @@ class ToolStep(StepKind[ToolKeys]):
             raise Invalid("Write it as server.tool.", field="tool")
         if not (server := Server.objects.visible_to(saving.caller).filter(name=name).first()):
             raise Invalid(f"There is no server “{name}”.", field="tool")
-        if _is_known_to_lack(server, tool, saving):
-            raise Invalid(f"The server “{name}” has no tool “{tool}”.", field="tool")
+        listing = listing_of(server)
+        offered = [listed.name for listed in tools_in(listing)]
+        # A server that has never answered is given the benefit of the doubt.
+        if listing and listing.listed_at and tool not in offered:
+            problem = f"The server “{name}” has no tool “{tool}”.{hint(tool, offered)}"
+            raise Invalid(problem, field="tool")
         is_template = isinstance(saving.input, str) and stands_alone(saving.input)
         if not (is_template or isinstance(saving.input, dict | None)):
             raise Invalid(ARGUMENTS_WANTED, field="input")
@@ -119,17 +134,10 @@ def result_of(output: Output) -> Any:
             return whole
 
 
-def _is_known_to_lack(server: Server, tool: str, saving: Saving) -> bool:
-    """A server that has never answered is given the benefit of the doubt."""
-    listing = listing_of(server)
+def _is_worth_asking(listing: Listing | None, tool: str) -> bool:
     if any(listed.name == tool for listed in tools_in(listing)):
         return False
-    if listing is None or listing.checked_at < timezone.now() - ASK_AGAIN_AFTER:
-        binding = bind(saving.caller, [server.id])[server.id]
-        async_to_sync(_record_listing)(replace(binding, last_listed=None))
-        listing = listing_of(server)
-    has_answered = bool(listing and listing.listed_at)
-    return has_answered and all(listed.name != tool for listed in tools_in(listing))
+    return listing is None or listing.checked_at < timezone.now() - ASK_AGAIN_AFTER
 
 
 async def _record_listing(binding: ServerBinding) -> None:
@@ -139,8 +147,8 @@ async def _record_listing(binding: ServerBinding) -> None:
 
 def _binding(step: RunningStep, name: str, tool: str) -> ServerBinding:
     """As with an agent, it is not the caller who has to be allowed to bind the server."""
-    binder = step.run.version.author or step.run.workflow.owner
-    if server := Server.objects.visible_to(binder.caller).filter(name=name).first():
+    if server := Server.objects.visible_to(author_of(step.run)).filter(name=name).first():
+        keep_from_others(step, lambda other: servers_beyond([server.id]))
         return replace(bind(step.caller, [server.id])[server.id], allowed=(tool,))
     raise NotFound(f"There is no server “{name}” that this workflow may use.")
 

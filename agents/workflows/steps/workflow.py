@@ -1,6 +1,5 @@
 """`workflow`: runs another workflow, and takes its output."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from pydantic import Field
@@ -14,6 +13,7 @@ from agents.workflows.models.run import UNDER_WAY, Attempt, AttemptQuerySet, Sta
 from agents.workflows.models.workflow import Workflow
 from agents.workflows.steps.earlier import last_to_start, may_repeat
 from agents.workflows.steps.naming import require_written_out
+from agents.workflows.steps.readers import author_of, lineage
 from core.errors import Conflict, Invalid, NotFound
 from core.writes import hidden_use
 
@@ -82,9 +82,10 @@ def _started_by(names: set[str]) -> set[str]:
 
 
 def _start(keys: WorkflowKeys, step: RunningStep) -> WorkflowRun:
-    if not (workflow := Workflow.objects.filter(name=keys.workflow).first()):
-        raise NotFound(f"There is no workflow “{keys.workflow}”.")
-    if any(above.workflow_id == workflow.id for above in _lineage(step.run)):
+    usable = Workflow.objects.visible_to(author_of(step.run))
+    if not (workflow := usable.filter(name=keys.workflow).first()):
+        raise NotFound(f"There is no workflow “{keys.workflow}” that this workflow may start.")
+    if any(above.workflow_id == workflow.id for above in lineage(step.run)):
         message = f"{workflow} was not started, because that would be a cycle."
         raise Conflict(message, code="workflow_cycle")
     input = {} if step.input is None else step.input
@@ -107,12 +108,6 @@ def _go_on_with_last(step: RunningStep) -> WorkflowRun | None:
 
 def _child_of(attempt: Attempt) -> WorkflowRun | None:
     return WorkflowRun.objects.filter(id=attempt.started.get("workflow_run")).first()
-
-
-def _lineage(run: WorkflowRun | None) -> Iterator[WorkflowRun]:
-    while run:
-        yield run
-        run = WorkflowRun.objects.filter(id=run.parent.run_id).first() if run.parent else None
 
 
 def _account_for(attempt: Attempt, child: WorkflowRun) -> None:

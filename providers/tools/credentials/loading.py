@@ -17,7 +17,18 @@ def credentials_for(caller: Caller, server: Server) -> Credentials:
     headers: dict[str, str] = {}
     if extra := getattr(server, "extra_headers", None):
         headers |= json.loads(unseal(extra.values_ref) or "{}")
-        if origin_of(address_of(server)) in extra.identity_origins:
-            headers |= identity_headers(caller)
+    if _is_told_who_calls(server):
+        headers |= identity_headers(caller)
     setup = getattr(server, "oauth", None)
     return Credentials(headers, AccessTokens(setup, caller.user_id) if setup else None)
+
+
+def is_personal(server: Server) -> bool:
+    """Whether it may answer one person otherwise than another."""
+    setup = getattr(server, "oauth", None)
+    return _is_told_who_calls(server) or bool(setup and setup.is_personal)
+
+
+def _is_told_who_calls(server: Server) -> bool:
+    extra = getattr(server, "extra_headers", None)
+    return bool(extra and origin_of(address_of(server)) in extra.identity_origins)

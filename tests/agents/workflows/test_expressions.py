@@ -57,7 +57,7 @@ def test_a_value_keeps_its_type_when_alone_and_is_expanded_once(template, value)
         ("run.n.__class__", "run.n is a number"),
         ("run.echo[0]", "run.echo is text"),
         ("run.items", "run has no “items”"),
-        ("steps.left.result", "steps.left has no “result”"),
+        ("steps.left.result", "steps.left was skipped. Give another value with “??”"),
     ],
 )
 def test_a_missing_value_is_named(path, why):

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from urllib.parse import urlencode
 
 import httpx2
-from pydantic import field_validator
+from pydantic import field_validator, model_validator
 
 from agents.workflows.expressions import templates
 from agents.workflows.expressions.tree import Scope, WrongValue, sort_of
@@ -33,6 +33,13 @@ class HttpRequest(Keys):
     @classmethod
     def _in_capitals(cls, method: Any) -> Any:
         return method.upper() if isinstance(method, str) else method
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_a_body(cls, written: Any) -> Any:
+        if isinstance(written, dict) and written.keys() & {"body", "json", "data"}:
+            raise ValueError("The body is the step's “input”, beside “http”.")
+        return written
 
     @property
     def written_origin(self) -> str | None:

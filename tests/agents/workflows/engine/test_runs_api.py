@@ -2,6 +2,7 @@ from datetime import timedelta
 from decimal import Decimal
 
 from django.core.files.storage import default_storage
+from django.db import transaction
 from django.test import Client
 from django.utils import timezone
 
@@ -12,6 +13,7 @@ from agents.workflows.models import WorkflowRun
 from agents.workflows.tasks import prune_old_runs
 from core.accounts.models import AuditEntry
 from core.artifacts.models import Artifact
+from core.artifacts.store import keep
 from core.jobs.models import Job
 from providers.calls import Usage
 
@@ -116,10 +118,16 @@ def test_usage_outlives_a_pruned_run_and_its_artifact_does_not(flows, probe, aut
     recent = flows.run({"id": "a", "input": LARGE})
     unshared = Artifact.objects.get(checksum=old["steps"]["b"]["artifact"]["checksum"])
 
+    with transaction.atomic():
+        rolled_back = keep(b"Nothing points at this.")
+        transaction.set_rollback(True)
+    assert default_storage.exists(rolled_back.file)
+
     prune_old_runs()
     flows.run_jobs()
     assert author.listed("/workflow-runs", "id") == [recent["id"]]
     assert Artifact.objects.get().checksum == recent["artifact"]["checksum"]
-    assert not default_storage.exists(unshared.file)
+    files = (unshared.file, rolled_back.file, Artifact.objects.get().file)
+    assert list(map(default_storage.exists, files)) == [False, False, True]
     kept = author.listed(f"/workflow-attempts?run={old['id']}&step=spends", "usage")
     assert [usage["input_tokens"] for usage in kept] == [10, 10]

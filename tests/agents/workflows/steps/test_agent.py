@@ -104,6 +104,21 @@ def test_a_run_that_called_tools_is_not_repeated_unless_that_is_safe(
     assert len(mcp_server.calls) == 2 * calls
 
 
+@pytest.mark.parametrize(
+    ("asked", "attempts", "code"),
+    [(call("lookup"), 2, "provider_unavailable"), (REMEMBER, 1, "in_doubt")],
+)
+def test_only_a_call_that_may_write_leaves_it_in_doubt_and_a_sub_agents_counts(
+    studio, world, tools, mcp_server, asked, attempts, code
+):
+    child = world.agent(script(asked, ECHO), tools=[tools])
+    asking = call(f"agent__{child}", question="Go")
+    agent = world.agent(script(asking, {"status": 503}), sub_agents=[child])
+    step = studio.run({"id": "a", "agent": agent, "input": "Go", "retries": 1})["steps"]["a"]
+    assert (step["attempts"], step["error"]["code"]) == (attempts, code)
+    assert len(mcp_server.calls) == attempts
+
+
 def test_a_timeout_after_a_call_does_not_repeat_it(studio, world, tools, mcp_server, monkeypatch):
     monkeypatch.setattr("agents.runs.unattended.JOB_CHECK_SECONDS", 0.02)
     monkeypatch.setattr(

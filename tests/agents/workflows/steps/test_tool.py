@@ -1,10 +1,14 @@
 import pytest
-from starlette.responses import Response
+from django.db import connection
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
 
+from agents.workflows.steps import tool
 from agents.workflows.steps.tool import result_of
 from core.accounts.models import Organization
 from providers.tools.tool import Output
-from tests.support.mcp_server import serve_tools
+from tests.support.mcp_server import serve, serve_tools
+from tests.support.openapi import document
 
 REMEMBER = {"id": "a", "tool": "sums.remember", "input": {"fact": "{{run.fact}}"}}
 
@@ -104,3 +108,40 @@ def test_a_failure_on_the_way_is_retried_unless_it_may_have_written(studio, worl
         assert outcome(REMEMBER, {b"tools/call": 502}) == (1, "in_doubt")
         assert outcome(REMEMBER, {b"tools/call": 429}) == (2, "server_unavailable")
         assert outcome(reading, {b"tools/call": 502}) == (2, "server_unavailable")
+
+
+def test_an_openapi_operation_is_retried_by_the_same_rules(studio, world):
+    described = document({"/s": {"get": {"operationId": "get"}, "post": {"operationId": "post"}}})
+    statuses = []
+
+    async def api(scope, receive, send):
+        is_call = Request(scope).url.path == "/s"
+        answer = JSONResponse({"n": 1}, statuses.pop(0)) if is_call else JSONResponse(described)
+        await answer(scope, receive, send)
+
+    def outcome(operation, *answers):
+        statuses[:] = answers
+        ended = studio.run({"id": "a", "tool": f"shop.{operation}"})["steps"]["a"]
+        assert ended["attempts"] == len(answers)
+        return ended["result"] or ended["error"]["code"]
+
+    with serve(api) as server:
+        world.server(server.url, "shop", kind="openapi")
+        assert outcome("get", 502, 200) == outcome("post", 503, 429, 201) == {"n": 1}
+        assert outcome("post", 500) == "in_doubt"
+        assert outcome("get", 404) == "tool_failed"
+
+
+def test_a_push_asks_the_server_before_it_takes_the_lock(admin, calls, monkeypatch):
+    locks, bind = [], tool.bind
+
+    def binding(*arguments):
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'")
+            locks.append(cursor.fetchone()[0])
+        return bind(*arguments)
+
+    monkeypatch.setattr(tool, "bind", binding)
+    push = {"workflows": [{"name": "flow", "steps": [{"id": "a", "tool": "sums.ad"}]}]}
+    assert "Did you mean “add”?" in admin.refused(400, "POST", "/workflow-pushes", push)
+    assert locks == [0]
