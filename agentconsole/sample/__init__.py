@@ -1,4 +1,4 @@
-"""The fictional parts desk and the coach in samples/."""
+"""The fictional parts desk, coach and restaurant group in samples/."""
 
 from pathlib import Path
 

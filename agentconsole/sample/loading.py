@@ -9,6 +9,7 @@ from django.db.models import Q
 
 from agentconsole.sample import FOLDER, SAMPLES
 from agentconsole.sample.parts import ADDRESS
+from agentconsole.sample.restaurants import add_restaurants
 from agents.models import Agent, Skill
 from agents.services.pushes import push_documents
 from agents.skill_files.bundles import read_folder
@@ -23,6 +24,7 @@ from core.parsing import parse_yaml
 from core.writes import configuring
 from evals.documents.pushes import push_suites
 from evals.models import Suite
+from knowledge.catalog.models import Source
 from knowledge.models import Document
 from knowledge.services import upload
 from knowledge.state.models import Namespace
@@ -45,6 +47,7 @@ def load_sample(caller: Caller, model: str | None = None) -> list[str]:
         return [
             *_add_server(caller),
             *_add_skills(caller),
+            *add_restaurants(caller),
             *_add_agents(caller, chosen),
             *_add_documents(caller),
             *_add_suites(caller),
@@ -83,7 +86,6 @@ def _add_skills(caller: Caller) -> Iterator[str]:
 
 
 def _add_agents(caller: Caller, model: str) -> Iterator[str]:
-    others = Namespace.objects.exclude(owner=caller.user_id)  # whose tables it must not be given
     new = []
     for path in sorted(SAMPLES.glob("*/agents/*.yaml")):
         document = parse_yaml(path.read_bytes()) | {"model": model}
@@ -92,10 +94,23 @@ def _add_agents(caller: Caller, model: str) -> Iterator[str]:
             in_its_place |= Q(
                 extracts_origin=pair["origin"], extracts_doctype=pair["doctype"], archived_at=None
             )
-        is_foreign = others.filter(name=document.get("state", {}).get("namespace")).exists()
-        if not is_foreign and not Agent.objects.filter(in_its_place).exists():
+        if (
+            not _uses_what_is_foreign(caller, document)
+            and not Agent.objects.filter(in_its_place).exists()
+        ):
             new.append(document)
     yield from (f"agent {pushed.name}, on {model}" for pushed in push_documents(caller, new, {}))
+
+
+def _uses_what_is_foreign(caller: Caller, document: dict[str, Any]) -> bool:
+    """A fictional agent must not be given somebody's real tables, data or agents."""
+    named: list[tuple[Any, list[str]]] = [
+        (Namespace, [document.get("state", {}).get("namespace")]),
+        (Source, [document.get("catalog", {}).get("source")]),
+        (Agent, document.get("sub_agents", [])),
+    ]
+    others = (kind.objects.exclude(owner=caller.user_id).filter(name__in=n) for kind, n in named)
+    return any(rows.exists() for rows in others)
 
 
 def _is_own_desk(name: str) -> bool:
