@@ -118,6 +118,7 @@ class AgentKeys(Keys):
 
     name: str = ""
     summary: str = ""
+    fallbacks: list[str] = Field([], description="Each provider:api_name, tried in this order.")
     tools: list[BindingKeys] = []
     sub_agents: list[str] = []
     skills: list[SkillKeys] = []
@@ -161,6 +162,7 @@ def shared_keys_of(agent: Agent) -> Json:
     cost_usd = agent.limit_cost_usd
     return {
         "summary": agent.summary,
+        "fallbacks": [str(link.model) for link in agent.fallback_links.all()],
         "tools": [_binding_of(binding) for binding in agent.tool_bindings.all()],
         "sub_agents": [link.sub_agent.name for link in agent.sub_agent_links.all()],
         "skills": [

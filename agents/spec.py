@@ -31,6 +31,9 @@ class ModelSpec(Frozen):
     provider_id: int
     provider: str
 
+    def __str__(self) -> str:
+        return f"{self.provider}:{self.api_name}"
+
 
 class Settings(Frozen):
     temperature: float | None = None
@@ -125,6 +128,7 @@ class AgentSpec(Frozen):
     summary: str = ""
     prompt: PromptSpec
     model: ModelSpec
+    fallbacks: tuple[ModelSpec, ...] = ()
     settings: Settings
     tools: tuple[BindingSpec, ...] = ()
     skills: tuple[SkillSpec, ...] = ()

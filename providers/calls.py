@@ -31,6 +31,9 @@ class Endpoint:
     max_tools: int | None = None
     context_tokens: int | None = None  # None is looked up
 
+    def __str__(self) -> str:
+        return f"{self.connection.provider}:{self.api_name}"
+
 
 @dataclass(frozen=True, slots=True)
 class Request:

@@ -33,6 +33,12 @@ class ContractField(JsonField):
 class CompositeFields(forms.Form):
     skills = LinesField(required=False)  # each line is `name` and how it is loaded
     sub_agents = LinesField(label="Sub-agents", required=False)
+    fallbacks = LinesField(
+        label="Fallback models",
+        required=False,
+        widget=forms.Textarea({"rows": 2, "placeholder": "provider:model", "spellcheck": "false"}),
+        help_text="One on each line. The next takes over when a model fails before its first word.",
+    )
     output_schema = ContractField(label="JSON Schema")
     extracts_origin = forms.CharField(
         label="Origin", required=False, help_text="Where the uploads come from."
@@ -58,6 +64,7 @@ def values_of(agent: Agent) -> Json:
     return {
         "skills": [f"{skill['name']} {skill['load']}" for skill in keys["skills"]],
         "sub_agents": keys["sub_agents"],
+        "fallbacks": keys["fallbacks"],
         "output_schema": agent.output_schema,
         **{
             name: (keys[key] or {}).get(part, "")

@@ -40,6 +40,7 @@ class Agents(ContextRoute, DocumentRoutes, HistoryRoutes):
             "tool_bindings__approvers",
             "skill_links__skill",
             "sub_agent_links__sub_agent",
+            "fallback_links__model__provider",
         )
     )
     serializer_class = AgentSerializer

@@ -83,6 +83,8 @@ def _facts(spec: Json) -> Iterator[_Fact]:
     rest = {key: value for key, value in spec.items() if key != "format"}
     yield _Fact("Prompt", rest.pop("prompt")["body"], is_prose=True)
     yield _Fact("Model", "{provider}:{api_name}".format(**rest.pop("model")))
+    if fallbacks := rest.pop("fallbacks", ()):
+        yield _Fact("Fallbacks", _worded(["{provider}:{api_name}".format(**m) for m in fallbacks]))
     settings = dict(rest.pop("settings"))
     extra = settings.pop("extra")
     yield from _plain_facts({"settings": settings})

@@ -1,6 +1,6 @@
 from agents.models.agent import ActionKind, Agent, Audience, Category
 from agents.models.function import AllowedFunction
-from agents.models.links import Load, SkillLink, SubAgentLink, ToolBinding
+from agents.models.links import FallbackLink, Load, SkillLink, SubAgentLink, ToolBinding
 from agents.models.prompt import Prompt
 from agents.models.push import PushRecord
 from agents.models.revision import Publication, Revision
@@ -13,6 +13,7 @@ __all__ = [
     "AllowedFunction",
     "Audience",
     "Category",
+    "FallbackLink",
     "Load",
     "Prompt",
     "Publication",

@@ -1,4 +1,4 @@
-"""An agent's links to servers, skills and other agents. Each list keeps its order."""
+"""An agent's links to servers, skills, fallback models and other agents, each list in order."""
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
@@ -7,6 +7,7 @@ from agents.models.agent import Agent
 from agents.models.skill import Skill
 from core.accounts.models import Organization, audited
 from core.fields import one_of
+from providers.models import LanguageModel
 from providers.tools.models import Server
 
 
@@ -111,3 +112,27 @@ class SubAgentLink(models.Model):
 
     def __str__(self) -> str:
         return f"{self.sub_agent} to {self.agent}"
+
+
+class FallbackLink(models.Model):
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="fallback_links")
+    model = models.ForeignKey(LanguageModel, models.PROTECT, related_name="fallback_links")
+    position = models.PositiveIntegerField(db_default=0)
+
+    class Meta:
+        ordering = ["position", "id"]
+        verbose_name = "agent's fallback"
+        constraints = [
+            models.UniqueConstraint(fields=["agent", "model"], name="one_link_per_fallback")
+        ]
+        triggers = [
+            audited(
+                "fallback link",
+                subject="""concat_ws(' to ',
+                    (SELECT api_name FROM providers_model WHERE id = changed.model_id),
+                    (SELECT name FROM agents_agent WHERE id = changed.agent_id))""",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.model} to {self.agent}"

@@ -13,20 +13,22 @@ from agents.runs.delegation.children import Children
 from agents.runs.delegation.offering import within_depth
 from agents.runs.ending import store_ending
 from agents.runs.events import CallsSent, Failure, LoopEvent, PassagesShown, RunEnded
+from agents.runs.falling_back import Answerer
 from agents.runs.feed import Feed
 from agents.runs.loop import Loop
 from agents.runs.models import Approval
 from agents.runs.opening import Turn
 from agents.runs.preparing import Preparation
+from agents.runs.serving import next_usable
 from agents.runs.spans import begin_span, end_span
 from agents.runs.steps import CallStatus, Context, ModelStep, ToolStep
 from core.database import database_visit
 from core.errors import AppError
 from core.tracing.spans import context_of
 from providers.budget import RunBudget
-from providers.calls import Note, TextDelta
+from providers.calls import Endpoint, Note, TextDelta
 from providers.errors import ProviderError
-from providers.tools.tool import CallContext
+from providers.tools.tool import CallContext, Mode
 from providers.tools.toolbox import Toolbox, open_toolbox
 
 logger = logging.getLogger(__name__)
@@ -49,6 +51,7 @@ class LiveRun:
         self.is_stopping = self.is_interrupted = False
         self.progress = store.Progress(turn.run_id, turn.conversation_id, above=turn.above)
         if turn.resumed:
+            self.progress.answered_by = turn.agent.endpoint
             self.progress.notes += turn.resumed.notes
             self.progress.steps |= {step.number: step for step in turn.resumed.steps}
         self.budget = budget_for(turn, parent_budget)
@@ -92,6 +95,7 @@ class LiveRun:
         turn = self.turn
         preparation = Preparation(turn, self.budget, self._children.ask)
         await preparation.gather_attachments()
+        self.note(*await preparation.open_catalog())
         limit = turn.agent.endpoint.max_tools
         tools = open_toolbox(turn.agent.servers, preparation.builtins, limit)
         box = within_depth(await stack.enter_async_context(tools), self.budget.depth)
@@ -119,11 +123,25 @@ class LiveRun:
         )
         settings, contract = agent.spec.settings, agent.spec.output_schema
         loop = Loop(
-            context, agent.endpoint, settings, offered, calling, contract, report=self.feed.add
+            context, self._answerer(), settings, offered, calling, contract, report=self.feed.add
         )
         if turn.resumed:
             loop.approved, loop.refusals = turn.resumed.approved, turn.resumed.refusals
         return loop
+
+    def _answerer(self) -> Answerer:
+        agent = self.turn.agent
+        # What another model says would be scored as this one's.
+        if not agent.spec.fallbacks or self.turn.mode in (Mode.EVAL, Mode.REPLAY):
+            return Answerer(agent.endpoint)
+        untried = (each for each in agent.spec.fallbacks if each != agent.spec.model)
+
+        async def next_fallback() -> Endpoint | None:
+            if endpoint := await database_visit(next_usable)(untried):
+                self.progress.answered_by = endpoint
+            return endpoint
+
+        return Answerer(agent.endpoint, next_fallback)
 
     async def _record(self, event: LoopEvent) -> None:
         progress = self.progress

@@ -11,12 +11,12 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from agents.contract.answers import MAX_REPAIRS, beyond_repair, judge
-from agents.runs.cutting import Cutter
 from agents.runs.events import CallsSent, LoopEvent, ToolProgress
+from agents.runs.falling_back import Answerer
 from agents.runs.steps import CallStatus, Context, Evidence, ModelStep, Step, ToolStep, messages_of
 from agents.spec import Settings
 from providers.budget import LimitReached
-from providers.calls import Accepted, Endpoint, Note, Reply, Request, TextDelta
+from providers.calls import Accepted, Note, Reply, Request, TextDelta
 from providers.errors import ProviderError
 from providers.messages import Json, ToolCall
 from providers.tools.invoke import invoke
@@ -28,7 +28,7 @@ Events = AsyncGenerator[LoopEvent, None]
 @dataclass
 class Loop:
     context: Context
-    endpoint: Endpoint
+    answerer: Answerer
     settings: Settings
     tools: Mapping[str, Tool]
     calling: CallContext
@@ -36,7 +36,6 @@ class Loop:
     approved: Collection[int] = ()  # of the stored steps that wait, by number
     refusals: Mapping[int, str] = field(default_factory=dict)  # and why others may not be made
     report: Callable[[ToolProgress], None] = lambda progress: None
-    cutter: Cutter = field(default_factory=Cutter)
 
     async def run(self, stored: Sequence[Step] = ()) -> Events:
         """Goes on from the stored steps until the model answers, or a call suspends the run."""
@@ -71,7 +70,7 @@ class Loop:
             output_schema=self.contract,
             **dict(self.settings),
         )
-        call = self.cutter.call(self.endpoint, request, len(self.context.messages) - 1, budget)
+        call = self.answerer.call(request, len(self.context.messages) - 1, budget)
         async with aclosing(call) as events:
             async for event in events:
                 if isinstance(event, Reply):
@@ -103,7 +102,7 @@ class Loop:
             raise LimitReached(message, code="max_tokens")
         is_an_answer = reply.message.text and not (reply.message.calls or self.contract)
         if reply.stop == "refusal" and not is_an_answer:
-            message = f"{self.endpoint.connection.provider} declined to answer."
+            message = f"{self.answerer.endpoint.connection.provider} declined to answer."
             raise ProviderError(message, code="provider_refusal")
 
     async def _make_calls(self, asked: ModelStep, steps: dict[int, Step]) -> Events:
@@ -135,7 +134,8 @@ class Loop:
     def _begin(self, number: int, call: ToolCall) -> ToolStep:
         tool = self.tools.get(call.name)
         server, name, agent = (tool.server, tool.name, tool.agent) if tool else ("", "", "")
-        return ToolStep(number, call, server, name, CallStatus.SENT, _now(), agent=agent)
+        step = ToolStep(number, call, server, name, CallStatus.SENT, _now(), agent=agent)
+        return replace(step, may_write=bool(tool and not tool.read_only))
 
     def _begin_again(self, step: ToolStep) -> ToolStep:
         step = replace(step, status=CallStatus.SENT, result="", started_at=_now())

@@ -1,5 +1,6 @@
 """Finds what a caller's request runs: a revision, and the live switches and keys beside it."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -12,7 +13,7 @@ from django.db.models.functions import Coalesce
 from agents.models import Agent, Revision
 from agents.runs.delegation.offering import LEFT_OUT, SubAgent, usable_sub_agents
 from agents.runs.retrieval.shelf import Shelf, shelf_for
-from agents.spec import AgentSpec, BindingSpec, ModelSpec, StateSpec
+from agents.spec import AgentSpec, BindingSpec, CatalogSpec, ModelSpec, StateSpec
 from core.accounts.caller import Caller
 from core.errors import Conflict, NotFound
 from core.statements import CompiledQuery, Slot
@@ -86,9 +87,18 @@ def serve_again(caller: Caller, agent: Agent, revision: int, pin: str) -> Served
         "tools": tuple(_within(bound, bound_now.get(bound.server_id)) for bound in spec.tools),
         "sub_agents": tuple(child for child in spec.sub_agents if child.id in children_now),
         "state": _state_within(spec.state, now.spec.state),
+        "catalog": _catalog_within(spec.catalog, now.spec.catalog),
     }
     found = now._replace(number=revision, spec=spec.model_copy(update=narrowed))
     return _serve(caller, found, pin, with_tools=True)
+
+
+def next_usable(models: Iterator[ModelSpec]) -> Endpoint | None:
+    """Fallbacks are looked up only when one is needed, so that having them costs a turn nothing."""
+    for named in models:
+        with suppress(Conflict):
+            return _endpoint(named)[0]
+    return None
 
 
 def _within(then: BindingSpec, now: BindingSpec | None) -> BindingSpec:
@@ -107,6 +117,16 @@ def _state_within(then: StateSpec | None, now: StateSpec | None) -> StateSpec | 
     return then.model_copy(update={"approve": then.approve or now.approve})
 
 
+def _catalog_within(then: CatalogSpec | None, now: CatalogSpec | None) -> CatalogSpec | None:
+    """What it allowed then is in the run's token, to which this is added."""
+    if not then:
+        return None
+    if not now or then.source_id != now.source_id:
+        return then.model_copy(update={"capabilities": (), "writes": "deny"})
+    strictest = max(then.writes, now.writes, key=["allow", "approve", "deny"].index)
+    return now.model_copy(update={"writes": strictest})
+
+
 def _without_model(reference: str | None) -> str | None:
     name, at, pin = (reference or "").partition("@")
     return reference and name + at + pin.partition("+")[0]
@@ -121,7 +141,7 @@ def _serve(caller: Caller, found: _Found, pin: str, with_tools: bool) -> ServedA
     if with_tools and spec.sub_agents:
         children = usable_sub_agents(caller, spec)
         notes += (LEFT_OUT,) * (len(children) < len(spec.sub_agents))
-    shelf, (endpoint, has_backend) = shelf_for(caller, owner_id, spec), _endpoint(spec)
+    shelf, (endpoint, has_backend) = shelf_for(caller, owner_id, spec), _endpoint(spec.model)
     is_traced = has_backend or bool(environment_url())
     return ServedAgent(
         agent_id, name, number, spec, endpoint, servers, shelf, notes, children, pin, is_traced
@@ -136,9 +156,8 @@ def _with_model(caller: Caller, spec: AgentSpec, name: str) -> tuple[AgentSpec, 
         provider_id=model.provider_id,
         provider=model.provider.name,
     )
-    own = f"{spec.model.provider}:{spec.model.api_name}"
-    note = Note("other_model", f"{model} was tried in place of this revision's {own}.")
-    return spec.model_copy(update={"model": other}), (note,)
+    note = Note("other_model", f"{model} was tried in place of this revision's {spec.model}.")
+    return spec.model_copy(update={"model": other, "fallbacks": ()}), (note,)
 
 
 def _find_revision(caller: Caller, reference: str | None) -> _Found:
@@ -188,13 +207,11 @@ _usable_model = CompiledQuery(
 )
 
 
-def _endpoint(spec: AgentSpec) -> tuple[Endpoint, bool]:
+def _endpoint(named: ModelSpec) -> tuple[Endpoint, bool]:
     """And whether a trace backend is on, which is asked here so that it costs no query."""
-    named = spec.model
     row = _usable_model.first(id=named.id)
     if row is None:
-        message = f"The model {named.provider}:{named.api_name} is switched off."
-        raise Conflict(message, code="model_disabled")
+        raise Conflict(f"The model {named} is switched off.", code="model_disabled")
     own, providers = row[: len(_MODEL_FIELDS)], row[len(_MODEL_FIELDS) : -1]
     model = LanguageModel.from_db(DEFAULT_DB_ALIAS, _MODEL_FIELDS, own)
     if model.provider_id == named.provider_id:

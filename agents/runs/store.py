@@ -30,7 +30,7 @@ from agents.runs.spans import end_span_from_outside
 from agents.runs.steps import CallStatus, Context, ModelStep, Step, ToolStep
 from core.statements import Write, inserting, updating, write_together
 from knowledge.evidence import Passage
-from providers.calls import Note, Usage
+from providers.calls import Endpoint, Note, Usage
 from providers.messages import Json
 
 LEASE = timedelta(seconds=30)
@@ -56,6 +56,7 @@ class Progress:
     unfinished_text: list[str] = field(default_factory=list)  # of the reply now streaming
     above: Sequence[UUID] = ()  # a child's ancestors, which cite what it cites
     checkpoint: Any = None  # set as it begins to wait
+    answered_by: Endpoint | None = None  # if that may not be the model in the run's row
 
     def add(self, step: Step) -> None:
         self.steps[step.number] = self.unsaved[step.number] = step
@@ -227,6 +228,8 @@ def _last_known_usage(run: Run) -> Usage:
 
 def _save(progress: Progress, usage: Usage, answer: Message | None = None, **columns: Any) -> None:
     columns |= {"notes": [asdict(note) for note in progress.notes], **asdict(usage)}
+    if endpoint := progress.answered_by:
+        columns |= {"provider": endpoint.connection.provider, "model": endpoint.api_name}
     unsaved = list(progress.unsaved.values())
     inserts = [_upserting(progress.run_id, step) for step in unsaved]
     _update_running(progress.run_id, columns, *inserts, *([inserting(answer)] if answer else []))

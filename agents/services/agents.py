@@ -14,6 +14,7 @@ from agents.document import (
 from agents.models import Agent, Prompt
 from agents.services.configs import discard_if_abandoned, reconfigure
 from agents.services.contracts import set_action, set_contract
+from agents.services.fallbacks import set_fallbacks
 from agents.services.links import relink
 from agents.services.prompts import reword
 from agents.services.querying import set_catalog
@@ -114,6 +115,8 @@ def _apply(caller: Caller, agent: Agent, changes: AgentChanges) -> None:
         agent.extracts_doctype = changes.extracts.doctype if changes.extracts else ""
     save_valid(agent)
     relink(caller, agent, changes)
+    if "fallbacks" in given:
+        set_fallbacks(caller, agent, changes.fallbacks)
     if was_archived != bool(agent.archived_at):
         (require_sub_agents if was_archived else require_no_parents)(agent)
 

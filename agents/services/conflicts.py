@@ -31,6 +31,7 @@ SWITCHED: dict[str, type[Keys]] = {"memory": MemoryKeys, "state": StateKeys, "ca
 LATER_KEYS: Json = {
     "context_policy.summarize_after_messages": ContextPolicy().summarize_after_messages,
     "context_policy.summarizer": None,
+    "fallbacks": [],
     **{f"{group}.{key}": None for group, keys in SWITCHED.items() for key in keys.model_fields},
 }
 
@@ -82,6 +83,7 @@ class State:
             "tool_bindings__approvers",
             "skill_links__skill",
             "sub_agent_links__sub_agent",
+            "fallback_links__model__provider",
         ]
         agents = Agent.objects.select_related(*related).prefetch_related(*links)
         return cls.of(agents.get(id=agent_id))

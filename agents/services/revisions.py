@@ -8,7 +8,7 @@ from agents.document import AgentChanges, Json
 from agents.models import Agent, Revision, Skill
 from agents.services.agents import save_agent
 from agents.services.uses import agents_using
-from agents.spec import AgentSpec
+from agents.spec import AgentSpec, ModelSpec
 from core.accounts.caller import Caller
 from core.accounts.models import Organization
 from core.errors import Conflict, Invalid, NotFound
@@ -140,8 +140,12 @@ class _Names:
 
 
 def _keys_of(spec: AgentSpec, names: _Names) -> Json:
-    model, action, policy, state = spec.model, spec.chained_action, spec.context_policy, spec.state
+    action, policy, state = spec.chained_action, spec.context_policy, spec.state
     plain = spec.model_dump(mode="json", include=PLAIN_KEYS)
+
+    def model(named: ModelSpec) -> str:
+        namesake = {"provider__name": named.provider, "api_name": named.api_name}
+        return names.of(LanguageModel, named.id, str(named), **namesake)
 
     def server(id: int | None, name: str) -> str:
         return names.of(Server, id, name, name=name)
@@ -150,13 +154,8 @@ def _keys_of(spec: AgentSpec, names: _Names) -> Json:
     summarizer = policy.summarizer and names.of(Agent, policy.summarizer_id, policy.summarizer)
     return plain | {
         "prompt": spec.prompt.id,
-        "model": names.of(
-            LanguageModel,
-            model.id,
-            f"{model.provider}:{model.api_name}",
-            provider__name=model.provider,
-            api_name=model.api_name,
-        ),
+        "model": model(spec.model),
+        "fallbacks": [model(named) for named in spec.fallbacks],
         "tools": [
             {
                 "server": server(bound.server_id, bound.server),

@@ -5,7 +5,16 @@ from typing import Any
 
 from django.db.models import Exists, Model, OuterRef, Q
 
-from agents.models import Agent, Prompt, Revision, Skill, SkillLink, SubAgentLink, ToolBinding
+from agents.models import (
+    Agent,
+    FallbackLink,
+    Prompt,
+    Revision,
+    Skill,
+    SkillLink,
+    SubAgentLink,
+    ToolBinding,
+)
 from core.accounts.caller import Caller
 from core.accounts.models import Organization
 from core.errors import Conflict
@@ -96,7 +105,10 @@ def _conditions(row: Model) -> tuple[Q, Q]:
         case ModelConfig():  # a revision holds a copy of its values
             return Q(config=row), NONE
         case LanguageModel():
-            return Q(config__model=row), _published(model={"id": row.id})
+            return (
+                Q(config__model=row) | _linked(FallbackLink, model=row),
+                _published(model={"id": row.id}) | _published(fallbacks=[{"id": row.id}]),
+            )
         case Prompt():
             return Q(prompt=row), _published(prompt={"id": row.id})
         case Server():

@@ -14,6 +14,7 @@ def everything(world, author, mcp_server):
         "description": "You answer questions about parts.\n",
         "summary": "Stock and prices",
         "model": world.model("llama3:8b"),
+        "fallbacks": [world.model("spare", "anthropic")],
         "settings": {"temperature": 0.2, "top_p": 0.9, "max_tokens": 99, "extra": {"seed": None}},
         "tools": [
             {"server": world.server(mcp_server.url), "tools": ["add"]},
@@ -30,6 +31,7 @@ def everything(world, author, mcp_server):
             "summarizer": world.agent(by=author),
         },
         "memory": {"top_k": 2},
+        "catalog": None,
         "state": {"namespace": "desk", "views": 1, "rows": 0, "chars": 500, "approve": True},
         "limits": {"steps": 3, "depth": 2, "seconds": 30, "tokens": 5000, "cost_usd": "0.25"},
         "visibility": "org",

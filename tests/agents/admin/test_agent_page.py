@@ -119,6 +119,7 @@ def test_every_key_is_set_from_the_page(world, admin, author, desk, mcp_server):
         "organization": "meridian",
         "audience": "system",
         "tags": ["a", "b"],
+        "fallbacks": [],
         **{"skills": [], "sub_agents": [], "category": "assistant", "extracts": None},
         **{"chained_action": None, "properties": {}, "required": []},
     }

@@ -8,6 +8,7 @@ from contextlib import aclosing
 import pytest
 
 from agents.runs.events import CallsSent
+from agents.runs.falling_back import Answerer
 from agents.runs.loop import Loop
 from agents.runs.steps import CallStatus, Context, ModelStep, ToolStep
 from agents.spec import Settings
@@ -29,9 +30,8 @@ async def loop_with(scripted):
         schemas = tuple(ToolSchema(name, "", tool.input_schema) for name, tool in tools.items())
         context = Context("Be brief.", (Message("user", (Text(script(*steps)),)),), schemas)
         endpoint = Endpoint(Connection("scripted", "local", scripted.base_url()), "plain")
-        return Loop(
-            context, endpoint, Settings(), tools, CallContext(CALLER, ("desk",), RunBudget(9), mode)
-        )
+        calling = CallContext(CALLER, ("desk",), RunBudget(9), mode)
+        return Loop(context, Answerer(endpoint), Settings(), tools, calling)
 
     yield make
     await outbound.close()
