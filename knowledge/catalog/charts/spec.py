@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 from knowledge.catalog.definition import Field, Kind
@@ -108,6 +109,11 @@ def _of_rows(
     if chart.type == "number" and len(rows) > 1:
         message = f"A number shows one row, and the dataset has {len(rows)}."
         yield Problem("ambiguous_chart", f"{path}/type", message, ("bar", "line", "table"))
+    drawn = [name for name in (chart.x, *chart.y) if chart.x and columns[name].kind in NUMERIC]
+    for name in drawn:  # an outside table may hold NaN or Infinity
+        if not all(Decimal(row[name] or 0).is_finite() for row in rows):
+            message = f"{quoted(name)} holds a value that is not a finite number."
+            yield Problem("invalid_value", f"{path}/type", message, ("table",))
     if chart.x and not _tell_apart(rows, chart.x, chart.series):
         others = [name for name in columns if name not in (chart.x, *chart.y)]
         fitting = tuple(name for name in others if _tell_apart(rows, chart.x, name))

@@ -20,7 +20,7 @@ _MAGNITUDES = [(10**12, "T"), (10**9, "B"), (10**6, "M"), (10**3, "k")]
 def in_full(field: Field, value: Any, zone: str, style: str = "") -> str:
     if value is None:
         return NOTHING
-    if field.kind in NUMERIC:
+    if field.kind in NUMERIC and Decimal(value).is_finite():
         return _number(field, Decimal(value), style)
     match field.kind:
         case Kind.PERIOD if field.grain == "month":

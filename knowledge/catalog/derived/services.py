@@ -21,7 +21,7 @@ from knowledge.catalog.query.rejections import Problem, Rejected, quoted
 from knowledge.catalog.scope import Scope
 
 MAX_DATASETS_EACH = 200
-MAX_CHARS = 4 << 20
+MAX_CHARS = 4_000_000
 RECEIPT = "/fromReceipt"
 
 

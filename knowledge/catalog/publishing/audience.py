@@ -10,9 +10,9 @@ from knowledge.catalog.scope import Scope
 
 
 class Sight(models.TextChoices):
-    ALL = "all", "All of these rows"
-    PART = "part", "Only what their own scope allows"
-    NOTHING = "nothing", "Nothing, not even its name"
+    ALL = "all", "Shown all of these rows"
+    PART = "part", "Shown only their own part"
+    NOTHING = "nothing", "Shown nothing"
 
 
 def audience_of(publication: Publication) -> dict[str, Sight]:

@@ -29,7 +29,9 @@ def approve(caller: Caller, publication: Publication) -> Publication:
             raise Forbidden(f"Only {dataset.owner} may approve this.")
         if not Organization.objects.visible_to(caller).filter(pk=team.pk).exists():
             raise Forbidden(f"You are no longer in {team}.")
-        entitlement(scope_for(caller, dataset.source), dataset)
+        if not entitlement(scope_for(caller, dataset.source), dataset).is_whole:
+            message = "You no longer see all that would be shared. Materialize it again."
+            raise Conflict(message, code="scope_changed")
         earlier = namesakes(dataset, team).filter(status=PublicationStatus.PUBLISHED)
         if earlier.exclude(dataset__owner_id=caller.user_id).exists():
             message = f"Someone else has published a {dataset.name} to {team}. Use another name."

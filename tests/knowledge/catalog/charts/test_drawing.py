@@ -102,6 +102,7 @@ def test_what_is_not_drawn_is_said_and_stays_in_the_table():
         ([row(None, None, None)], "Rows with no week"),
         ([row("2026-07-06", "Soho", "0.00")], "£0.00"),
         ([row("2026-07-06", "Soho", "9" * 36 + ".01")], "999,999.01"),
+        ([row("2026-07-06", "Soho", "NaN")], "NaN"),
         ([ROWS[0], ROWS[0]], "so it is a table"),
     ],
 )

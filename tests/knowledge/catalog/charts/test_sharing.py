@@ -30,6 +30,7 @@ from tests.support.queries import (
     records,
     stock,
 )
+from tests.support.records import claim, put, save, search
 
 BARS = {"type": "bar", "x": "week", "y": ["wasted"], "format": "money"}
 LATE = ("7", datetime(2026, 7, 8, tzinfo=UTC), Decimal(100), None, "soho", None)
@@ -150,6 +151,25 @@ def test_each_step_rejects_with_what_would_do(ops, member):
     assert fault(propose(member, "Weekly waste"))[0] == "outdated_chart"
 
 
+def test_written_records_are_kept_but_a_search_is_not(embedding_model, ops, admin, member):
+    save(admin)
+    assert fault(materialize(member, search("fridge")))[0] == "not_materializable"
+    written = put(member, claim("a", limitations=["One week"]))["writeReceipt"]
+    query = records("memory.limitations", dataset="memory", afterWrite=written["watermark"])
+    materialize(member, query, "kept")
+    kept = ask(member, "run_query", query=records("kept.limitations", dataset="kept"))
+    assert kept["previewRows"] == [{"limitations": ["One week"]}]
+
+
+def test_a_dataset_named_like_a_hidden_one_opens_no_edge_to_it(ops, admin, member):
+    hidden = copy.deepcopy(CATALOG)
+    hidden["datasets"][0]["capability"] = "payroll"
+    save_source(admin.caller, "ops", hidden)
+    materialize(member, name="venues")
+    waste, venues = ask(member, "describe_catalog")["datasets"]
+    assert "edges" not in waste and venues["fields"][0]["name"] == "week"
+
+
 def test_each_viewer_gets_what_their_own_scope_allows(ops, admin, member, outsider):
     peer = colleague(admin, ops, "peer", ["london", "north", "south"])
     londoner = colleague(admin, ops, "londoner", ["london"])
@@ -171,6 +191,10 @@ def test_each_viewer_gets_what_their_own_scope_allows(ops, admin, member, outsid
     assert (shown(peer), total(peer)) == ([], "unknown_dataset")
     peer.refused(404, "POST", f"{path}/approve")
     admin.refused(403, "POST", f"{path}/approve")
+
+    grant(admin, ops, member, ["london"])
+    assert "no longer see all" in member.refused(409, "POST", f"{path}/approve")
+    grant(admin, ops, member, ["london", "north"])
 
     member.api("POST", f"{path}/approve")
     add_rows(ops, "waste", [LATE])
@@ -245,7 +269,7 @@ def test_a_member_reviews_and_approves_from_the_inbox(ops, admin, member):
     assert review in member.browser.get("/chat/approvals").text
     assert member.listed("/notices", "title") == ["Publish weekly to meridian?"]
     page = words(member.browser.get(review))
-    assert "Only what their own scope allows londoner" in page and "£75.00" in page
+    assert "Shown only their own part londoner" in page and "£75.00" in page
 
     assert "You published weekly@1" in words(
         member.browser.post(review, {"decision": "approve"}, follow=True)
