@@ -68,15 +68,13 @@ class _Groups:
         ties = list(self.outputs.values())
         for metric in plan.metrics:
             self.outputs[metric.result.name] = self._metric(metric)
-        positions = SQL(", ".join(str(n + 1) for n in range(len(ties))) or "()")
-        return SQL(
-            "SELECT {} FROM (SELECT {} FROM {} WHERE {} GROUP BY {}) AS g {} WHERE {}{}"
-        ).format(
+        positions = ", ".join(str(n + 1) for n in range(len(ties)))
+        return SQL("SELECT {} FROM (SELECT {} FROM {} WHERE {}{}) AS g {} WHERE {}{}").format(
             SQL(", ").join(self.outputs.values()),
             SQL(", ").join(self.inner),
             rows.tables(),
             rows.where(),
-            positions,
+            SQL(f" GROUP BY {positions}" if ties else ""),
             SQL(" ").join(self.quotients),
             rows.condition(plan.having, self._output) if plan.having else SQL("TRUE"),
             _order_by([(self._output(each.by), each.descending) for each in plan.order], ties),

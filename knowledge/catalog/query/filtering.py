@@ -4,15 +4,26 @@ A test may come out NULL, which every clause takes as false. Only `not` has to a
 """
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
 from psycopg.sql import SQL, Composable, Identifier, Placeholder
 
-from knowledge.catalog.definition import Dataset, Edge, Kind
+from knowledge.catalog.definition import Dataset, Edge, Kind, Route
 from knowledge.catalog.query.derived import Derived
 from knowledge.catalog.query.periods import first_day_from
-from knowledge.catalog.query.plan import Column, Comparison, Condition, Guard, Limit, Plan, Relative
+from knowledge.catalog.query.plan import (
+    Column,
+    Comparison,
+    Condition,
+    Edges,
+    Guard,
+    Join,
+    Limit,
+    Plan,
+    Relative,
+)
 from knowledge.catalog.storage.tables import Table, sql_type
 
 ROOT = "t"  # the alias of the plan's own dataset
@@ -45,6 +56,7 @@ class Rows:
         self._aliases = {join.edges: f"j{n}" for n, join in enumerate(plan.joins)} | {(): ROOT}
         self._datasets = {join.edges: join.guard.dataset for join in plan.joins}
         self._datasets[()] = plan.dataset
+        self._inner = {join.edges for join in plan.joins if _does_the_limiting(join, plan.guard)}
 
     def bind(self, value: Any, type_name: SQL) -> Composable:
         self.params[name := f"p{len(self.params)}"] = value
@@ -64,12 +76,15 @@ class Rows:
             start, target, alias = join.edges[:-1], join.guard.dataset, self._aliases[join.edges]
             link = self._link(self._datasets[start], self._aliases[start], join.edge, target, alias)
             on = _all([link, *self._guard(join.guard, alias)])
-            parts.append(SQL("LEFT JOIN {} ON {}").format(self._aliased(target, alias), on))
+            kind = SQL("JOIN" if join.edges in self._inner else "LEFT JOIN")
+            parts.append(SQL("{} {} ON {}").format(kind, self._aliased(target, alias), on))
         return SQL(" ").join(parts)
 
     def where(self) -> Composable:
         asked = [self.condition(self.plan.where, self.column)] if self.plan.where else []
-        return _all([*self._guard(self.plan.guard, ROOT), *asked])
+        guard = self.plan.guard
+        left = tuple(limit for limit in guard.limits if _first_edge(limit) not in self._inner)
+        return _all([*self._guard(replace(guard, limits=left), ROOT), *asked])
 
     def condition(self, condition: Condition, read: Reader) -> Composable:
         if isinstance(condition, Comparison):
@@ -126,6 +141,20 @@ class Rows:
         if isinstance(dataset, Derived):
             return dataset.relation(self.bind, alias)
         return SQL("{} AS {}").format(self.table(dataset).name, Identifier(alias))
+
+
+def _does_the_limiting(join: Join, root: Guard) -> bool:
+    """Whether its guard is just what the root's limits ask of that row. One join then does both."""
+    beyond = tuple(
+        replace(limit, route=Route(limit.route.hops[1:], limit.route.field))
+        for limit in root.limits
+        if _first_edge(limit) == join.edges
+    )
+    return bool(beyond) and join.guard.limits == beyond and not join.guard.defaults
+
+
+def _first_edge(limit: Limit) -> Edges:
+    return tuple(edge.name for edge, _ in limit.route.hops[:1])
 
 
 def _all(tests: list[Composable]) -> Composable:

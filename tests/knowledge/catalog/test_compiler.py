@@ -165,12 +165,14 @@ class Dice(Random):
         return metric(op, name, output, where=self.maybe(0.4))
 
 
-def catalog_in(zone, week_start):
+def catalog_in(zone, week_start, has_defaults):
     datasets = [
         {"name": name, **POLICIES[name]}
         | {"fields": [{"name": f, "kind": k, **KEYS.get(k, {})} for f, k in fields.items()]}
         for name, fields in FIELDS.items()
     ]
+    if not has_defaults:
+        datasets = [dataset | {"defaults": []} for dataset in datasets]
     return {"timezone": zone, "week_start": week_start, "datasets": datasets}
 
 
@@ -178,7 +180,7 @@ def catalog_in(zone, week_start):
 @pytest.mark.parametrize("queries", [100, pytest.param(2000, marks=pytest.mark.full)])
 def test_the_compiler_agrees_with_a_plain_evaluator(db, zone, change, queries):
     dice = Dice(f"{change} {queries}", change)
-    document = catalog_in(zone, dice.choice(WEEKDAYS))
+    document = catalog_in(zone, dice.choice(WEEKDAYS), has_defaults="America" not in zone)
     source = SourceSpec(1, "random", "random", 1, Catalog.model_validate(document))
     tables = {name: dice.rows(name) for name in FIELDS}
     for dataset in source.catalog.datasets:
