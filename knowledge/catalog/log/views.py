@@ -17,8 +17,11 @@ from core.spreadsheets import as_text
 from knowledge.catalog.definition import Kind
 from knowledge.catalog.definition.fields import NUMERIC
 from knowledge.catalog.log.opening import WholeResult, open_result
+from knowledge.catalog.query.conditions import TEMPORAL
 from knowledge.catalog.query.explaining import projection
 from knowledge.catalog.query.shapes import Json
+
+_STYLES = dict.fromkeys(NUMERIC, "query-number") | dict.fromkeys(TEMPORAL, "query-time")
 
 
 @never_cache
@@ -43,7 +46,7 @@ def whole_result(request: HttpRequest, receipt: str) -> HttpResponse:
 
 def _shown(whole: WholeResult) -> Json:
     schema, zone = whole.result.schema, whole.plan.source.catalog.zone
-    styles = ["query-number" if column["kind"] in NUMERIC else "" for column in schema]
+    styles = [_STYLES.get(column["kind"], "") for column in schema]
     rows = [[_text(each, row[each["id"]], zone) for each in schema] for row in whole.result.rows]
     return {
         "whole": whole,
