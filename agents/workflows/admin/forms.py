@@ -65,18 +65,19 @@ def first_document(caller: Caller) -> str:
 
 
 def blank_input(graph: Graph) -> dict[str, Any]:
-    """Has each key of `run` that the workflow reads."""
+    """Has each key of `run` that the workflow reads. One that has a default is null, to keep it."""
     steps = graph.steps.values()
-    lists = [each.keys for step in steps for each in references_in(step.for_each)]
+    lists = [found.keys for step in steps for found in references_in(step.for_each)]
     read = references_in([*([step.for_each, step.own, step.input] for step in steps), graph.output])
     read += [each for step in steps for each in references_in_condition(step.condition)]
     blank: dict[str, Any] = {}
-    for keys in (each.keys for each in read if each.keys[0] == "run" and each.keys[1:]):
-        *path, last = keys[1:]
+    for each in (each for each in read if each.keys[0] == "run" and each.keys[1:]):
+        *path, last = each.keys[1:]
         within: Any = blank
         for key in path:
             if not isinstance(within.get(str(key)), dict):
                 within[str(key)] = {}
             within = within[str(key)]
-        within.setdefault(str(last), [] if keys in lists else "")
+        empty: Any = [] if each.keys in lists else ""
+        within.setdefault(str(last), None if each.is_optional else empty)
     return blank

@@ -71,7 +71,9 @@ class ShownStep:
     def progress(self) -> str:
         row = self.row
         if row.item_count is not None:
-            return f"{row.items_succeeded:,} of {row.item_count:,}"
+            # It is read together with the status: "1 of 3 failed".
+            count = row.items_failed if row.status == Status.FAILED else row.items_succeeded
+            return f"{count:,} of {row.item_count:,}"
         return f"{row.attempts} attempts" if row.attempts > 1 else ""
 
     @property

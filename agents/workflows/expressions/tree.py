@@ -4,7 +4,7 @@ import json
 import operator
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from core.errors import Invalid
@@ -31,6 +31,7 @@ class Literal:
 @dataclass(frozen=True, slots=True)
 class Reference:
     keys: tuple[str | int, ...]
+    is_optional: bool = False  # `references_of` sets it for one that stands before a `??`
 
     def __str__(self) -> str:
         return "".join(map(_spelled, self.keys)).removeprefix(".")
@@ -101,8 +102,11 @@ def references_of(expression: Expression) -> Iterator[Reference]:
     if isinstance(expression, Reference):
         yield expression
     elif isinstance(expression, Operation):
-        for operand in expression.operands:
-            yield from references_of(operand)
+        *earlier, last = expression.operands or [Literal(None)]
+        for operand in earlier:
+            for found in references_of(operand):
+                yield replace(found, is_optional=True) if expression.operator == "??" else found
+        yield from references_of(last)
 
 
 def sort_of(value: Any) -> str:

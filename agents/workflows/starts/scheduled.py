@@ -32,10 +32,13 @@ class ScheduledWorkflows(SubjectKind):
         return str(start_run(caller, subject, schedule.input, started_by=f"schedule {schedule}").id)
 
     def has_succeeded(self, work_id: str) -> bool:
-        runs = WorkflowRun.objects.filter(id=UUID(work_id)).values_list("status", "error")
-        status, error = runs.first() or (Status.CANCELLED, None)
+        runs = WorkflowRun.objects.filter(id=UUID(work_id))
+        found = runs.values_list("status", "error", "is_private").first()
+        status, error, is_private = found or (Status.CANCELLED, None, False)
         if status == Status.FAILED and error:
-            raise AppError(error["message"], code=error["code"])
+            # Others read a schedule's history, and an error may quote a result.
+            said = "Its run failed, and its page says why." if is_private else error["message"]
+            raise AppError(said, code=error["code"])
         if status not in (*UNFINISHED, Status.SUCCEEDED):
             raise AppError(f"Its run was {status}.", code=status)
         return status == Status.SUCCEEDED

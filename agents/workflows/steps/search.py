@@ -15,7 +15,8 @@ from knowledge.scopes import ROOT, clean_scope, covers
 from knowledge.search.api import MAX_RESULTS, MAX_SCOPES
 from knowledge.search.finding import search
 from knowledge.search.services import results_of
-from providers.budget import RunBudget
+from providers.accounting import Purpose
+from providers.budget import lone_call_budget
 from providers.calls import Note
 
 SCOPE_CLOSED = Note("scope_closed", "Some of the folders are closed to a reader of this run.")
@@ -46,7 +47,10 @@ class SearchStep(StepKind[SearchKeys]):
     def run(self, keys: SearchKeys, step: RunningStep) -> Any:
         query, scopes = render_text(keys.search, step.scope), list(map(clean_scope, keys.scopes))
         step.show_input({"query": query, "scopes": scopes})
-        reach, budget = reach_of(*everyone_who_reads(step), scopes=scopes), RunBudget(steps=1)
+        reach, budget = (
+            reach_of(*everyone_who_reads(step), scopes=scopes),
+            lone_call_budget(step.caller, Purpose.SEARCH),
+        )
         found = step.wait_for(
             search(reach, query, keys.limit, max_distance=keys.max_distance, budget=budget)
         )

@@ -98,7 +98,7 @@ class ToolStep(StepKind[ToolKeys]):
         calling = CallContext(
             step.caller,
             path=(),
-            budget=lone_call_budget(),
+            budget=lone_call_budget(step.caller),
             is_approved=bool(approval),
             max_result_chars=MAX_RESULT_BYTES,
         )

@@ -114,6 +114,11 @@ def test_a_stored_document_is_the_same_graph():
     assert blank_input(graph) == {"rows": [], "pause": "", "user": {"age": ""}}
 
 
+def test_the_run_form_leaves_a_default_in_force():
+    draft = read_draft({"steps": [{"id": "a", "wait": "{{run.short ?? run.long}}"}]})
+    assert blank_input(draft.graph) == {"short": None, "long": ""}
+
+
 def test_the_manuals_example_is_sound():
     manual = (Path(__file__).parents[3] / "docs/workflows.md").read_text()
     assert problems_in(manual.split("```yaml\n")[1].split("```")[0]) == []

@@ -40,6 +40,7 @@ def test_items_are_filtered_and_more_of_them_take_no_more_queries(studio, admin)
         queries.append(len(made))
     failed = words(admin.browser.get(f"{items}&status=failed"))
     assert queries[0] == queries[1] and "each[4]" in failed and "each[0]" not in failed
+    assert "1 of 5 failed" in words(admin.browser.get(f"{RUNS}/{run['id']}/change/"))
 
 
 def test_only_its_readers_see_it_and_following_it_is_one_reading(studio, author, admin, outsider):

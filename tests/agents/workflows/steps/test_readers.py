@@ -1,10 +1,16 @@
 """A run gives nobody who writes or edits its workflow more than they could reach themselves."""
 
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from core.accounts.models import Organization
+from core.jobs.schedules.ticking import tick
 from knowledge.models import Folder
 from tests.support.queries import grant, stock
+from tests.support.schedules import come_due, firings
+from tests.support.scripted import script
 
 
 def asking(agent):
@@ -78,3 +84,14 @@ def test_what_an_admin_vouches_for_runs_and_is_hidden_from_editors(
     assert member.api("GET", f"/workflow-runs/{run['id']}") == run
     author.refused(404, "GET", f"/workflow-runs/{run['id']}")
     assert author.listed("/workflow-attempts", "run") == [refused["id"]]
+
+
+def test_a_schedule_does_not_quote_a_private_run(studio, world, admin, author, run_jobs):
+    agent = world.agent(script({"text": "Salaries"}), visibility="private")
+    failing = {"id": "b", "needs": "a", "http": "{{steps.a.result}}"}
+    name = studio.save(asking(agent), failing, organization="meridian")
+    admin.api("POST", "/schedules", {"name": "nightly", "cron": "@daily", "workflow": name})
+    come_due()
+    run_jobs()
+    tick(timezone.now() - timedelta(days=1))
+    assert firings(admin)[0]["error"]["message"] == "Its run failed, and its page says why."
