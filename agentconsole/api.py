@@ -21,6 +21,7 @@ from agents.runs.attachments.api import Attachments
 from agents.runs.feedback import api as feedback
 from agents.runs.memories import api as memories
 from agents.runs.state import api as state_block
+from agents.spending import api as spending
 from agents.workflows.api import runs as workflow_runs
 from agents.workflows.api import workflows
 from agents.workflows.secrets.api import Secrets
@@ -44,9 +45,9 @@ from knowledge.api.folders import Folders
 from knowledge.catalog.derived.api import Charts, DerivedDatasets
 from knowledge.catalog.log import api as query_log
 from knowledge.catalog.operations import api as operations
+from knowledge.catalog.publishing.api import Dashboards, Publications
 from knowledge.catalog.records.api import RecordWrites
 from knowledge.catalog.retrieval import api as embeddings
-from knowledge.catalog.publishing.api import Dashboards, Publications
 from knowledge.catalog.sources.api import datasets
 from knowledge.catalog.sources.api.sources import Sources
 from knowledge.search.api import EmbeddingModel, Search
@@ -89,6 +90,8 @@ router.register("suites", suites.Suites)
 router.register("eval-runs", EvalRuns)
 router.register("feedback", feedback.FeedbackQueue)
 router.register("replays", replays.Replays)
+router.register("budgets", spending.Budgets)
+router.register("charges", spending.Charges)
 router.register("jobs", Jobs)
 router.register("schedules", Schedules)
 router.register("notices", notices.Notices)

@@ -75,6 +75,10 @@ SIDEBAR = {
         _page("Webhooks", "webhook", "/admin/workflows/webhook/"),
         _page("Trace backends", "account_tree", "/admin/tracing/backend/", admins_only=True),
     ],
+    "Money": [
+        _page("Budgets", "savings", "/admin/spending/budget/"),
+        _page("Ledger", "receipt_long", "/admin/spending/charge/"),
+    ],
     "Access": [
         _page("People", "person", "/admin/accounts/user/", admins_only=True),
         _page("Organizations", "groups", "/admin/accounts/organization/", admins_only=True),

@@ -52,7 +52,8 @@ class ModelSerializer(RowSerializer[LanguageModel]):
         fields = [
             *("id", "provider", "api_name", "label", "kind", "dimensions", "enabled"),
             *("takes_images", "max_tools", "context_tokens"),
-            *("input_usd_per_million", "output_usd_per_million", "created_at"),
+            *("input_usd_per_million", "output_usd_per_million"),
+            *("cache_read_usd_per_million", "cache_write_usd_per_million", "created_at"),
         ]
 
 

@@ -10,7 +10,9 @@ from itertools import accumulate
 from operator import add, mul, sub
 from typing import TypeVar
 
+from core.accounts.caller import Caller
 from core.errors import AppError
+from providers.accounting import UNRECORDED, Account, Purpose, account_of
 from providers.calls import Usage
 from providers.pacing import UNPACED, Pacer
 
@@ -78,6 +80,7 @@ class RunBudget:
     held: Share = field(default_factory=Share)  # a share that is never released is forfeited
     began: float = field(default_factory=time.monotonic)
     pacer: Pacer = UNPACED
+    account: Account = UNRECORDED
     deadline: asyncio.Timeout | None = None  # by which its driver keeps to `seconds`
     _reserved: list[Usage] = field(default_factory=list, init=False)
     _waits: int = field(default=0, init=False)
@@ -217,9 +220,9 @@ class RunBudget:
             raise LimitReached(message, code="cost_limit")
 
 
-def lone_call_budget() -> RunBudget:
+def lone_call_budget(caller: Caller | None, purpose: Purpose = Purpose.RUN) -> RunBudget:
     """For a call outside a run. So roomy that an agent behind the tool keeps its own limits."""
-    return RunBudget(steps=10_000, depth=100)
+    return RunBudget(steps=10_000, depth=100, account=account_of(caller, purpose))
 
 
 def _tokens(usage: Usage) -> int:

@@ -30,6 +30,8 @@ class Endpoint:
     takes_images: bool | None = None  # None is found out by trying
     max_tools: int | None = None
     context_tokens: int | None = None  # None is looked up
+    cache_read_usd_per_million: Decimal | None = None  # None is the input price, if that is set
+    cache_write_usd_per_million: Decimal | None = None
 
     def __str__(self) -> str:
         return f"{self.connection.provider}:{self.api_name}"

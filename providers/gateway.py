@@ -10,6 +10,7 @@ from decimal import Decimal
 from typing import TypeVar
 
 from providers import images
+from providers.accounting import Call, Outcome
 from providers.budget import RunBudget
 from providers.calls import (
     Accepted,
@@ -67,11 +68,13 @@ async def call_model(
         budget.reserve(estimate)
         reader = wire.reader()
         sent = refused = reasoned = False
+        call, outcome = Call(endpoint, "chat", estimate, request.max_tokens), Outcome.CANCELLED
         admitted = budget.pacer.admitted(
             endpoint, replace(estimate, output_tokens=request.max_tokens), budget
         )
         try:
             async with admitted, aclosing(wire.stream(body, reader)) as stream:
+                await budget.account.admit(call)
                 sent = True
                 async for deltas in stream:
                     if not accepted:
@@ -86,12 +89,15 @@ async def call_model(
                             reasoned = True
                         yield delta
             message, stop = reader.finish()
+            outcome = Outcome.SUCCEEDED
             break
         except ProviderError as error:
-            failure, refused = error, not reader.begun
+            failure, refused, outcome = error, not reader.begun, Outcome.FAILED
         finally:
             usage = _spent(endpoint, estimate, reader) if sent and not refused else Usage()
             budget.settle(usage, estimate)
+            if sent:
+                await budget.account.settle(call, usage, outcome)
 
         # Text that was sent cannot be taken back. Reasoning can: it is no part of the answer.
         if spoke:
@@ -123,20 +129,26 @@ async def embed(endpoint: Endpoint, texts: Sequence[str], budget: RunBudget) -> 
     endpoint = replace(endpoint, output_usd_per_million=Decimal(0))
     if isinstance(wire, InProcess) and endpoint.input_usd_per_million is None:
         endpoint = replace(endpoint, input_usd_per_million=Decimal(0))
-    usage = estimate = priced(endpoint, Usage(input_tokens=estimate_tokens(texts)))
+    estimate = priced(endpoint, Usage(input_tokens=estimate_tokens(texts)))
+    call, usage, outcome = Call(endpoint, "embedding", estimate), Usage(), None
     budget.reserve(estimate)
     try:
+        await budget.account.admit(call)
+        usage, outcome = estimate, Outcome.CANCELLED
         with embedding_span(endpoint) as attributes:
             vectors, tokens = await _retrying(lambda: wire.embed(endpoint.api_name, texts))
             if tokens:
                 usage = priced(endpoint, Usage(input_tokens=tokens))
             attributes["gen_ai.usage.input_tokens"] = usage.input_tokens
+        outcome = Outcome.SUCCEEDED
         return vectors
     except ProviderError:
-        usage = Usage()
+        usage, outcome = Usage(), Outcome.FAILED
         raise
     finally:
         budget.settle(usage, estimate)
+        if outcome:
+            await budget.account.settle(call, usage, outcome)
 
 
 def embedding_batches(connection: Connection, texts: Sequence[str]) -> Iterator[slice]:

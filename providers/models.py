@@ -109,7 +109,9 @@ class ModelKind(models.TextChoices):
     EMBEDDING = "embedding"
 
 
-def _price(name: str) -> "models.DecimalField[Decimal | None, Decimal | None]":
+def _price(
+    name: str, unset: str = "list price"
+) -> "models.DecimalField[Decimal | None, Decimal | None]":
     return models.DecimalField(
         name,
         max_digits=14,
@@ -117,7 +119,7 @@ def _price(name: str) -> "models.DecimalField[Decimal | None, Decimal | None]":
         null=True,
         blank=True,
         validators=[MinValueValidator(Decimal(0))],
-        help_text="US dollars per million tokens. Leave it empty to use the list price.",
+        help_text=f"US dollars per million tokens. Leave it empty to use the {unset}.",
     )
 
 
@@ -156,6 +158,8 @@ class LanguageModel(models.Model):
     )
     input_usd_per_million = _price("input price")
     output_usd_per_million = _price("output price")
+    cache_read_usd_per_million = _price("cache read price", "input price")
+    cache_write_usd_per_million = _price("cache write price", "input price")
     created_at = models.DateTimeField(auto_now_add=True)
     archived_at = models.DateTimeField(null=True, blank=True, editable=False)
 
@@ -179,6 +183,12 @@ class LanguageModel(models.Model):
     def clean(self) -> None:
         if self.kind != ModelKind.CHAT and self.pk and self.configs.exists():
             raise ValidationError({"kind": "Model configs use this as a chat model."})
+        if self.input_usd_per_million is None and self._cache_prices != (None, None):
+            raise ValidationError({"input_usd_per_million": "Set this along with a cache price."})
+
+    @property
+    def _cache_prices(self) -> tuple[Decimal | None, Decimal | None]:
+        return self.cache_read_usd_per_million, self.cache_write_usd_per_million
 
     @property
     def tool_limit(self) -> int | None:
@@ -188,7 +198,9 @@ class LanguageModel(models.Model):
     def endpoint(self) -> Endpoint:
         prices = self.input_usd_per_million, self.output_usd_per_million
         connection, limits = self.provider.connection(), (self.tool_limit, self.context_tokens)
-        return Endpoint(connection, self.api_name, *prices, self.takes_images, *limits)
+        return Endpoint(
+            connection, self.api_name, *prices, self.takes_images, *limits, *self._cache_prices
+        )
 
 
 class ModelConfigQuerySet(OwnedQuerySet["ModelConfig"]):

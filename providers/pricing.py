@@ -13,6 +13,7 @@ from providers.wire import WIRES
 
 MILLION = 1_000_000
 BYTES_PER_TOKEN = 4
+INPUT_MARGIN = 2  # code and numbers take more tokens than the estimate, which suits prose
 TOKENS_PER_IMAGE = 1600  # about what vendors count for a megapixel
 
 
@@ -26,10 +27,31 @@ def priced(endpoint: Endpoint, usage: Usage) -> Usage:
             return replace(usage, cost_usd=None)
         input_cost, output_cost = published
     if input_price is not None:
-        input_cost = input_price * usage.input_tokens / MILLION
+        input_cost = _own_input_cost(endpoint, input_price, usage)
     if output_price is not None:
         output_cost = output_price * usage.output_tokens / MILLION
     return replace(usage, cost_usd=input_cost + output_cost)
+
+
+def cost_at_most(
+    endpoint: Endpoint, estimated_input_tokens: int, max_tokens: int
+) -> Decimal | None:
+    """What to set aside for a call, whose input may all be written to the cache."""
+    tokens = INPUT_MARGIN * estimated_input_tokens
+    plain = priced(endpoint, Usage(tokens, max_tokens)).cost_usd
+    dearest = Usage(tokens, max_tokens, cache_write_tokens=tokens, reasoning_tokens=max_tokens)
+    return None if plain is None else max(plain, priced(endpoint, dearest).cost_usd or plain)
+
+
+def _own_input_cost(endpoint: Endpoint, input_price: Decimal, usage: Usage) -> Decimal:
+    cost = input_price * usage.input_tokens
+    for price, tokens in [
+        (endpoint.cache_read_usd_per_million, usage.cache_read_tokens),
+        (endpoint.cache_write_usd_per_million, usage.cache_write_tokens),
+    ]:
+        if price is not None:
+            cost += (price - input_price) * tokens
+    return cost / MILLION
 
 
 def _published_costs(endpoint: Endpoint, usage: Usage) -> tuple[Decimal, Decimal] | None:
@@ -41,6 +63,7 @@ def _published_costs(endpoint: Endpoint, usage: Usage) -> tuple[Decimal, Decimal
         output_tokens=usage.output_tokens,
         cache_read_tokens=usage.cache_read_tokens,
         cache_write_tokens=usage.cache_write_tokens,
+        output_reasoning_tokens=min(usage.reasoning_tokens, usage.output_tokens),
     )
     try:
         if vendor := WIRES[connection.kind].price_list:

@@ -8,7 +8,8 @@ from asgiref.sync import async_to_sync
 from core.accounts.caller import Caller
 from core.errors import AppError
 from providers import gateway
-from providers.budget import RunBudget
+from providers.accounting import Purpose
+from providers.budget import RunBudget, lone_call_budget
 from providers.calls import Endpoint, Reply, Request
 from providers.messages import Message, Text
 from providers.models import LanguageModel, ModelKind, Provider
@@ -30,15 +31,16 @@ def offered_models(caller: Caller, provider: Provider) -> list[gateway.ListedMod
 def try_model(caller: Caller, model: LanguageModel) -> Verdict:
     """Makes one small real call."""
     caller.require_admin("test models")
-    return async_to_sync(_try)(model.endpoint(), model.kind, model.dimensions)
+    budget = lone_call_budget(caller, Purpose.TEST)
+    return async_to_sync(_try)(model.endpoint(), model.kind, model.dimensions, budget)
 
 
-async def _try(endpoint: Endpoint, kind: str, dimensions: int | None) -> Verdict:
+async def _try(endpoint: Endpoint, kind: str, dimensions: int | None, budget: RunBudget) -> Verdict:
     try:
         async with asyncio.timeout(PROBE_SECONDS):
             if kind == ModelKind.CHAT:
-                return await _try_chat(endpoint)
-            return await _try_embedding(endpoint, dimensions)
+                return await _try_chat(endpoint, budget)
+            return await _try_embedding(endpoint, dimensions, budget)
     except AppError as error:
         return Verdict(False, error.message)
     except TimeoutError:
@@ -46,16 +48,16 @@ async def _try(endpoint: Endpoint, kind: str, dimensions: int | None) -> Verdict
         return Verdict(False, f"{provider} did not answer within {PROBE_SECONDS} seconds.")
 
 
-async def _try_chat(endpoint: Endpoint) -> Verdict:
+async def _try_chat(endpoint: Endpoint, budget: RunBudget) -> Verdict:
     question = Message("user", (Text("Reply with the one word: ready"),))
     request = Request(system="", messages=(question,), max_tokens=64)
-    *_, reply = [event async for event in gateway.call_model(endpoint, request, RunBudget(steps=1))]
+    *_, reply = [event async for event in gateway.call_model(endpoint, request, budget)]
     said = reply.message.text.strip() if isinstance(reply, Reply) else ""
     return Verdict(True, f"{endpoint.api_name} answered" + (f": {said}" if said else "."))
 
 
-async def _try_embedding(endpoint: Endpoint, dimensions: int | None) -> Verdict:
-    (vector,) = await gateway.embed(endpoint, ["ready"], RunBudget(steps=1))
+async def _try_embedding(endpoint: Endpoint, dimensions: int | None, budget: RunBudget) -> Verdict:
+    (vector,) = await gateway.embed(endpoint, ["ready"], budget)
     message = f"{endpoint.api_name} returns vectors of {len(vector)} dimensions"
     if dimensions in (None, len(vector)):
         return Verdict(True, f"{message}.")

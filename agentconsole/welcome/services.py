@@ -15,7 +15,8 @@ from core.accounts.caller import Caller
 from core.errors import Conflict, Invalid
 from core.writes import configuring
 from providers import gateway
-from providers.budget import RunBudget
+from providers.accounting import Purpose
+from providers.budget import lone_call_budget
 from providers.calls import Connection, Endpoint, Request
 from providers.errors import ProviderError
 from providers.messages import Message, Text
@@ -44,7 +45,7 @@ def create_first_agent(caller: Caller, endpoint: Endpoint) -> Agent:
     caller.require_admin("add a provider")
     connection = endpoint.connection
     # Some servers list their models for anyone, so only a real call proves the key.
-    _ask(_begin_a_reply(endpoint), connection, suspect="api_name")
+    _ask(_begin_a_reply(caller, endpoint), connection, suspect="api_name")
     with configuring(caller):
         if Agent.objects.exists():
             raise Conflict("An agent has been added meanwhile. Reload the page to see it.")
@@ -57,9 +58,10 @@ def create_first_agent(caller: Caller, endpoint: Endpoint) -> Agent:
         return save_agent(caller, None, FIRST_AGENT.model_copy(update={"model": str(model)}))
 
 
-async def _begin_a_reply(endpoint: Endpoint) -> None:
+async def _begin_a_reply(caller: Caller, endpoint: Endpoint) -> None:
     request = Request(system="", messages=(Message("user", (Text("Hello"),)),), max_tokens=64)
-    async with aclosing(gateway.call_model(endpoint, request, RunBudget(steps=1))) as events:
+    budget = lone_call_budget(caller, Purpose.TEST)
+    async with aclosing(gateway.call_model(endpoint, request, budget)) as events:
         await anext(events)
 
 

@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 
 from agents.runs.catalog.ledger import Spent
 from agents.runs.steps import Context, Step
+from providers.accounting import Account
 from providers.budget import Inherited, RunBudget, Share
 from providers.calls import Note, Usage
 from providers.tools.tool import Mode
@@ -54,13 +55,13 @@ def checkpoint_of(turn: "Turn", budget: RunBudget) -> Any:
     return CHECKPOINT_JSON.dump_python(kept, mode="json")
 
 
-def budget_for(turn: "Turn", parent: RunBudget | None = None) -> RunBudget:
+def budget_for(turn: "Turn", account: Account, parent: RunBudget | None = None) -> RunBudget:
     """The agent's own limits, which what it inherits can only narrow."""
     limits: dict[str, Any] = {}
     for key, own in turn.agent.spec.limits:
         both = (own, getattr(turn.inherited, key))
         limits[key] = min((limit for limit in both if limit is not None), default=None)
-    budget = RunBudget(**limits, parent=parent, pacer=turn.rehearsal.pacer)
+    budget = RunBudget(**limits, parent=parent, pacer=turn.rehearsal.pacer, account=account)
     if turn.resumed:
         used = turn.resumed.checkpoint
         budget.rounds, budget.tool_calls = used.rounds, used.tool_calls

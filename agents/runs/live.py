@@ -18,6 +18,7 @@ from agents.runs.feed import Feed
 from agents.runs.loop import Loop
 from agents.runs.models import Approval
 from agents.runs.opening import Turn
+from agents.runs.paying import account_for
 from agents.runs.preparing import Preparation
 from agents.runs.serving import next_usable
 from agents.runs.spans import begin_span, end_span
@@ -54,7 +55,10 @@ class LiveRun:
             self.progress.answered_by = turn.agent.endpoint
             self.progress.notes += turn.resumed.notes
             self.progress.steps |= {step.number: step for step in turn.resumed.steps}
-        self.budget = budget_for(turn, parent_budget)
+        above = parent_budget.account if parent_budget else None
+        self._account = account_for(turn.caller, turn.agent, turn.mode, turn.run_id, above)
+        self._account.is_carried, self.progress.charges = True, self._account.unsaved
+        self.budget = budget_for(turn, self._account, parent_budget)
         self._children = Children(self)
         self._span = begin_span(turn)
         # Two tasks, so that stopping the work can never interrupt the storing of its end.
@@ -155,28 +159,35 @@ class LiveRun:
             case ModelStep():
                 progress.add(event)  # stored with its calls, or with the run's end
                 if event.problems:
-                    await save_progress(progress, self.budget.spent)
+                    await self._save()
             case CallsSent(steps):
                 if self.turn.staging:
                     self.turn.staging.admit(steps)
                 for step in steps:
                     progress.add(step)
-                await save_progress(progress, self.budget.spent)
+                await self._save()
             case ToolStep():
                 progress.add(event)
-                await save_progress(progress, self.budget.spent)
+                await self._save()
         self.feed.add(event)
+
+    async def _save(self) -> None:
+        with self._account.saved_within():
+            await save_progress(self.progress, self.budget.spent)
 
     async def _conclude(self) -> RunEnded:
         await asyncio.wait([self._work])
         ending = self._ending()
         try:
-            ending = await self._store(ending)
+            with self._account.saved_within():
+                ending = await self._store(ending)
         except store.RunIsOver:
             ending = RunEnded("interrupted", ending.text, ending.usage, store.INTERRUPTED)
         except Exception:
             logger.exception("The end of run %s could not be stored", self.id)
             ending = RunEnded("failed", ending.text, ending.usage, BUG)
+        self._account.is_carried = False
+        await self._account.flush()  # what its end did not store is paid for all the same
         if self._span:
             end_span(self._span, self.turn.asked.text, ending, self.progress.notes)
         self.feed.add(ending)

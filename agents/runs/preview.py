@@ -10,6 +10,7 @@ from agents.runs.context import Part, asides, front
 from agents.runs.memories.shown import as_remembered
 from agents.runs.models import Message, Role
 from agents.runs.opening import Turn
+from agents.runs.paying import account_for
 from agents.runs.preparing import Preparation
 from agents.runs.serving import DRAFT, serve
 from agents.runs.skills.choosing import choose_skills
@@ -42,7 +43,8 @@ async def preview_turn(caller: Caller, name: str, revision: int | None, message:
 
 
 async def preview_of(turn: Turn) -> Preview:
-    preparation = Preparation(turn, budget_for(turn), _never_ask)
+    account = account_for(turn.caller, turn.agent, turn.mode, run_id=None)
+    preparation = Preparation(turn, budget_for(turn, account), _never_ask)
     preparation.notes += await preparation.open_catalog()
     async with open_toolbox(
         turn.agent.servers, preparation.builtins, turn.agent.endpoint.max_tools

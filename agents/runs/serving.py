@@ -14,6 +14,7 @@ from agents.models import Agent, Revision
 from agents.runs.delegation.offering import LEFT_OUT, SubAgent, usable_sub_agents
 from agents.runs.retrieval.shelf import Shelf, shelf_for
 from agents.spec import AgentSpec, BindingSpec, CatalogSpec, ModelSpec, StateSpec
+from agents.spending.models import Budget
 from core.accounts.caller import Caller
 from core.errors import Conflict, NotFound
 from core.statements import CompiledQuery, Slot
@@ -40,6 +41,7 @@ class ServedAgent:
     sub_agents: tuple[SubAgent, ...] = ()  # those that the caller may use
     pin: str = ""  # what followed its name in the request
     is_traced: bool = False
+    is_budgeted: bool = False  # for its caller
 
 
 class _Found(NamedTuple):
@@ -97,7 +99,7 @@ def next_usable(models: Iterator[ModelSpec]) -> Endpoint | None:
     """Fallbacks are looked up only when one is needed, so that having them costs a turn nothing."""
     for named in models:
         with suppress(Conflict):
-            return _endpoint(named)[0]
+            return _endpoint(named).endpoint
     return None
 
 
@@ -141,10 +143,22 @@ def _serve(caller: Caller, found: _Found, pin: str, with_tools: bool) -> ServedA
     if with_tools and spec.sub_agents:
         children = usable_sub_agents(caller, spec)
         notes += (LEFT_OUT,) * (len(children) < len(spec.sub_agents))
-    shelf, (endpoint, has_backend) = shelf_for(caller, owner_id, spec), _endpoint(spec.model)
+    shelf = shelf_for(caller, owner_id, spec)
+    endpoint, has_backend, *limits = _endpoint(spec.model, agent_id, caller)
     is_traced = has_backend or bool(environment_url())
     return ServedAgent(
-        agent_id, name, number, spec, endpoint, servers, shelf, notes, children, pin, is_traced
+        agent_id,
+        name,
+        number,
+        spec,
+        endpoint,
+        servers,
+        shelf,
+        notes,
+        children,
+        pin,
+        is_traced,
+        *limits,
     )
 
 
@@ -203,23 +217,35 @@ _usable_model = CompiledQuery(
         *_MODEL_FIELDS,
         *(f"provider__{name}" for name in _PROVIDER_FIELDS),
         Exists(Backend.objects.filter(enabled=True)),
+        Exists(Budget.objects.over_slots()),
     )
 )
 
 
-def _endpoint(named: ModelSpec) -> tuple[Endpoint, bool]:
-    """And whether a trace backend is on, which is asked here so that it costs no query."""
-    row = _usable_model.first(id=named.id)
+class _Usable(NamedTuple):
+    """With what else a turn must know, which is asked along with it so that it costs no query."""
+
+    endpoint: Endpoint
+    has_backend: bool
+    is_budgeted: bool
+
+
+def _endpoint(
+    named: ModelSpec, agent_id: int | None = None, caller: Caller | None = None
+) -> _Usable:
+    user, token = (caller.user_id, caller.token_id) if caller else (None, None)
+    row = _usable_model.first(id=named.id, agent=agent_id, user=user, token=token)
     if row is None:
         raise Conflict(f"The model {named} is switched off.", code="model_disabled")
-    own, providers = row[: len(_MODEL_FIELDS)], row[len(_MODEL_FIELDS) : -1]
+    split, end = len(_MODEL_FIELDS), len(_MODEL_FIELDS) + len(_PROVIDER_FIELDS)
+    own, providers = row[:split], row[split:end]
     model = LanguageModel.from_db(DEFAULT_DB_ALIAS, _MODEL_FIELDS, own)
     if model.provider_id == named.provider_id:
         model.provider = Provider.from_db(DEFAULT_DB_ALIAS, _PROVIDER_FIELDS, providers)
     else:  # the row has moved since this revision
         model.provider = Provider.objects.get(id=named.provider_id)
     model.api_name = named.api_name
-    return model.endpoint(), row[-1]
+    return _Usable(model.endpoint(), *row[end:])
 
 
 def _bindings(caller: Caller, spec: AgentSpec) -> tuple[ServerBinding, ...]:

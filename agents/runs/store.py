@@ -1,7 +1,7 @@
 """Writes a run's progress and its end. A run that has ended is never written again."""
 
 import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field, replace
 from datetime import timedelta
@@ -28,6 +28,7 @@ from agents.runs.models import (
 )
 from agents.runs.spans import end_span_from_outside
 from agents.runs.steps import CallStatus, Context, ModelStep, Step, ToolStep
+from agents.spending.models import Charge
 from core.statements import Write, inserting, updating, write_together
 from knowledge.evidence import Passage
 from providers.calls import Endpoint, Note, Usage
@@ -56,6 +57,7 @@ class Progress:
     unfinished_text: list[str] = field(default_factory=list)  # of the reply now streaming
     above: Sequence[UUID] = ()  # a child's ancestors, which cite what it cites
     checkpoint: Any = None  # set as it begins to wait
+    charges: Mapping[UUID, Charge] = field(default_factory=dict)  # not yet in the ledger
     answered_by: Endpoint | None = None  # if that may not be the model in the run's row
 
     def add(self, step: Step) -> None:
@@ -232,6 +234,7 @@ def _save(progress: Progress, usage: Usage, answer: Message | None = None, **col
         columns |= {"provider": endpoint.connection.provider, "model": endpoint.api_name}
     unsaved = list(progress.unsaved.values())
     inserts = [_upserting(progress.run_id, step) for step in unsaved]
+    inserts += [inserting(row, on_conflict="DO NOTHING") for row in [*progress.charges.values()]]
     _update_running(progress.run_id, columns, *inserts, *([inserting(answer)] if answer else []))
     _cite(progress, [p for s in unsaved if isinstance(s, ToolStep) for p in s.passages])
 

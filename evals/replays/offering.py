@@ -13,6 +13,7 @@ from agents.runs.checkpoint import budget_for
 from agents.runs.opening import Turn
 from agents.runs.preparing import Preparation
 from agents.spec import AgentSpec, BindingSpec
+from providers.accounting import UNRECORDED
 from providers.calls import Note
 from providers.messages import ToolSchema
 from providers.tools.listing import ListedTool, tools_in, usable_names
@@ -68,7 +69,8 @@ def _builtins(turn: Turn, then: AgentSpec, recorded: Sequence[ToolSchema]) -> li
     offered = operations_for(now.catalog) if now.catalog and turn.use_tools else []
     allowed_then = operations_for(then.catalog) if then.catalog else []
     operations = [each for each in offered if each.name in schemas or each not in allowed_then]
-    own = Preparation(turn, budget_for(turn), _never_run, operations=operations).builtins
+    budget = budget_for(turn, UNRECORDED)  # nothing is called
+    own = Preparation(turn, budget, _never_run, operations=operations).builtins
     children = {tool.agent: tool for tool in own if tool.agent}
     tools = [tool for tool in own if not tool.agent]
     for child in now.sub_agents if now.limits.depth else ():

@@ -20,7 +20,7 @@ from providers.pacing import Pacer
 from providers.tools.tool import Mode, Rehearsal
 
 HALTED = "eval_halted"  # the code of a run that was not let go on
-NOT_THE_AGENTS_FAULT = ("provider_auth", "insufficient_quota")
+NOT_THE_AGENTS_FAULT = ("provider_auth", "insufficient_quota", "unknown_price")
 
 
 class Void(Exception):

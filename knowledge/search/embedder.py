@@ -9,7 +9,8 @@ from typing import Self
 
 from core.errors import AppError, Conflict
 from providers import gateway
-from providers.budget import RunBudget
+from providers.accounting import Purpose
+from providers.budget import RunBudget, lone_call_budget
 from providers.calls import Endpoint
 from providers.errors import ProviderError
 from providers.models import LanguageModel
@@ -52,9 +53,10 @@ class Embedder:
         self, texts: Sequence[str], *, seconds: float, budget: RunBudget | None = None
     ) -> list[list[float]]:
         """Vectors of length 1, from one request. Any trouble is an AppError."""
+        budget = budget or lone_call_budget(None, Purpose.INDEXING)
         try:
             async with asyncio.timeout(seconds):
-                vectors = await gateway.embed(self.endpoint, texts, budget or RunBudget(steps=1))
+                vectors = await gateway.embed(self.endpoint, texts, budget)
         except TimeoutError:
             message = f"{self.name} did not answer within {seconds:g} seconds."
             late = ProviderError(message, code="provider_unavailable", retryable=True)

@@ -13,6 +13,7 @@ from knowledge.search.embedder import BadVectors, Embedder
 from knowledge.search.models import Role, Space, Vector
 from knowledge.search.spaces import active_space, hold_spaces, lacking, settle_width, spaces_to_fill
 from providers import local
+from providers.budget import RunBudget
 from providers.calls import Note
 from providers.errors import ProviderError
 from providers.gateway import embedding_batches
@@ -39,7 +40,9 @@ def active_window() -> Window:
     return Window(local.MODELS.get(model.api_name, local.DEFAULT).window_tokens, tokenizer_file)
 
 
-def embed_version(version_id: int, report: Callable[[int, int], object]) -> list[Note]:
+def embed_version(
+    version_id: int, report: Callable[[int, int], object], budget: RunBudget | None = None
+) -> list[Note]:
     """Embeds the chunks that lack a vector. What it cannot, `publish` leaves to a later job."""
     work = {
         space: list(lacking(space).filter(version=version_id).values_list("id", flat=True))
@@ -48,7 +51,7 @@ def embed_version(version_id: int, report: Callable[[int, int], object]) -> list
     done, total = 0, sum(map(len, work.values()))
     notes = []
     for space, chunk_ids in work.items():
-        batches = fill(space, chunk_ids, patient=False)
+        batches = fill(space, chunk_ids, patient=False, budget=budget)
         while True:
             try:  # around the model alone: an error from `report` must end the job
                 done += next(batches)
@@ -63,7 +66,9 @@ def embed_version(version_id: int, report: Callable[[int, int], object]) -> list
     return notes
 
 
-def fill(space: Space, chunk_ids: Sequence[int], *, patient: bool) -> Iterator[int]:
+def fill(
+    space: Space, chunk_ids: Sequence[int], *, patient: bool, budget: RunBudget | None = None
+) -> Iterator[int]:
     """Stores vectors a batch at a time, and yields how many. It stops if the space is dropped."""
     chunk_ids = sorted(chunk_ids)
     for start in range(0, len(chunk_ids), CHUNKS_AT_ONCE):
@@ -73,7 +78,9 @@ def fill(space: Space, chunk_ids: Sequence[int], *, patient: bool) -> Iterator[i
         chunks = list(Chunk.objects.filter(id__in=chunk_ids[start : start + CHUNKS_AT_ONCE]))
         texts = [embedded_text(chunk.heading, chunk.text) for chunk in chunks]
         for batch in embedding_batches(embedder.endpoint.connection, texts):
-            vectors = async_to_sync(embedder.embed)(texts[batch], seconds=BATCH_SECONDS)
+            vectors = async_to_sync(embedder.embed)(
+                texts[batch], seconds=BATCH_SECONDS, budget=budget
+            )
             if not _store(space, chunks[batch], vectors):
                 return
             yield len(vectors)

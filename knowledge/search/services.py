@@ -22,7 +22,8 @@ from knowledge.search.models import Listing, Role, Space
 from knowledge.search.sharing import SHARERS
 from knowledge.search.spaces import BUILT_IN, active_space, backlog, lock_spaces
 from providers import local
-from providers.budget import RunBudget
+from providers.accounting import Purpose
+from providers.budget import lone_call_budget
 from providers.calls import Note
 from providers.models import LanguageModel, ModelKind
 from providers.probes import PROBE_SECONDS
@@ -58,7 +59,11 @@ def search_folders(
     reach = reach_of(caller, scopes=[clean_scope(scope, "scopes") for scope in scopes])
     connection.close()  # or a burst of requests would hold the whole pool that the search needs
     found = async_to_sync(search)(
-        reach, query, limit, max_distance=max_distance, budget=RunBudget(steps=1)
+        reach,
+        query,
+        limit,
+        max_distance=max_distance,
+        budget=lone_call_budget(caller, Purpose.SEARCH),
     )
     return results_of(found, reach), found.notes
 

@@ -14,6 +14,7 @@ from providers import probes, services
 from providers.models import LanguageModel
 
 PRICES = ["input_usd_per_million", "output_usd_per_million"]
+CACHE_PRICES = ["cache_read_usd_per_million", "cache_write_usd_per_million"]
 
 
 @admin.register(LanguageModel)
@@ -27,7 +28,7 @@ class Models(RowsAdmin):
     fieldsets = [
         (None, {"fields": ["provider", "api_name", "label", "kind", "dimensions", "enabled"]}),
         ("What it takes", {"fields": ["takes_images", "max_tools", "context_tokens"]}),
-        ("Prices", {"fields": PRICES}),
+        ("Prices", {"fields": PRICES + CACHE_PRICES}),
     ]
     conditional_fields = {"dimensions": "kind == 'embedding'"}
     row_views = ("test",)

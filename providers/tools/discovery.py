@@ -113,7 +113,9 @@ def try_tool(caller: Caller, server: Server, name: str, arguments: str) -> Trial
         subject=f"{server}.{name}",
     )
     binding = replace(binding, enabled=True, allowed=(name,), reviewed=None, approve=())
-    return async_to_sync(_try)(binding, arguments, CallContext(caller, (), lone_call_budget()))
+    return async_to_sync(_try)(
+        binding, arguments, CallContext(caller, (), lone_call_budget(caller))
+    )
 
 
 async def _try(binding: ServerBinding, arguments: str, context: CallContext) -> Trial:

@@ -4,7 +4,7 @@ import pytest
 
 from providers.calls import Connection, Endpoint, Request, Usage
 from providers.messages import Message, Text, ToolCall, ToolResult, ToolSchema
-from providers.pricing import estimate_input_tokens, estimate_tokens, priced
+from providers.pricing import cost_at_most, estimate_input_tokens, estimate_tokens, priced
 
 USAGE = Usage(input_tokens=100_000, output_tokens=10_000)
 
@@ -22,6 +22,28 @@ def test_published_prices_count_cached_tokens_once_and_at_their_own_rates():
 def test_prices_that_are_set_win_over_published_ones():
     prices = {"input_usd_per_million": Decimal(2), "output_usd_per_million": Decimal(10)}
     assert cost("anthropic", "claude-haiku-4-5", **prices) == Decimal("0.3")
+
+
+def test_cached_tokens_take_the_cache_prices_that_are_set():
+    usage = Usage(100_000, 0, cache_read_tokens=60_000, cache_write_tokens=20_000)
+    prices = {"input_usd_per_million": Decimal(2), "output_usd_per_million": Decimal(10)}
+    assert cost("local", "smol", usage, **prices) == Decimal("0.2")
+    prices |= {
+        "cache_read_usd_per_million": Decimal("0.5"),
+        "cache_write_usd_per_million": Decimal(3),
+    }
+    assert cost("local", "smol", usage, **prices) == Decimal("0.13")
+
+
+def test_reasoning_is_output_and_is_counted_once():
+    usage = Usage(100_000, 10_000, reasoning_tokens=8000)
+    assert cost("anthropic", "claude-haiku-4-5", usage) == Decimal("0.15")
+
+
+def test_a_reservation_covers_a_longer_input_that_is_all_written_to_the_cache():
+    connection = Connection("acme", "anthropic")
+    assert cost_at_most(Endpoint(connection, "claude-haiku-4-5"), 10_000, 1000) == Decimal("0.03")
+    assert cost_at_most(Endpoint(connection, "unheard-of"), 10_000, 1000) is None
 
 
 def test_only_the_price_that_is_left_out_is_looked_up():

@@ -64,7 +64,7 @@ def to_tool(action: FiredAction, caller: Caller) -> Send:
     binding = replace(bind(caller, [server.id])[server.id], name=name, allowed=(tool,))
     binding = replace(binding, approve=binding.approve + (bound.approve if bound else ()))
     approved = action.approval.arguments_json if action.approval else None
-    budget = lone_call_budget()
+    budget = lone_call_budget(caller)
     calling = CallContext(caller, (action.run.agent_name,), budget, is_approved=bool(approved))
     return partial(async_to_sync(_call_tool), binding, event_of(action), approved, calling)
 

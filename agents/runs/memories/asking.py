@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from agents.runs.models import CONTEXT_JSON, Conversation, RunStatus
 from agents.runs.opening import new_run
+from agents.runs.paying import account_for
 from agents.runs.serving import ServedAgent
 from agents.runs.steps import Context
 from core.errors import AppError
@@ -32,7 +33,7 @@ def ask_privately(
     question: str,
     notes: Sequence[Note],
 ) -> str:
-    caller, budget = job.caller, RunBudget(steps=1)
+    caller = job.caller
     window = context_tokens(agent.endpoint)
     most = min(DEFAULT_MAX_TOKENS, window // 4) if window else DEFAULT_MAX_TOKENS
     request = Request(system, (Message("user", (Text(question),)),), max_tokens=most)
@@ -44,6 +45,7 @@ def ask_privately(
         copy_of_id=conversation.id,
     )
     run = new_run(caller, agent, aside.id, Mode.UPKEEP)
+    budget = RunBudget(steps=1, account=account_for(caller, agent, Mode.UPKEEP, run.id))
     run.context_json = CONTEXT_JSON.dump_json(Context(system, (NOT_KEPT,))).decode()
     run.status, run.notes, run.trace_id = RunStatus.FAILED, list(map(asdict, notes)), ""
     job.require_wanted()

@@ -18,6 +18,7 @@ from agents.runs.memories.keeping import lock_memories, scope_of
 from agents.runs.memories.learning import learn
 from agents.runs.memories.remarks import room_for, unread_remarks
 from agents.runs.models import Conversation, Memory, Reflection, Run
+from agents.runs.paying import account_for
 from agents.runs.serving import ServedAgent, serve
 from core.accounts.caller import Caller
 from core.errors import AppError, Conflict, NotFound
@@ -28,6 +29,7 @@ from knowledge.reach import Reach
 from knowledge.search.finding import search
 from providers.budget import RunBudget
 from providers.calls import Note
+from providers.tools.tool import Mode
 
 KNOWN_FACTS = 30
 HOPELESS = ("context_too_long", "provider_rejected", "no_facts")
@@ -119,8 +121,9 @@ class Reflector:
         own = Reach((scope_of(self.caller.user_id, self.agent.id),))
         related: dict[int, Memory | None] = {}
         release_connection()
+        account = account_for(self.caller, self.agent, Mode.UPKEEP, run_id=None)
         for remark in remarks:
-            share, budget = KNOWN_FACTS // len(remarks), RunBudget(steps=1)
+            share, budget = KNOWN_FACTS // len(remarks), RunBudget(steps=1, account=account)
             found = async_to_sync(search)(own, remark.text, share, budget=budget)
             related |= {hit.chunk_id: current.get(hit.chunk_id) for hit in found.hits}
         return list(filter(None, related.values()))

@@ -47,10 +47,8 @@ class SearchStep(StepKind[SearchKeys]):
     def run(self, keys: SearchKeys, step: RunningStep) -> Any:
         query, scopes = render_text(keys.search, step.scope), list(map(clean_scope, keys.scopes))
         step.show_input({"query": query, "scopes": scopes})
-        reach, budget = (
-            reach_of(*everyone_who_reads(step), scopes=scopes),
-            lone_call_budget(step.caller, Purpose.SEARCH),
-        )
+        reach = reach_of(*everyone_who_reads(step), scopes=scopes)
+        budget = lone_call_budget(step.caller, Purpose.SEARCH)
         found = step.wait_for(
             search(reach, query, keys.limit, max_distance=keys.max_distance, budget=budget)
         )

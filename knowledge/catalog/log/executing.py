@@ -11,12 +11,15 @@ from knowledge.catalog.records.watermarks import write_behind
 from knowledge.catalog.retrieval.searching import retrieve
 from knowledge.catalog.scope import Scope
 from knowledge.catalog.storage.reading import read
+from providers.accounting import Purpose
+from providers.budget import lone_call_budget
 
 
 def execute(scope: Scope, plan: Plan) -> Result:
     write = write_behind(plan)
     if plan.search:
-        return retrieve(plan, plan.search, write, scope.use.model_budget)
+        budget = scope.use.model_budget or lone_call_budget(scope.caller, Purpose.SEARCH)
+        return retrieve(plan, plan.search, write, budget)
     statement = compile_plan(plan, limit=plan.take + 1)
     rows = read(plan.source, plan.dataset, statement.text, statement.params)
     return Result(result_schema(plan), json_rows(plan, rows[: plan.take]), len(rows) > plan.take)

@@ -20,7 +20,7 @@ def page_of(name, view):
 
 def test_rollback_knows_every_part_of_a_spec():
     by_id = {"prompt", "model", "fallbacks", "tools", "skills", "sub_agents", "chained_action"}
-    by_id |= {"context_policy", "state"}
+    by_id |= {"context_policy", "state", "catalog"}
     assert AgentSpec.model_fields.keys() == PLAIN_KEYS | by_id | {"format"}
 
 

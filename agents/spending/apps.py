@@ -1,0 +1,12 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+
+from providers.accounting import keep_accounts_with
+
+
+class SpendingConfig(AppConfig):
+    name = "agents.spending"
+
+    def ready(self) -> None:
+        keep_accounts_with(import_module("agents.spending.accounts").LedgerAccount.of)

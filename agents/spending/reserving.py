@@ -1,0 +1,110 @@
+"""Sets money aside before a call, and replaces that with the call's charge afterwards."""
+
+from datetime import timedelta
+from decimal import Decimal
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import F
+from django.db.models.functions import Now
+
+from agents.spending import announcing
+from agents.spending.models import Budget, Charge, Reservation
+from agents.spending.models.budget import TALLY_LAG
+from agents.spending.models.ledger import Entry
+from agents.spending.payers import Payer
+from core.errors import AppError, Conflict
+from core.money import money
+from providers.accounting import Outcome
+
+LEASE = timedelta(seconds=30)
+TALLIES_AT_ONCE = 20
+CHARGE_COLUMNS = [field.name for field in Charge._meta.concrete_fields if not field.primary_key]
+
+
+class BudgetSpent(AppError):
+    status = 429
+    code = "insufficient_quota"
+
+
+def reserve(payer: Payer, reservation: Reservation, at_most: Decimal | None) -> bool:
+    """False if no budget is over the payer. The budgets' locks make processes take turns."""
+    with transaction.atomic():
+        budgets = list(Budget.objects.over(payer).locked())
+        if not budgets:
+            return False
+        if at_most is None:
+            model = f"{reservation.provider}:{reservation.model}"
+            message = f"A budget applies, but {model} has no known price. An admin can set one."
+            raise Conflict(message, code="unknown_price")
+        for budget in budgets:
+            budget.advance_tally()
+        full = [each for each in budgets if _left(each) - each.standing.reserved < at_most]
+        if not full:
+            reservation.reserved_usd, reservation.lease_expires_at = at_most, Now() + LEASE
+            reservation.save(force_insert=True)
+            return True
+        spent = [each for each in full if _left(each) < at_most]
+        for budget in spent:
+            announcing.announce_refusal(budget, at_most)
+    raise _refusal((spent or full)[0], at_most)
+
+
+def renew(call_id: UUID) -> None:
+    Reservation.objects.filter(id=call_id).update(lease_expires_at=Now() + LEASE)
+
+
+def release(call_id: UUID) -> None:
+    Reservation.objects.filter(id=call_id).delete()
+
+
+def settle(payer: Payer, charge: Charge) -> None:
+    with transaction.atomic():
+        release(charge.id)
+        # If its lease lapsed, it has been charged as interrupted already.
+        Charge.objects.bulk_create(
+            [charge], update_conflicts=True, unique_fields=["id"], update_fields=CHARGE_COLUMNS
+        )
+    if charge.cost_usd:
+        for budget in Budget.objects.over(payer):
+            announcing.announce_standing(budget)
+
+
+@transaction.atomic
+def settle_abandoned() -> None:
+    """Those whose process is gone. Their input was sent, and their output is not known."""
+    lapsed = Reservation.objects.filter(lease_expires_at__lt=Now())
+    columns = [field.attname for field in Entry._meta.fields]
+    rows = list(lapsed.select_for_update(skip_locked=True).values(*columns))
+    charges = [Charge(**row, outcome=Outcome.INTERRUPTED) for row in rows]
+    Charge.objects.bulk_create(charges, ignore_conflicts=True)
+    Reservation.objects.filter(id__in=[charge.id for charge in charges]).delete()
+
+
+def advance_tallies() -> None:
+    """A call does this for its own budgets. The others' would grow ever slower to show."""
+    stale = Budget.objects.exclude(tally_until__gt=Now() - 2 * TALLY_LAG)
+    oldest = stale.order_by(F("tally_until").asc(nulls_first=True))
+    for id in oldest.values_list("id", flat=True)[:TALLIES_AT_ONCE]:
+        with transaction.atomic():
+            for budget in Budget.objects.filter(id=id).locked():
+                budget.advance_tally()
+
+
+def _left(budget: Budget) -> Decimal:
+    return budget.standing.limit - budget.standing.spent
+
+
+def _refusal(budget: Budget, at_most: Decimal) -> BudgetSpent:
+    """It names no agent and no total, since the caller may not be allowed to see them."""
+    whose = "the agent" if budget.agent_id else budget.subject
+    if _left(budget) >= at_most:
+        advice = "Calls under way have reserved the rest. Try again once they have ended."
+    else:
+        advice = (
+            f"It resets on {budget.standing.resets_at:%Y-%m-%d} (UTC), or an admin can raise it."
+        )
+    return BudgetSpent(
+        f"This {budget.period}'s budget of {whose} has no room for a call that may cost "
+        f"${money(at_most)}. {advice}"
+    )

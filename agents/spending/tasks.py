@@ -1,0 +1,13 @@
+from celery import shared_task
+
+from agents.spending import reserving
+
+
+@shared_task
+def settle_abandoned_calls() -> None:
+    reserving.settle_abandoned()
+
+
+@shared_task
+def advance_tallies() -> None:
+    reserving.advance_tallies()
