@@ -53,6 +53,7 @@ def run_query(scope: Scope, query: Any, anchor: datetime) -> Execution:
         entry.notes = explaining.notes(scope, plan)
         scope.use.spend(1, 0)
         result = execute(scope, plan)
+        entry.notes += [f"{key}: {said}" for key, said in result.extra.get("retrieval", {}).items()]
         _require_affordable(scope, result)
         scope.use.spend(0, len(result.rows))
     entry.status, entry.row_count = LoggedQuery.Status.OK, len(result.rows)

@@ -56,7 +56,7 @@ def write_records(
     with transaction.atomic():
         # Uploads take this lock too, so rows are numbered in the order in which they commit.
         source = locked(Source(pk=scope.source.id, name=scope.source.name))
-        if earlier := _made_before(write):
+        if earlier := _made_before(scope, write):
             return earlier
         if source.version != scope.source.version:
             raise Conflict("The catalog has just changed. Try again.", code="catalog_changed")
@@ -70,9 +70,11 @@ def write_records(
     return write
 
 
-def _made_before(write: RecordWrite) -> RecordWrite | None:
+def _made_before(scope: Scope, write: RecordWrite) -> RecordWrite | None:
     earlier = RecordWrite.objects.filter(
-        source_id=write.source_id, user_id=write.user_id, idempotency_key=write.idempotency_key
+        source_id=write.source_id,
+        user_id=scope.caller.user_id,
+        idempotency_key=write.idempotency_key,
     ).first()
     if earlier and earlier.request_digest != write.request_digest:
         message = "This key was used for a different write. Give each write a key of its own."

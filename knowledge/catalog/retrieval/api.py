@@ -1,14 +1,16 @@
+from typing import Any
+
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from knowledge.catalog.retrieval.progress import SpecProgress, embedding_progress
+from knowledge.catalog.retrieval.progress import embedding_progress
 from knowledge.catalog.sources.api.sources import OfASource
 
 
-class SourceEmbeddingSpec(serializers.Serializer[SpecProgress]):
+class SourceEmbeddingSpec(serializers.Serializer[Any]):
     name = serializers.CharField()
     version = serializers.IntegerField()
     dataset = serializers.CharField()

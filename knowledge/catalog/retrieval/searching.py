@@ -39,11 +39,9 @@ EVERY_ROW = 2**63 - 1
 Answer = TypeVar("Answer")
 
 
-def retrieve(
-    plan: Plan, search: Search, after: RecordWrite | None, budget: RunBudget | None
-) -> Result:
+def retrieve(plan: Plan, search: Search, after: RecordWrite | None, budget: RunBudget) -> Result:
     """Raises WriteNotSeen, or the embedding model's error."""
-    searching = _Searching(plan, search, budget or RunBudget(steps=1))
+    searching = _Searching(plan, search, budget)
     if after is None:
         return searching.result_of(*searching.ranked())
     # A write to another dataset does not say which rows of this one came before it.

@@ -1,9 +1,10 @@
+import json
 from dataclasses import replace
 
 import pytest
-from asgiref.sync import async_to_sync
 from django.utils.html import escape
 
+from agents.runs.models import Run
 from core.errors import Invalid
 from core.jobs.models import Job
 from knowledge.catalog.access import scope_for
@@ -29,6 +30,8 @@ from tests.support.records import (
     search,
     upload_notes,
 )
+from tests.support.scripted import call, script
+from tests.support.web import note_codes
 
 SOHO = [
     ("till", "the till is slow", "soho"),
@@ -75,6 +78,7 @@ def test_filters_and_scope_choose_the_candidates(source, admin, member, run_jobs
     assert (ids(answer), answer["hasMore"]) == (["warm", "door"], True)
     said = {"semantics": "approximate", "embeddingSpec": "body@2", "pendingRows": 0}
     assert answer["retrieval"].items() >= said.items()
+    assert "embeddingSpec: body@2" in LoggedQuery.objects.get().notes
     assert ids(ask(admin, search("fridge warm", take=2))) == ["n000", "n001"]
     only_soho = search("fridge warm", where=predicate("venue.name", "eq", value="=Soho"))
     assert ids(ask(admin, only_soho)) == ["warm", "door", "till"]
@@ -88,9 +92,23 @@ def test_filters_and_scope_choose_the_candidates(source, admin, member, run_jobs
         answer["retrieval"],
     )
 
+
+def test_an_agent_recalls_its_write_and_the_run_notes_what_was_missed(source, world, door, member):
+    write = put(member, claim("a"))
+    add_notes(source, SOHO)
+    asks = [call("run_query", query=each) for each in (search("fridge"), recall("fridge", write))]
+    steps = script(*asks, {"text": "Done."})
+    agent = world.agent(steps, catalog={"source": "ops"}, visibility="public")
+
+    run = door.run(member, agent, "Go.")
+
+    results = [step.result for step in Run.objects.get().steps if step.kind == "tool"]
+    assert [ids(json.loads(result)) for result in results] == [[], ["a"]]
+    assert note_codes(run) == ["rows_not_embedded"]
+
     budget = RunBudget(steps=1)
     scope = replace(scope_for(member.caller, "ops"), use=Use(model_budget=budget))
-    async_to_sync(OPERATIONS["run_query"].call)(scope, {"query": search("three short words")})
+    OPERATIONS["run_query"].perform(scope, {"query": search("three short words")})
     assert budget.spent.input_tokens == 3
 
 
@@ -187,7 +205,6 @@ def test_after_write_times_out_in_a_structured_way_and_embedding_resumes(
 
 
 def test_after_write_waits_for_earlier_rows_alone(source, member, run_jobs, monkeypatch):
-    monkeypatch.setattr(searching, "AFTER_WRITE_SECONDS", 1)
     first = put(member, claim("first"))
     add_rows(
         source, "memory", [(str(n), str(n), None, None, "soho", *[None] * 3) for n in range(101)]
@@ -195,7 +212,9 @@ def test_after_write_waits_for_earlier_rows_alone(source, member, run_jobs, monk
     second = put(member, claim("second", "Mice"), key="second")
 
     assert ids(ask(member, recall("fridge", first))) == ["first"]
-    assert ask(member, recall("mice", second))["status"] == "timeout"
+    with monkeypatch.context() as patch:
+        patch.setattr(searching, "AFTER_WRITE_SECONDS", 0.5)
+        assert ask(member, recall("mice", second))["status"] == "timeout"
     run_jobs()
     assert "second" in ids(ask(member, recall("mice", second)))
 
