@@ -3,9 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-WASTE = (
-    "Waste\n\nID;Day;Cost (£);Region\n1;03/04/2026;1,50;london\n2;05/04/2026;2,00;north\n"
-)
+WASTE = "Waste\n\nID;Day;Cost (£);Region\n1;03/04/2026;1,50;london\n2;05/04/2026;2,00;north\n"
 
 
 @pytest.mark.full
@@ -16,7 +14,7 @@ def test_a_file_becomes_a_partitioned_dataset_with_a_grant(product, page):
     page.locator("[name=name]").fill("kitchen")
     page.get_by_role("button", name="Save").click()
     page.get_by_role("link", name="Add from a file").click()
-    file = {"name": "waste.csv", "mimeType": "text/csv", "buffer": WASTE.encode("cp1252")}
+    file = {"name": "waste.csv", "mimeType": "text/csv", "buffer": WASTE.encode()}
     page.locator("#file").set_input_files(file)
     expect(page.locator("#problems")).to_contain_text("ambiguous")
     expect(page.locator("#load")).to_be_disabled()
