@@ -77,6 +77,7 @@ SIDEBAR = {
     ],
     "Money": [
         _page("Budgets", "savings", "/admin/spending/budget/"),
+        _page("Rate limits", "speed", "/admin/spending/ratelimit/"),
         _page("Ledger", "receipt_long", "/admin/spending/charge/"),
     ],
     "Access": [

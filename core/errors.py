@@ -55,3 +55,12 @@ class Conflict(AppError):
 class TooLarge(AppError):
     status = 413
     code = "too_large"
+
+
+class RateLimited(AppError):
+    status = 429
+    code = "rate_limit_exceeded"
+
+    def __init__(self, message: str, retry_after_seconds: int) -> None:
+        super().__init__(message)
+        self.retry_after_seconds = retry_after_seconds

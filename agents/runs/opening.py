@@ -25,6 +25,7 @@ from agents.runs.models import (
     Role,
     Run,
 )
+from agents.runs.paying import account_for
 from agents.runs.serving import ServedAgent, serve
 from agents.runs.skills.choosing import TurnSkills, choose_skills
 from agents.runs.staging import Staging
@@ -32,6 +33,7 @@ from agents.runs.steps import Context
 from agents.runs.store import interrupt_abandoned, lease_end
 from agents.runs.summaries.past import Past, brought_past, stored_past
 from agents.spec import ActionSpec
+from agents.spending.throttling import count_turn
 from core.accounts.caller import Caller
 from core.errors import Conflict, Invalid, NotFound
 from core.statements import insert_together
@@ -119,6 +121,8 @@ def open_turn(caller: Caller, request: TurnRequest) -> Turn:
         inherited = request.inherited or Inherited()
         if cycle := refusal_of_cycle(inherited.path, agent.name):
             raise cycle
+        if agent.is_rate_limited and not request.unattended:
+            count_turn(account_for(caller, agent, request.mode, run_id=None).payer)
         policy = agent.spec.context_policy
         if continued:
             conversation = continued

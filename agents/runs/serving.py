@@ -14,7 +14,7 @@ from agents.models import Agent, Revision
 from agents.runs.delegation.offering import LEFT_OUT, SubAgent, usable_sub_agents
 from agents.runs.retrieval.shelf import Shelf, shelf_for
 from agents.spec import AgentSpec, BindingSpec, CatalogSpec, ModelSpec, StateSpec
-from agents.spending.models import Budget
+from agents.spending.models import Budget, RateLimit
 from core.accounts.caller import Caller
 from core.errors import Conflict, NotFound
 from core.statements import CompiledQuery, Slot
@@ -42,6 +42,7 @@ class ServedAgent:
     pin: str = ""  # what followed its name in the request
     is_traced: bool = False
     is_budgeted: bool = False  # for its caller
+    is_rate_limited: bool = False
 
 
 class _Found(NamedTuple):
@@ -218,6 +219,7 @@ _usable_model = CompiledQuery(
         *(f"provider__{name}" for name in _PROVIDER_FIELDS),
         Exists(Backend.objects.filter(enabled=True)),
         Exists(Budget.objects.over_slots()),
+        Exists(RateLimit.objects.over_slots()),
     )
 )
 
@@ -228,6 +230,7 @@ class _Usable(NamedTuple):
     endpoint: Endpoint
     has_backend: bool
     is_budgeted: bool
+    is_rate_limited: bool
 
 
 def _endpoint(

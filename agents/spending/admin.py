@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 
 from agents.spending import services
-from agents.spending.models import Budget, Charge
+from agents.spending.models import Budget, Charge, RateLimit
 from agents.spending.models.budget import WARNING_PERCENT
 from agents.spending.models.subject import NOUNS
 from core.console import ReadOnlyAdmin, RowForm, RowsAdmin, badge, moment
@@ -74,6 +74,19 @@ class Budgets(Limits):
 
     def resets(self, budget: Budget) -> str:
         return moment(budget.standing.resets_at)
+
+
+@admin.register(RateLimit)
+class RateLimits(Limits):
+    save_row = services.save_rate_limit
+    audit_kind = "rate limit"
+    when_empty = (
+        "A rate limit caps the turns in a minute of an agent, a person, an organization or a "
+        "token. Without one there is no cap. An admin can add one."
+    )
+
+    list_display = ["whose", "requests_per_minute", "added"]
+    fieldsets = [("Limit", {"fields": ["requests_per_minute"]}), SUBJECT]
 
 
 @admin.register(Charge)

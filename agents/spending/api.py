@@ -3,7 +3,7 @@ from rest_framework import serializers
 
 from agents.models import Agent
 from agents.spending import services
-from agents.spending.models import Budget, Charge
+from agents.spending.models import Budget, Charge, RateLimit
 from agents.spending.models.ledger import DOLLARS
 from agents.spending.models.subject import NOUNS
 from core.accounts.models import Organization, Token, User
@@ -47,6 +47,22 @@ class Budgets(Rows[Budget]):
     serializer_class = BudgetSerializer
     filterset_class = SubjectFilter
     save_row = services.save_budget
+    delete_row = services.delete_limit
+
+
+class RateLimitSerializer(SubjectSerializer, RowSerializer[RateLimit]):
+    class Meta:
+        model = RateLimit
+        fields = ["id", *NOUNS, "requests_per_minute", "created_at"]
+
+
+class RateLimits(Rows[RateLimit]):
+    """Each is over one agent, user, organization or token. Only admins change them."""
+
+    queryset = RateLimit.objects.select_related(*NOUNS)
+    serializer_class = RateLimitSerializer
+    filterset_class = SubjectFilter
+    save_row = services.save_rate_limit
     delete_row = services.delete_limit
 
 

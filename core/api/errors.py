@@ -11,7 +11,7 @@ from rest_framework import exceptions
 from rest_framework.response import Response
 
 from core.api.parsers import body_too_large
-from core.errors import AppError, Invalid, NotFound
+from core.errors import AppError, Invalid, NotFound, RateLimited
 from core.parsing import invalid_fields, key_path
 
 logger = logging.getLogger(__name__)
@@ -20,6 +20,8 @@ logger = logging.getLogger(__name__)
 def respond_with_error(exception: Exception, context: dict[str, Any]) -> Response:
     error = as_app_error(exception)
     headers = {"WWW-Authenticate": "Bearer"} if error.status == 401 else {}
+    if isinstance(error, RateLimited):
+        headers["Retry-After"] = str(error.retry_after_seconds)
     return Response({"error": error.as_json()}, status=error.status, headers=headers)
 
 

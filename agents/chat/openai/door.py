@@ -16,7 +16,7 @@ from core.accounts.caller import Caller
 from core.api.errors import as_app_error
 from core.asgi import ClientLeft, Exchange, Receive, Scope, Send
 from core.database import database_visit
-from core.errors import AppError, NotAllowed, NotFound
+from core.errors import AppError, NotAllowed, NotFound, RateLimited
 from core.parsing import parse_as, parse_json
 from core.text import storable
 from providers.calls import Accepted, TextDelta
@@ -112,6 +112,9 @@ async def _stream(exchange: Exchange, run: LiveRun, completion: Completion) -> N
 
 async def refuse(exchange: Exchange, error: AppError) -> None:
     failure = Failure(error.code, error.message, error.status, retryable=error.status >= 500)
+    if isinstance(error, RateLimited):
+        exchange.headers["Retry-After"] = str(error.retry_after_seconds)
+        failure = replace(failure, retryable=True)
     await fail(exchange, failure, error.field)
 
 

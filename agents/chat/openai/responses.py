@@ -6,6 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from agents.runs.events import Failure, RunEnded
+from core.errors import RateLimited
 from providers.calls import Usage
 
 Json = dict[str, Any]
@@ -33,6 +34,8 @@ def postscript(ending: RunEnded) -> str:
 def error_body(failure: Failure, param: str | None = None) -> Json:
     status = failure.http_status
     kind = ERROR_TYPES.get(status, "invalid_request_error" if status < 500 else "server_error")
+    if failure.code == RateLimited.code:
+        kind = "rate_limit_error"
     return {
         "error": {"message": failure.message, "type": kind, "param": param, "code": failure.code}
     }
