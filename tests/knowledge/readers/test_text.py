@@ -37,6 +37,13 @@ def test_a_tiny_file_thick_with_symbols_or_accents_is_read_rightly(text, encodin
     assert text_of(Source("a.txt", text.encode(encoding))) == text
 
 
+@pytest.mark.parametrize("value", ["£5.00", "5,00 €", "9°C", "Año", "naïve"])
+@pytest.mark.parametrize("rows", [2, 30])
+def test_a_western_file_with_one_kind_of_sign_is_read_rightly(value, rows):
+    text = "id,at,value\n" + "".join(f"{n},2026-07-05T22:59:00Z,{value}\n" for n in range(rows))
+    assert text_of(Source("a.csv", text.encode("cp1252"))) == text
+
+
 def test_a_log_loses_its_colours(read):
     assert read("a.log", "\x1b[1;31mfailed\x1b[0m twice\r\n").text == "failed twice"
 
