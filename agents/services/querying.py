@@ -19,7 +19,7 @@ def set_catalog(caller: Caller, agent: Agent, keys: CatalogKeys | None) -> None:
     given = keys.given() if keys else {"source": None}
     if "source" not in given and not current:
         raise Invalid("A catalog needs a source.", field="catalog.source")
-    name = given.get("source", current)
+    name: Any = given.get("source", current)
     if name is None:
         agent.catalog_source, given = None, dict.fromkeys(CATALOG_SETTINGS)
     elif name != current:

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from typing import Any
 
 from django.urls import reverse
 
@@ -35,7 +36,7 @@ def may_read_rows(reader: Caller, run: Run) -> bool:
     if reader.is_admin or reader.user_id == run.user_id:
         return True
     revision = Revision.objects.filter(agent=run.agent_id or 0, number=run.revision)
-    bound = revision.values_list("spec__catalog", flat=True).first()
+    bound: Any = revision.values_list("spec__catalog", flat=True).first()
     source = bound and Source.objects.filter(pk=bound["source_id"]).first()
     if not (source and (own := widest_scope(reader, source))):
         return False

@@ -1,7 +1,7 @@
 """A catalog in each kind of run, and over /mcp."""
 
 import json
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import pytest
 from django.utils import timezone
@@ -14,7 +14,7 @@ from knowledge.catalog.models import Grant, LoggedQuery
 from knowledge.catalog.sources.services import save_source
 from tests.agents.chat.test_mcp import visit
 from tests.support.queries import CATALOG, grant, records, stock
-from tests.support.scripted import ECHO, call, script
+from tests.support.scripted import call, script
 from tests.support.web import note_codes
 
 VENUES = records("venues.id", dataset="venues")
@@ -23,6 +23,7 @@ NOTES = {"name": "notes", "capability": "inventory", "writable": True}
 NOTES |= {"fields": [{"name": "id", "kind": "id"}, {"name": "body", "kind": "text"}]}
 NOTE = {"dataset": "notes", "records": [{"id": "1", "value": {"body": "A"}}], "idempotencyKey": "k"}
 PUT = call("put_records", **NOTE)
+FULL = pytest.mark.full
 DONE = {"text": "Done."}
 
 
@@ -161,12 +162,23 @@ def test_a_sub_agent_that_is_handed_nothing_gets_no_more_than_its_parent(analyst
     assert outcomes(child) == [["leeds"]]
 
 
+def test_a_scope_that_a_sub_agent_cannot_use_is_noted(analyst, world, door, member):
+    unbound = world.agent(script(DONE), visibility="public")
+    lead = analyst(
+        hand(unbound, minutes=5), call("describe_catalog"), sub_agents=[unbound], minutes=9
+    )
+    run = door.run(member, lead, "Go.")
+    assert note_codes(run) == ["scope_unused"]
+    expiry = datetime.fromisoformat(json.loads(run["steps"][3]["result"])["scope"]["expiry"])
+    assert round((expiry - datetime.fromisoformat(run["started_at"])) / timedelta(minutes=1)) == 9
+
+
 @pytest.mark.parametrize(
     ("meanwhile", "after"),
     [
         ("nothing", ["accepted", ["soho"], "budget_exhausted"]),
-        ("the parent is narrowed", ["accepted", [], "budget_exhausted"]),
-        ("it expires", ["scope_expired"] * 3),
+        pytest.param("the parent is narrowed", ["accepted", [], "budget_exhausted"], marks=FULL),
+        pytest.param("it expires", ["scope_expired"] * 3, marks=FULL),
         ("the grant is revoked and given again", None),
     ],
 )
