@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 import jsonschema
 import pytest
 
+from core.accounts.caller import Caller
 from knowledge.catalog.definition import Catalog, SourceSpec
 from knowledge.catalog.operations import OPERATIONS
 from knowledge.catalog.query import explaining
@@ -17,7 +18,8 @@ from knowledge.catalog.scope import Scope
 from tests.support.queries import ANCHOR, CATALOG, WEEKLY, aggregate, metric, predicate, records
 
 NOW = datetime.fromisoformat(ANCHOR)
-WHOLE = Scope.whole(SourceSpec(1, "ops", "key", 1, Catalog.model_validate(CATALOG)), None)
+SOURCE = SourceSpec(1, "ops", "key", 1, Catalog.model_validate(CATALOG))
+WHOLE = Scope.whole(SOURCE, Caller(1, "admin", "admin"))
 LONDON = WHOLE.narrowed(capabilities=["inventory"], partitions={"region": ["london"]})
 ANY = predicate("waste.id", "isNotNull")
 RATIO = {"kind": "ratio", "numerator": "a", "denominator": "b", "id": "r"}
@@ -137,10 +139,10 @@ def test_what_is_hidden_answers_as_what_does_not_exist(hidden, query):
     assert hidden not in missing
 
 
-def test_filters_on_hidden_things_apply_and_are_not_named():
+def test_filters_on_hidden_things_apply_and_are_not_named(db):
     document = copy.deepcopy(CATALOG)
     document["datasets"][0]["capability"] = document["datasets"][1]["fields"][5]["capability"] = "x"
-    scope = replace(LONDON, source=replace(WHOLE.source, catalog=Catalog.model_validate(document)))
+    scope = replace(LONDON, source=replace(SOURCE, catalog=Catalog.model_validate(document)))
     plan = plan_query(scope, WEEKLY, NOW)
     said = str([explaining.notes(scope, plan), OPERATIONS["describe_catalog"].perform(scope, {})])
     assert plan.guard.limits and plan.guard.defaults

@@ -15,6 +15,7 @@ from knowledge.catalog.models import Source
 from knowledge.catalog.storage.outside import Unavailable
 from knowledge.catalog.storage.reading import read
 from tests.support.console import submit, words
+from tests.support.queries import aggregate, metric, predicate
 from tests.support.sources import held, upload
 
 PASSWORD = "tide-pool-51"
@@ -101,3 +102,26 @@ def test_the_console_connects_and_adds_tables(admin, url):
     assert "public.waste_events" in words(tables) and PASSWORD not in tables.text
     assert "Added 1 dataset" in words(submit(admin, f"{page}/tables/", table="public.venues"))
     assert len(held("ops", "venues")) == 1
+
+
+def test_a_query_means_the_same_in_an_outside_database(admin, url):
+    admin.api("PUT", "/sources/ops", {"timezone": "Europe/London"})
+    admin.api("PUT", "/sources/ops/connection", {"url": url})
+    draft = admin.api("POST", "/sources/ops/drafts", {"tables": ["venues", "waste_events"]})
+    admin.api("PUT", "/sources/ops", draft)
+    name = f"site.{draft['datasets'][0]['fields'][1]['name']}"
+    tests = [
+        predicate(name, "eq", value="Caf\u00e9"),
+        predicate("wasteEvents.tags", "contains", value="a"),
+        predicate("wasteEvents.reason", "lt", value="spoilage"),  # not by the type's own order
+    ]
+    query = aggregate(
+        metric("avg", "wasteEvents.cost"),
+        dataset="wasteEvents",
+        where={"kind": "and", "items": tests},
+        dimensions=[{"kind": "timeBucket", "field": "wasteEvents.at", "grain": "day", "id": "d"}],
+    )
+    explained = admin.api("POST", "/sources/ops/explain_query", {"query": query})
+    (row,) = admin.api("POST", "/sources/ops/run_query", {"query": query})["previewRows"]
+    assert explained["cost"]["verdict"] == "ok"
+    assert (row["d"]["start"], row["n"]) == ("2026-07-14", "1.500000000")
