@@ -103,6 +103,4 @@ def _emptiness(scope: Scope) -> Iterator[Note]:
         yield Note("scope_empty", "The scope allows no dataset of the catalog.")
     for name, values in scope.visible_reach()["partitions"].items():
         if not values:
-            yield Note(
-                "scope_empty", f"The scope allows no {name}, so some datasets are empty."
-            )
+            yield Note("scope_empty", f"The scope allows no {name}, so some datasets are empty.")
