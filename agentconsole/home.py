@@ -47,6 +47,10 @@ class Home:
         return self.path / "files"
 
     @property
+    def backups_folder(self) -> Path:
+        return self.path / "backups"
+
+    @property
     def logs_folder(self) -> Path:
         return self.path / "logs"
 

@@ -13,6 +13,7 @@ from django.core.files.storage import default_storage
 from django.db import connection, transaction
 
 from core.errors import TooLarge
+from core.files import may_delete_files
 from knowledge.models import Original
 from knowledge.readers import MAX_FILE_BYTES
 
@@ -54,6 +55,8 @@ def drop_after_commit(checksum: str) -> None:
 
 def drop_if_unused(checksum: str) -> None:
     with transaction.atomic():
+        if not may_delete_files():
+            return
         _lock(checksum)
         for original in Original.objects.filter(checksum=checksum, version=None):
             default_storage.delete(str(original.file))

@@ -12,6 +12,7 @@ from django.utils.http import content_disposition_header
 
 from core.artifacts.models import Artifact
 from core.errors import NotFound
+from core.files import may_delete_files
 
 FOLDER = "artifacts"
 
@@ -53,6 +54,8 @@ def download(artifact: Artifact, file_name: str, content_type: str) -> HttpRespo
 def collect_unused() -> None:
     for checksum in list(_unused().values_list("checksum", flat=True)):
         with transaction.atomic():
+            if not may_delete_files():
+                return
             _lock(checksum)
             for artifact in _unused().filter(checksum=checksum):
                 artifact.delete()
@@ -61,7 +64,7 @@ def collect_unused() -> None:
         checksum = name.rpartition("/")[2]
         with transaction.atomic():
             _lock(checksum)  # waits for a writer that has yet to commit
-            if not Artifact.objects.filter(checksum=checksum).exists():
+            if may_delete_files() and not Artifact.objects.filter(checksum=checksum).exists():
                 default_storage.delete(name)
 
 

@@ -27,6 +27,11 @@ def derive_key(master_key: bytes, purpose: str) -> bytes:
     return HKDF(algorithm=SHA256(), length=32, salt=None, info=info).derive(master_key)
 
 
+def key_id(master_key: bytes) -> str:
+    """Tells keys apart, and gives nothing of one away."""
+    return derive_key(master_key, "key id").hex()[:16]
+
+
 def require_master_key() -> bytes:
     if settings.MASTER_KEY is None:
         raise ImproperlyConfigured(

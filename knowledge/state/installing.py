@@ -16,7 +16,7 @@ _REVOKED = (
     "^(set_config|lo_.*|loread|lowrite|pg_(try_)?advisory_.*|.*_to_xml.*|pg_notify|ts_stat"
     "|ts_rewrite|pg_(cancel|terminate)_backend|pg_logical_emit_message)$"
 )
-# The product's own role must keep what it had only as one of PUBLIC.
+# The product's own role must keep what it had only as one of PUBLIC. pg_dump calls set_config.
 _STILL_TO_RUN = """
     SELECT 'REVOKE EXECUTE ON FUNCTION ' || string_agg(oid::regprocedure::text, ', ')
         || ' FROM PUBLIC;'
@@ -25,7 +25,8 @@ _STILL_TO_RUN = """
     UNION ALL
     SELECT format('GRANT EXECUTE ON FUNCTION %%s TO %%I;', oid::regprocedure, current_user)
     FROM pg_proc WHERE pronamespace = 'pg_catalog'::regnamespace
-        AND proname = 'pg_terminate_backend' AND (NOT has_function_privilege(oid, 'EXECUTE')
+        AND proname IN ('pg_terminate_backend', 'set_config')
+        AND (NOT has_function_privilege(oid, 'EXECUTE')
             OR has_function_privilege('public', oid, 'EXECUTE'))
     UNION ALL
     SELECT format('GRANT CONNECT, TEMP ON DATABASE %%1$I TO %%2$I; '

@@ -1,0 +1,1 @@
+"""Looks after an installation from the command line."""

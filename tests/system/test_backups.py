@@ -1,0 +1,63 @@
+"""From a running installation to a restored one, on the real processes."""
+
+import httpx2
+import pytest
+
+from bench.product import LOOPBACK
+from tests.support.product import Product, migrated, until
+from tests.support.scripted import ECHO, call, script
+
+pytestmark = [pytest.mark.full, pytest.mark.timeout(400)]
+
+LEAFLET = b"The CW-100 pump is kept on shelf 7."
+TABLES = "CREATE TABLE notes AS SELECT 'buy oats' AS note"
+
+
+def answer(product, tool, sql):
+    asked = {"role": "user", "content": script(call(tool, sql=sql), ECHO)}
+    done = httpx2.post(
+        f"{product.url}/v1/chat/completions",
+        json={"model": "desk", "messages": [asked]},
+        headers={"Authorization": f"Bearer {product.token}"},
+        timeout=60,
+        **LOOPBACK,
+    )
+    return done.json()["choices"][0]["message"]["content"]
+
+
+def furnish(product, scripted):
+    provider = {"name": "p", "kind": "openai-compatible", "base_url": scripted.base_url()}
+    product.api("POST", "/providers", provider | {"api_key": "sk-kept"})
+    product.api("POST", "/models", {"provider": "p", "api_name": "plain"})
+    agent = {"description": "Be brief.", "model": "p:plain", "state": {"namespace": "desk"}}
+    product.api("PUT", "/agents/desk/document", agent)
+    answer(product, "db_execute", TABLES)
+    form = {"data": {"scope": "/parts"}, "files": {"file": ("leaflet.txt", LEAFLET)}}
+    path = f"/documents/{product.api('POST', '/documents', **form)['id']}"
+    until(lambda: product.api("GET", path)["status"] == "ready", 120)
+
+
+def assert_all_is_there(product, scripted):
+    scripted.seen.clear()
+    assert "buy oats" in answer(product, "db_query", "TABLE notes")
+    headers = {name.lower(): value for name, value in scripted.requests()[0]["headers"].items()}
+    assert headers["authorization"] == "Bearer sk-kept"
+    asked = {"query": "Where is the pump?", "scopes": ["/parts"]}
+    [found] = product.api("POST", "/search", asked)["results"]
+    assert "shelf 7" in found["text"]
+    assert product.request("GET", f"/documents/{found['document']}/file").content == LEAFLET
+    assert "Traceback" not in product.output
+
+
+def test_a_restored_backup_chats_searches_reads_state_and_opens_a_secret(scripted):
+    with Product() as first, Product() as second:
+        furnish(migrated(first).start(), scripted)
+        first.command("backup")
+        [file] = map(str, first.home.backups_folder.iterdir())
+        assert "already running" in first.run("restore", file).stderr
+        first.stop()
+
+        key = f"--master-key-file={first.home.master_key_file}"
+        assert "Restored" in second.command("restore", file, key)
+        second.token = first.token
+        assert_all_is_there(second.start(), scripted)
