@@ -9,7 +9,6 @@ import re
 from uuid import UUID
 
 from core.errors import NotFound
-from core.vault.keys import derive_key, require_master_key
 from knowledge.catalog.derived.reaching import reaching
 from knowledge.catalog.models import LoggedQuery
 from knowledge.catalog.query.explaining import instant
@@ -26,7 +25,7 @@ def receipt_of(entry: LoggedQuery) -> str | None:
         return None
     said = [entry.id.hex, entry.source_id, entry.query, entry.plan_hash, entry.scope]
     message = json.dumps([*said, instant(entry.anchor)], sort_keys=True).encode()
-    signature = hmac.digest(derive_key(require_master_key(), "receipts"), message, "sha256")
+    signature = hmac.digest(entry.signing_key.bytes, message, "sha256")
     return f"er_v1.{entry.id.hex}.{signature.hex()[:24]}"
 
 

@@ -42,6 +42,8 @@ class LoggedQuery(models.Model):
     errors = models.JSONField(default=list)
     row_count = models.PositiveIntegerField(null=True)
     duration_ms = models.PositiveIntegerField()
+    # Not derived from the master key, since stored evidence must outlive a change of that.
+    signing_key = models.UUIDField(default=uuid.uuid4, editable=False)
     created_at = models.DateTimeField(auto_now_add=True, db_index=True)
 
     objects = LoggedQuerySet.as_manager()
