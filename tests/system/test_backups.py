@@ -27,7 +27,8 @@ def answer(product, tool, sql):
 
 def furnish(product, scripted):
     provider = {"name": "p", "kind": "openai-compatible", "base_url": scripted.base_url()}
-    product.api("POST", "/providers", provider | {"api_key": "sk-kept"})
+    product.api("POST", "/providers", provider)
+    product.api("PUT", "/providers/p/key", {"api_key": "sk-kept"})
     product.api("POST", "/models", {"provider": "p", "api_name": "plain"})
     agent = {"description": "Be brief.", "model": "p:plain", "state": {"namespace": "desk"}}
     product.api("PUT", "/agents/desk/document", agent)
