@@ -1,5 +1,7 @@
 from django.apps import AppConfig
+from django.db.backends.signals import connection_created
 
+from agentconsole.operating.admission import check_first_connection
 from agentconsole.sample import parts
 from providers.tools.in_process import IN_PROCESS
 
@@ -9,3 +11,4 @@ class AgentconsoleConfig(AppConfig):
 
     def ready(self) -> None:
         IN_PROCESS[parts.ADDRESS] = parts.parts_server
+        connection_created.connect(check_first_connection)

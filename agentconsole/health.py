@@ -4,11 +4,13 @@ import contextlib
 
 import redis
 from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
 from django.db import DatabaseError, connection
-from django.db.migrations.executor import MigrationExecutor
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
+
+from agentconsole.operating.schema import applied_migrations, outstanding, unknown
 
 _REDIS_TIMEOUT_SECONDS = 2
 
@@ -23,10 +25,11 @@ def healthz(request: HttpRequest) -> JsonResponse:
 @never_cache
 def readyz(request: HttpRequest) -> JsonResponse:
     checks = {"database": False, "migrations": False, "redis": _redis_answers()}
-    with contextlib.suppress(DatabaseError):
-        executor = MigrationExecutor(connection)
+    with contextlib.suppress(DatabaseError, ImproperlyConfigured), connection.wrap_database_errors:
+        connection.ensure_connection()
+        applied = applied_migrations(connection.connection)
         checks["database"] = True
-        checks["migrations"] = not executor.migration_plan(executor.loader.graph.leaf_nodes())
+        checks["migrations"] = not (outstanding(applied) or unknown(applied))
     ready = all(checks.values())
     return JsonResponse({"ready": ready, **checks}, status=200 if ready else 503)
 

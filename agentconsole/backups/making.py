@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from agentconsole.backups.archive import DATABASE, FILES, FORMAT, MANIFEST, Manifest, SavedNamespace
 from agentconsole.backups.dumps import DumpFailed, Programs, major_version
+from agentconsole.operating.admission import require_fit
 from agentconsole.operating.database import Database, connect, has_table
 from agentconsole.operating.key_files import sync_folder
 from agentconsole.operating.schema import applied_migrations
@@ -52,6 +53,7 @@ def _fill(archive: ZipFile, scratch: Path) -> Manifest:
     with connect() as database, database.transaction():
         if not (migrations := applied_migrations(database)):
             raise CannotStart("The database is empty. Check AGENTCONSOLE_HOME and DATABASE_URL.")
+        require_fit(database)
         programs = Programs.for_server(database)
         database.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
         # A file is stored before its row and never changes, so the dump's are all there after it.

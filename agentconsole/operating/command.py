@@ -1,6 +1,7 @@
 from typing import Any
 
 import psycopg
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management.base import BaseCommand, CommandError
 
 from agentconsole.up.errors import CannotStart
@@ -14,5 +15,5 @@ class OperatingCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
             return super().execute(*args, **options)
-        except (CannotStart, OSError, psycopg.Error) as error:
+        except (CannotStart, ImproperlyConfigured, OSError, psycopg.Error) as error:
             raise CommandError(error) from error

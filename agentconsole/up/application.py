@@ -45,9 +45,9 @@ def require_free_port(port: int) -> None:
         raise CannotStart(f"Cannot use port {port}: {reason}. Pick another with --port.") from error
 
 
-def prepare_database(home: Home, *, new_master_key: bool) -> str:
+def prepare_database(home: Home, flags: list[str]) -> str:
     """Run `prepare` in a process that gives its memory back. Returns the path to sign in at."""
-    command = [*_PYTHON, "agentconsole.up.prepare", *(["--new-master-key"] * new_master_key)]
+    command = [*_PYTHON, "agentconsole.up.prepare", *flags]
     done = subprocess.run(
         command, env=_environment(home), stdout=subprocess.PIPE, text=True, umask=0o077
     )

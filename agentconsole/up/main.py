@@ -5,8 +5,9 @@ import contextlib
 import os
 import signal
 import sys
+from collections.abc import Mapping
 from types import FrameType
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from agentconsole.home import Home
 from agentconsole.up.application import (
@@ -42,6 +43,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="if the master key is lost, make another; stored secrets must be entered again",
     )
+    parser.add_argument(
+        "--no-backup", action="store_true", help="migrate without making a backup first"
+    )
+
+
+def preparing_flags(options: Mapping[str, Any]) -> list[str]:
+    flags = {"--new-master-key": options["new_master_key"], "--no-backup": options["no_backup"]}
+    return [flag for flag, is_given in flags.items() if is_given]
 
 
 def main() -> None:
@@ -51,12 +60,12 @@ def main() -> None:
     for number in _STOP_SIGNALS:
         signal.signal(number, _stop)
     try:
-        _up(Home.from_environment(), options.port, new_master_key=options.new_master_key)
+        _up(Home.from_environment(), options.port, preparing_flags(vars(options)))
     except CannotStart as error:
         sys.exit(str(error))
 
 
-def _up(home: Home, port: int, *, new_master_key: bool) -> NoReturn:
+def _up(home: Home, port: int, flags: list[str]) -> NoReturn:
     with claim(home), contextlib.ExitStack() as stopping:
         application = application_services(home, port)
         stop_together(application)  # any that outlived a killed supervisor, and hold the port
@@ -73,7 +82,7 @@ def _up(home: Home, port: int, *, new_master_key: bool) -> NoReturn:
         _start(stores, stopping)
 
         print("Bringing the database up to date")
-        sign_in_path = prepare_database(home, new_master_key=new_master_key)
+        sign_in_path = prepare_database(home, flags)
         print("Starting the web server, the workers and beat")
         _start(application, stopping)
 

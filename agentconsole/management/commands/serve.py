@@ -9,6 +9,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.utils.module_loading import import_string
 
+from agentconsole.operating.admission import admit_service
 from agentconsole.up.application import HOST, LOADING_GC_THRESHOLD
 from agentconsole.up.main import DEFAULT_PORT, port_number
 from core.tracing.courier import courier, log_copier
@@ -28,6 +29,7 @@ class Command(BaseCommand):
         )
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
+        admit_service()
         usual = gc.get_threshold()
         gc.set_threshold(LOADING_GC_THRESHOLD)
         # Daphne makes its event loop as it is imported.
