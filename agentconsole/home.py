@@ -39,6 +39,11 @@ class Home:
         return self.path / "master.key"
 
     @property
+    def next_key_file(self) -> Path:
+        """It exists only during a rotation."""
+        return self.path / "master.key.next"
+
+    @property
     def postgres_folder(self) -> Path:
         return self.path / "postgres"
 

@@ -2,12 +2,14 @@
 
 from typing import Any
 
+from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db.backends.signals import connection_created
 
-from agentconsole.operating.database import Database, connect
+from agentconsole.operating.database import Database, connect, has_table
 from agentconsole.operating.schema import applied_migrations, unknown
 from agentconsole.up.errors import CannotStart
+from core.vault.keys import key_id
 
 
 def require_fit(database: Database) -> None:
@@ -16,6 +18,19 @@ def require_fit(database: Database) -> None:
             f"The database is newer than this code, which lacks the migration {later[0]}. "
             "Upgrade the code, or restore the backup from before the upgrade into an empty home."
         )
+    if settings.MASTER_KEY and (successor := successor_of(database, settings.MASTER_KEY)):
+        raise ImproperlyConfigured(
+            f"This master key has been replaced by the one with the id {successor}. "
+            "Use that one. If `agentconsole rotate-key` was interrupted, run it again."
+        )
+
+
+def successor_of(database: Database, master_key: bytes) -> str | None:
+    """The id of the key that replaced this one, if any has."""
+    if not has_table(database, "vault_retiredkey"):
+        return None
+    query = "SELECT successor FROM vault_retiredkey WHERE id = %s"
+    return next((str(id) for (id,) in database.execute(query, [key_id(master_key)])), None)
 
 
 def check_first_connection(connection: Any, **signal: Any) -> None:

@@ -35,4 +35,5 @@ def _on_disk() -> set[str]:
         f"{app.label}.{module.name}"
         for app in apps.get_app_configs()
         for module in pkgutil.iter_modules([str(Path(app.path) / "migrations")])
+        if not (module.ispkg or module.name.startswith("_"))
     }

@@ -32,6 +32,10 @@ def key_id(master_key: bytes) -> str:
     return derive_key(master_key, "key id").hex()[:16]
 
 
+def pgcrypto_key(master_key: bytes) -> str:
+    return derive_key(master_key, "pgcrypto").hex()
+
+
 def require_master_key() -> bytes:
     if settings.MASTER_KEY is None:
         raise ImproperlyConfigured(

@@ -10,7 +10,7 @@ class SecretManager(models.Manager["Secret"]):
 
 
 class Secret(models.Model):
-    """A sealed value. Only `core.vault.sealing` reads or writes one."""
+    """A sealed value. Only `core.vault` reads or writes one."""
 
     purpose = models.TextField()
     # pgcrypto's key is part of the SQL text, so the field never holds more than an envelope.
@@ -24,6 +24,17 @@ class Secret(models.Model):
 
     def __str__(self) -> str:
         return self.purpose
+
+
+class RetiredKey(models.Model):
+    """A master key that was rotated out. Both columns hold key ids, never keys."""
+
+    id = models.CharField(primary_key=True, max_length=16)
+    successor = models.CharField(max_length=16)
+    retired_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.id
 
 
 def secret_field() -> "models.OneToOneField[Secret | None, Secret | None]":

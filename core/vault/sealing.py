@@ -43,10 +43,14 @@ def clean_credential(text: str, field: str) -> str:
 
 
 def seal(value: str, purpose: str) -> Secret:
-    nonce = os.urandom(NONCE_BYTES)
-    sealed = nonce + _cipher().encrypt(nonce, value.encode(), purpose.encode())
-    envelope = FORMAT + base64.b64encode(sealed).decode()
+    envelope = envelope_of(value, purpose, require_master_key())
     return Secret.objects.create(purpose=purpose, envelope=envelope)
+
+
+def envelope_of(value: str, purpose: str, master_key: bytes) -> str:
+    nonce = os.urandom(NONCE_BYTES)
+    sealed = nonce + _cipher(master_key).encrypt(nonce, value.encode(), purpose.encode())
+    return FORMAT + base64.b64encode(sealed).decode()
 
 
 def unseal(ref: SecretRef) -> str | None:
@@ -58,6 +62,11 @@ def unseal_many(refs: Iterable[SecretRef]) -> dict[SecretRef, str | None]:
     refs = list(refs)
     envelopes = _read_envelopes([ref.id for ref in refs if ref.id is not None])
     return {ref: _open(envelopes.get(ref.id), ref.purpose) for ref in refs}
+
+
+def unseal_all() -> dict[SecretRef, str | None]:
+    """Every stored secret, for the purpose that it was sealed for."""
+    return unseal_many(SecretRef(*row) for row in Secret.objects.values_list("id", "purpose"))
 
 
 def _read_envelopes(ids: list[int]) -> dict[int | None, str]:
@@ -78,10 +87,10 @@ def _open(envelope: str | None, purpose: str) -> str | None:
     try:
         sealed = base64.b64decode(envelope.removeprefix(FORMAT), validate=True)
         nonce, ciphertext = sealed[:NONCE_BYTES], sealed[NONCE_BYTES:]
-        return _cipher().decrypt(nonce, ciphertext, purpose.encode()).decode()
+        return _cipher(require_master_key()).decrypt(nonce, ciphertext, purpose.encode()).decode()
     except (InvalidTag, ValueError):
         return None
 
 
-def _cipher() -> AESGCM:
-    return AESGCM(derive_key(require_master_key(), "secrets"))
+def _cipher(master_key: bytes) -> AESGCM:
+    return AESGCM(derive_key(master_key, "secrets"))

@@ -158,6 +158,16 @@ def bytes_in(namespaces: Iterable[Namespace]) -> dict[Namespace, int]:
         return {by_schema[name]: size for name, size in sizes}
 
 
+def forget_passwords() -> None:
+    """In the product's own transaction. Each login is given a password again at its next call."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT rolname FROM pg_roles WHERE starts_with(rolname, %s)", [login_prefix()]
+        )
+        for (login,) in cursor.fetchall():
+            cursor.execute(f"ALTER ROLE {Identifier(login).as_string()} PASSWORD NULL")
+
+
 def was_used(namespace: Namespace) -> bool:
     """It needs no state database, since roles belong to the cluster."""
     with connection.cursor() as cursor:

@@ -1,4 +1,4 @@
-"""From a running installation to a restored one, on the real processes."""
+"""From a running installation to a restored one and a new master key, on the real processes."""
 
 import httpx2
 import pytest
@@ -61,4 +61,10 @@ def test_a_restored_backup_chats_searches_reads_state_and_opens_a_secret(scripte
         key = f"--master-key-file={first.home.master_key_file}"
         assert "Restored" in second.command("restore", file, key)
         second.token = first.token
+        assert_all_is_there(second.start(), scripted)
+
+        assert "already running" in second.run("rotate-key").stderr
+        second.stop()
+        assert "sealed under the new key: 1" in second.command("rotate-key")
+        assert second.home.master_key_file.read_text() != first.home.master_key_file.read_text()
         assert_all_is_there(second.start(), scripted)
