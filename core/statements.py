@@ -32,10 +32,17 @@ class Slot(models.Expression):
 
 
 class CompiledQuery:
-    """A `values_list` that is turned into SQL once, and asks the database every time."""
+    """A `values_list` that is turned into SQL once, and asks the database every time.
 
-    def __init__(self, queryset: models.QuerySet[Any, Any]) -> None:
-        self._query = queryset.query
+    `alongside` is the SQL and the parameters of a write, which is made in the same statement.
+    """
+
+    def __init__(
+        self,
+        queryset: models.QuerySet[Any, Any],
+        alongside: tuple[str, Sequence[Any]] | None = None,
+    ) -> None:
+        self._query, self._alongside = queryset.query, alongside
 
     def first(self, **values: Any) -> Row | None:
         try:
@@ -49,6 +56,9 @@ class CompiledQuery:
     def _compiled(self) -> tuple[Any, str, Sequence[Any], Any]:
         compiler = self._query.clone().get_compiler(DEFAULT_DB_ALIAS)
         sql, params = compiler.as_sql()
+        if self._alongside:
+            write, own = self._alongside
+            sql, params = f"WITH alongside AS ({write}) {sql}", (*own, *params)
         return compiler, sql, params, compiler.get_converters([c for c, *_ in compiler.select])
 
 

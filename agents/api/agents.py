@@ -30,6 +30,7 @@ class DuplicateSerializer(StrictSerializer):
 class Agents(ContextRoute, DocumentRoutes, HistoryRoutes):
     """Agents. What is read can be written back, and a key that is left out keeps its value."""
 
+    for_agent_tokens = ("list", "retrieve")
     queryset = (
         Agent.objects.with_revision()
         .select_related("owner", "organization", "prompt__author", "config__model__provider")

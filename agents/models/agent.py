@@ -16,6 +16,7 @@ from agents.models.served import served
 from agents.models.sharing import Shared, SharedQuerySet
 from agents.spec import ContextPolicy, Limits, Retrieval
 from core.accounts.caller import Caller
+from core.accounts.hooks import named_by_tokens
 from core.accounts.models import audited
 from core.accounts.models.audit import ACTOR, REASON
 from core.fields import NAME_LENGTH, IsJsonObject, one_of, validate_name
@@ -58,9 +59,19 @@ class AgentQuerySet(SharedQuerySet["Agent"]):
     def visible_to(self, caller: Caller) -> Self:
         """An archived agent is gone for all but its editors."""
         if caller.is_admin:
-            return self
+            return self.within_token_of(caller)
         present = models.Q(archived_at=None) | self.editors_include(caller)
         return self.shared_with(caller).filter(present)
+
+    def shared_with(self, caller: Caller) -> Self:
+        return super().shared_with(caller).within_token_of(caller)
+
+    def editable_by(self, caller: Caller) -> Self:
+        return super().editable_by(caller).within_token_of(caller)
+
+    def within_token_of(self, caller: Caller) -> Self:
+        ids = caller.limits.agent_ids
+        return self if ids is None else self.filter(id__in=ids)
 
     def pickable_by(self, caller: Caller) -> Self:
         pickable = self.alias(served_audience=served("audience")).filter(
@@ -85,6 +96,7 @@ def _between(low: int, high: int) -> list[MinValueValidator | MaxValueValidator]
     return [MinValueValidator(low), MaxValueValidator(high)]
 
 
+@named_by_tokens
 class Agent(Remembering, Querying, Shared):
     """The editable rows. A run reads the switches here, and all else from a revision."""
 

@@ -151,6 +151,7 @@ class Runs(ReadOnlyRows[Run]):
     queryset = Run.objects.select_related("user").defer("context_json")
     lookup_field = "id"
     filterset_class = RunFilter
+    for_agent_tokens = True
 
     def get_serializer_class(self) -> type[RunSummarySerializer]:
         return RunSummarySerializer if self.action == "list" else RunSerializer
@@ -245,6 +246,7 @@ class Conversations(ReadOnlyRows[Conversation]):
     serializer_class = ConversationSerializer
     lookup_field = "id"
     search_fields = ["title"]
+    for_agent_tokens = True
 
     @extend_schema(request=BeginSerializer, responses={201: ConversationSerializer})
     def create(self, request: Request) -> Response:

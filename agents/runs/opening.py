@@ -107,6 +107,7 @@ class Turn:
 
 
 def open_turn(caller: Caller, request: TurnRequest) -> Turn:
+    caller.require_more_than_reading()
     named = request.conversation_id
     writes_once = not (named or request.earlier or request.uploads)
     with nullcontext() if writes_once and not connection.in_atomic_block else transaction.atomic():
@@ -184,7 +185,7 @@ def _has_unsent(conversation: Conversation | None) -> bool:
 
 
 def _claim(caller: Caller, conversation_id: UUID, unattended: bool) -> Conversation:
-    owned = Conversation.objects.filter(owner_id=caller.user_id).select_for_update(no_key=True)
+    owned = Conversation.objects.owned_by(caller).select_for_update(no_key=True)
     conversation = owned.filter(id=conversation_id).first()
     if conversation is None or (conversation.is_unattended and not unattended):
         raise NotFound(f"There is no conversation “{conversation_id}”.")

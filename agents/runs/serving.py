@@ -15,7 +15,7 @@ from agents.runs.delegation.offering import LEFT_OUT, SubAgent, usable_sub_agent
 from agents.runs.retrieval.shelf import Shelf, shelf_for
 from agents.spec import AgentSpec, BindingSpec, CatalogSpec, ModelSpec, StateSpec
 from agents.spending.models import Budget, RateLimit
-from core.accounts.caller import Caller
+from core.accounts.caller import Caller, TokenLimits
 from core.errors import Conflict, NotFound
 from core.statements import CompiledQuery, Slot
 from core.tracing.destinations import environment_url
@@ -179,7 +179,8 @@ def _find_revision(caller: Caller, reference: str | None) -> _Found:
     name, pinned, pin = (reference or "").partition("@")
     is_number = pin.isascii() and pin.isdigit() and len(pin) < 10
     newest = NEWEST if pin == DRAFT else int(pin) if is_number else 0
-    rights = Caller(caller.user_id, "", caller.role, caller.organization_ids)
+    limits = TokenLimits(agent_ids=caller.limits.agent_ids)
+    rights = Caller(caller.user_id, "", caller.role, caller.organization_ids, limits=limits)
     query = _revision_query(rights, is_named=bool(reference), is_pinned=bool(pinned))
     if found := query.first(name=name, oldest=0 if pin == DRAFT else newest, newest=newest):
         agent_id, name, owner_id, enabled, number, spec = found
@@ -194,7 +195,7 @@ def _find_revision(caller: Caller, reference: str | None) -> _Found:
 
 @lru_cache(maxsize=256)  # of about 40 KB each
 def _revision_query(caller: Caller, *, is_named: bool, is_pinned: bool) -> CompiledQuery:
-    """A caller whose role or organizations have changed is another key, and gets another query."""
+    """A caller with another role, organization or limit is another key, and gets another query."""
     agents = Agent.objects.editable_by(caller) if is_pinned else Agent.objects.visible_to(caller)
     agents = agents.filter(name=Slot("name")) if is_named else agents.filter(is_default=True)
     revisions = Revision.objects.filter(agent=OuterRef("id"))

@@ -39,7 +39,7 @@ class UserSerializer(RowSerializer[User]):
         model = User
         fields = [
             *("id", "username", "full_name", "email", "role", "organizations", "is_active"),
-            *("timezone", "locale", "password", "created_at"),
+            *("is_service_account", "timezone", "locale", "password", "created_at"),
         ]
 
 
@@ -49,7 +49,7 @@ class Users(Rows[User]):
     queryset = User.objects.prefetch_related("organizations")
     serializer_class = UserSerializer
     lookup_field = "username"
-    filterset_fields = ["role", "is_active"]
+    filterset_fields = ["role", "is_active", "is_service_account"]
     search_fields = ["username", "full_name", "email"]
     save_row = services.save_user
     delete_row = services.delete_user
@@ -67,10 +67,20 @@ class Users(Rows[User]):
 
 class TokenSerializer(RowSerializer[Token]):
     user = Reference(User, "username", required=False, help_text="Only an admin names another.")
+    agents = serializers.ListField(
+        child=serializers.CharField(),
+        max_length=services.MAX_TOKEN_AGENTS,
+        required=False,
+        allow_null=True,
+        help_text="It may only talk to these. Null is no limit.",
+    )
 
     class Meta:
         model = Token
-        fields = ["id", "name", "user", "prefix", "created_at"]
+        fields = [
+            *("id", "name", "user", "prefix", "agents", "read_only"),
+            *("expires_at", "last_used_at", "created_at"),
+        ]
 
 
 class NewTokenSerializer(TokenSerializer):
@@ -81,7 +91,7 @@ class NewTokenSerializer(TokenSerializer):
 
 
 class Tokens(Rows[Token]):
-    """Bearer tokens. Each acts as its person, with that person's rights at the time."""
+    """Bearer tokens. Each acts as its person, with their rights of now, less its limits."""
 
     queryset = Token.objects.select_related("user")
     serializer_class = TokenSerializer
@@ -90,8 +100,10 @@ class Tokens(Rows[Token]):
 
     @extend_schema(responses={201: NewTokenSerializer})
     def create(self, request: Request) -> Response:
-        token = Token(**self.parsed(TokenSerializer))
-        text = services.issue_token(self.caller, token)
+        given = self.parsed(TokenSerializer)
+        agents = given.pop("agents", None)
+        token = Token(**given)
+        text = services.issue_token(self.caller, token, agents)
         body: dict[str, Any] = {**TokenSerializer(token).data, "token": text}
         return Response(body, status=status.HTTP_201_CREATED)
 

@@ -8,8 +8,9 @@ from django.contrib.postgres.expressions import ArraySubquery
 from django.db.models import OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.middleware.csrf import CsrfViewMiddleware
+from django.utils import timezone
 
-from core.accounts.caller import Caller
+from core.accounts.caller import Caller, TokenLimits
 from core.accounts.models import Membership, Token, User
 from core.accounts.models.credentials import digest_of
 from core.accounts.profile import Profile
@@ -46,6 +47,14 @@ def caller_with_session(session_key: str | None) -> Caller | None:
 
 
 _memberships = Membership.objects.filter(user_id=OuterRef("user_id"))
+# Once a minute at most and never waiting for a lock, so that a busy token's requests do not queue.
+_NOTE_USE = """
+    UPDATE accounts_token SET last_used_at = now() WHERE id = (
+        SELECT token.id FROM accounts_token token JOIN accounts_user holder ON holder.id = user_id
+        WHERE digest = %s AND holder.is_active AND coalesce(expires_at > now(), true)
+            AND coalesce(last_used_at < now() - interval '1 minute', true)
+        FOR NO KEY UPDATE OF token SKIP LOCKED)
+"""
 _holder = CompiledQuery(
     Token.objects.filter(digest=Slot("digest"), user__is_active=True).values_list(
         *("id", "user_id", "user__username", "user__role"),
@@ -53,7 +62,9 @@ _holder = CompiledQuery(
         "user__full_name",
         ArraySubquery(_memberships.order_by("organization__name").values("organization__name")),
         *("user__locale", "user__timezone"),
-    )
+        *("read_only", "agent_ids", "expires_at"),
+    ),
+    alongside=(_NOTE_USE, [Slot("digest")]),
 )
 
 
@@ -61,9 +72,12 @@ def _caller_with_token(token: str) -> Caller | None:
     holder = _holder.first(digest=digest_of(token))
     if holder is None:
         return None
-    token_id, user_id, username, role, ids, full_name, organizations, locale, zone = holder
+    token_id, user_id, username, role, ids, full_name, organizations, locale, zone, *rest = holder
+    limits = TokenLimits.of(*rest)
+    if limits.expires_at and limits.expires_at <= timezone.now():
+        raise Unauthenticated("The token has expired. Make another.", code="token_expired")
     profile = Profile(full_name, tuple(organizations), locale, zone)
-    return Caller(user_id, username, role, frozenset(ids), token_id, profile)
+    return Caller(user_id, username, role, frozenset(ids), token_id, profile, limits)
 
 
 class _CsrfCheck(CsrfViewMiddleware):

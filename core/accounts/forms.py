@@ -1,10 +1,16 @@
+from datetime import timedelta
 from typing import Any
 
 from django import forms
 from django.contrib.auth.forms import AuthenticationForm
+from django.utils.timezone import now
 
+from core.accounts.caller import Caller
+from core.accounts.hooks import all_agents
 from core.accounts.models import Token, User
 from core.accounts.profile import time_zones
+
+LIFETIMES = [("", "Never"), *((str(days), f"In {days} days") for days in (7, 30, 90, 365))]
 
 
 class SignInForm(AuthenticationForm):
@@ -53,9 +59,40 @@ class PasswordForm(forms.Form):
             self.add_error("again", "The two passwords differ.")
 
 
-class TokenForm(forms.ModelForm[Token]):
+class TokenLimitsForm(forms.ModelForm[Token]):
+    lasts = forms.TypedChoiceField(
+        label="Expires",
+        choices=LIFETIMES,
+        coerce=int,
+        required=False,
+    )
+    agents = forms.MultipleChoiceField(
+        label="Only these agents",
+        required=False,
+        widget=forms.CheckboxSelectMultiple({"class": "ac-choices"}),
+        help_text="It can then talk to them and do nothing else. Tick none for no limit.",
+    )
+
+    def offer_agents_of(self, caller: Caller) -> None:
+        usable = all_agents().visible_to(caller).filter(archived_at=None)
+        field: Any = self.fields["agents"]
+        field.choices = usable.values_list("name", "name")
+
+    def clean_lasts(self) -> None:
+        if days := self.cleaned_data["lasts"]:
+            self.instance.expires_at = now() + timedelta(days=days)
+
+    def clean_agents(self) -> list[str] | None:
+        return self.cleaned_data["agents"] or None
+
+
+class TokenForm(TokenLimitsForm):
     class Meta:
         model = Token
-        fields = ["name"]
+        fields = ["name", "read_only"]
         labels = {"name": "What is the token for?"}
         help_texts = {"name": ""}
+
+    def __init__(self, caller: Caller, data: Any = None) -> None:
+        super().__init__(data)
+        self.offer_agents_of(caller)

@@ -1,8 +1,9 @@
 """Changes to people, organizations, tokens and sign-in links."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import timedelta
+from typing import Any
 
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
@@ -10,12 +11,14 @@ from django.urls import reverse
 from django.utils import timezone
 
 from core.accounts.caller import Caller
+from core.accounts.hooks import all_agents
 from core.accounts.models import AuditEntry, Organization, Role, SignInLink, Token, User
 from core.accounts.models.credentials import digest_of
-from core.errors import Conflict, Invalid
+from core.errors import Conflict, Forbidden, Invalid
 from core.writes import configuring, delete_unused, save_valid
 
 SIGN_IN_LINK_LIFETIME = timedelta(hours=24)
+MAX_TOKEN_AGENTS = 100
 
 
 def save_organization(caller: Caller, organization: Organization) -> None:
@@ -39,10 +42,14 @@ def save_user(
 ) -> None:
     caller.require_admin("change people")
     if new_password:
+        caller.require_lasting("set passwords")
         _set_password(user, new_password)
     elif not user.password:
         user.set_unusable_password()
     with configuring(caller):
+        stored = User.objects.filter(id=user.id).first() if user.id else None
+        if stored and stored.is_service_account != user.is_service_account:
+            raise Invalid("This is chosen when an account is added.", field="is_service_account")
         save_valid(user)
         if organizations is not None:
             user.organizations.set(organizations)
@@ -79,23 +86,34 @@ def ensure_first_admin() -> User | None:
     return User.objects.filter(username="admin", is_active=True).first()
 
 
-def issue_token(caller: Caller, token: Token) -> str:
+def issue_token(caller: Caller, token: Token, agents: Collection[str] | None = None) -> str:
     """Saves a new token, by default the caller's own. Its text is returned this once."""
     token.user_id = token.user_id or caller.user_id
     _require_holder(caller, token)
+    _keep_within(caller, token)
+    if token.has_expired:
+        raise Invalid("Choose a time in the future.", field="expires_at")
     text = f"ac_{secrets.token_urlsafe(32)}"
     token.digest, token.prefix = digest_of(text), text[:8]
     with configuring(caller):
+        if agents is not None:
+            token.agent_ids = _ids_of(agents, token.user.caller)
         save_valid(token)
     return text
 
 
-def rename_token(caller: Caller, token: Token) -> None:
+def rename_token(caller: Caller, token: Token, **sent: Any) -> None:
+    """Nothing else of a token changes. The rest may be sent back as it was read."""
     _require_holder(caller, token)
     with configuring(caller):
-        if not Token.objects.filter(id=token.id, user_id=token.user_id).exists():
+        stored = Token.objects.get(id=token.id)
+        if stored.user_id != token.user_id:
             raise Invalid("A token cannot be handed to someone else.", field="user")
-        save_valid(token)
+        agents = sent.get("agents", stored.agents)
+        if stored.limits != token.limits or (agents and sorted(agents)) != stored.agents:
+            raise Invalid("A token's limits cannot be changed. Make another, and revoke this one.")
+        stored.name = token.name
+        save_valid(stored)
 
 
 def delete_token(caller: Caller, token: Token) -> None:
@@ -108,6 +126,9 @@ def create_sign_in_link(user: User, caller: Caller | None = None) -> str:
     """A path that signs `user` in once. With no caller, it is for the operator's terminal."""
     if caller:
         caller.require_admin("make sign-in links")
+        caller.require_lasting("make sign-in links")
+    if user.is_service_account:
+        raise Conflict(f"{user} is a service account, which never signs in. Make it a token.")
     secret = secrets.token_urlsafe(32)
     expires_at = timezone.now() + SIGN_IN_LINK_LIFETIME
     with configuring(caller):
@@ -150,6 +171,28 @@ def _require_holder(caller: Caller, token: Token) -> None:
         caller.require_admin("manage another person's tokens")
 
 
+def _keep_within(caller: Caller, token: Token) -> None:
+    """A token never makes a token wider than itself."""
+    caller.require_more_than_reading()
+    caller.require_more_than_agents()
+    if end := caller.limits.expires_at:
+        token.expires_at = token.expires_at or end
+        if token.expires_at > end:
+            problem = f"This token expires at {end.isoformat()}, and makes none that lasts longer."
+            raise Forbidden(problem, code="token_limited", field="expires_at")
+
+
+def _ids_of(names: Collection[str], holder: Caller) -> list[int]:
+    if not 0 < len(names) <= MAX_TOKEN_AGENTS:
+        raise Invalid(f"Name from 1 to {MAX_TOKEN_AGENTS} agents.", field="agents")
+    usable = all_agents().visible_to(holder).filter(name__in=names, archived_at=None)
+    ids = dict(usable.values_list("name", "id"))
+    if unknown := [name for name in names if name not in ids]:
+        problem = f"There is no agent “{unknown[0]}” that {holder.username} may use."
+        raise Invalid(problem, field="agents")
+    return sorted(ids.values())
+
+
 def _require_an_admin() -> None:
-    if not User.objects.filter(role=Role.ADMIN, is_active=True).exists():
+    if not User.objects.filter(role=Role.ADMIN, is_active=True, is_service_account=False).exists():
         raise Conflict("That would leave no active admin. Make another first.", code="last_admin")

@@ -62,7 +62,7 @@ def account(request: HttpRequest, **shown: Any) -> HttpResponse:
         "title": "Your account",
         "profile_form": ProfileForm(person),
         "password_form": _password_form(request),
-        "token_form": TokenForm(),
+        "token_form": TokenForm(person.caller),
         "tokens": person.tokens.all(),
         "sections": sections_of(request, person),
     }
@@ -105,10 +105,16 @@ def set_password(request: HttpRequest) -> HttpResponse:
 @_form_handler
 @require_POST
 def make_token(request: HttpRequest) -> HttpResponse:
-    form = TokenForm(request.POST)
-    if not form.is_valid():
-        return account(request, token_form=form)
-    return account(request, secret=services.issue_token(person_of(request).caller, form.instance))
+    caller = person_of(request).caller
+    form = TokenForm(caller, request.POST)
+    if form.is_valid():
+        try:
+            secret = services.issue_token(caller, form.instance, form.cleaned_data["agents"])
+        except AppError as error:
+            show_refusal(form, error)
+        else:
+            return account(request, secret=secret)
+    return account(request, token_form=form)
 
 
 @_form_handler

@@ -58,6 +58,7 @@ class Job(models.Model):
     owner = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"
     )
+    token_id = models.BigIntegerField(null=True, help_text="Of the token that asked, if one did.")
 
     status = models.TextField(choices=JobStatus, default=JobStatus.QUEUED)
     not_before = models.DateTimeField(db_default=Now())

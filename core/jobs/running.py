@@ -30,7 +30,7 @@ class Stopped(BaseException):
 class RunningJob:
     def __init__(self, row: Job) -> None:
         self._row = row
-        self.id = row.id
+        self.id, self.token_id = row.id, row.token_id
 
     @property
     def caller(self) -> Caller:

@@ -37,6 +37,7 @@ def enqueue(
         "queue": kind.queue,
         "max_attempts": kind.max_attempts,
         "owner_id": caller.user_id if caller else None,
+        "token_id": caller.token_id if caller else None,
         "subject": storable(subject),
         "arguments": arguments,
         "not_before": start,

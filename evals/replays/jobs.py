@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from django.utils import timezone
 
+from agents.runs.rights import by_same_token
 from agents.runs.serving import serve
 from core.errors import AppError
 from core.jobs import RunningJob, enqueue, job_kind
@@ -41,7 +42,7 @@ def replay_runs(job: RunningJob, replay_id: int) -> None:
 
 
 def _work_through(job: RunningJob, replay: Replay) -> None:
-    sitting = Sitting(job.caller, Spending.resumed(replay))
+    sitting = Sitting(by_same_token(job.caller, job.token_id), Spending.resumed(replay))
     agent = replace(serve(sitting.caller, replay.reference), servers=())
     player = Player(sitting, agent, Listings.of(agent.spec))
 
@@ -52,7 +53,7 @@ def _work_through(job: RunningJob, replay: Replay) -> None:
                     raise Stopped
 
     def report() -> None:
-        sitting.caller = job.caller
+        sitting.caller = by_same_token(job.caller, job.token_id)
         job.report(replay.done, replay.total)
 
     due = list(replay.results.filter(outcome=ReplayOutcome.PENDING))

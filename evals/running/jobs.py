@@ -7,6 +7,7 @@ from itertools import starmap
 
 from django.utils import timezone
 
+from agents.runs.rights import by_same_token
 from core.errors import AppError, Conflict
 from core.jobs import RunningJob, enqueue, job_kind
 from core.jobs.running import Stopped
@@ -52,7 +53,7 @@ def _require_safe_to_repeat(eval_run: EvalRun) -> None:
 
 def _begin(job: RunningJob, eval_run: EvalRun) -> None:
     if not eval_run.total:
-        refresh_cases(job.caller, eval_run.suite)
+        refresh_cases(by_same_token(job.caller, job.token_id), eval_run.suite)
     with job.committing():
         if not records.unfinished(eval_run.id).update(status=EvalStatus.RUNNING):
             raise Stopped
@@ -61,12 +62,12 @@ def _begin(job: RunningJob, eval_run: EvalRun) -> None:
 
 
 def _work_through(job: RunningJob, eval_run: EvalRun) -> None:
-    caller = job.caller
+    caller = by_same_token(job.caller, job.token_id)
     sitting = Sitting(caller, Spending.resumed(eval_run), eval_run.live_tools)
     examiner = Examiner(sitting, reference_to_agent(eval_run), serve_judge(caller, eval_run))
 
     def report() -> None:
-        sitting.caller = job.caller
+        sitting.caller = by_same_token(job.caller, job.token_id)
         job.report(eval_run.done, eval_run.total)
 
     due = starmap(examiner.try_case, _lacking(eval_run))

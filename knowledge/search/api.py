@@ -70,6 +70,7 @@ class EmbeddingSerializer(StrictSerializer):
 
 class Search(APIView):
     metadata_class = None
+    only_reads = True
 
     @extend_schema(request=SearchSerializer, responses=SearchAnswerSerializer)
     def post(self, request: Request) -> Response:

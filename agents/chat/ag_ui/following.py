@@ -75,6 +75,8 @@ async def follow_conversation(
         pause = min(pause * 1.5, LONGEST_PAUSE_SECONDS)
     while ahead:
         caller = await admit()  # anew, for a token may have been revoked during the wait
+        if caller.limits.is_for_agents:  # another agent may have answered meanwhile
+            await starting_place(caller, conversation_id, ahead)
         teller = Teller(ahead, str(conversation_id))
         async with aclosing(follow_run(caller, conversation_id, teller)) as texts:
             async for text in texts:
@@ -85,7 +87,7 @@ async def follow_conversation(
 @database_visit
 def starting_place(caller: Caller, conversation_id: UUID, place: Place | None) -> Place | None:
     """`place` if it is in the conversation, else the start of the latest run, if there is any."""
-    if not Conversation.objects.filter(id=conversation_id, owner_id=caller.user_id).exists():
+    if not Conversation.objects.owned_by(caller).filter(id=conversation_id).exists():
         raise NotFound(f"There is no conversation “{conversation_id}”.")
     runs = Run.objects.filter(conversation=conversation_id, parent=None)
     if place is None:

@@ -41,7 +41,9 @@ def resume(caller: Caller, conversation_id: UUID, entries: Sequence[ag.ResumeEnt
 
     An approval that was settled elsewhere stays as it is, and the stream tells what came of it.
     """
-    known = Approval.objects.filter(run__conversation=conversation_id, run__user=caller.user_id)
+    caller.require_more_than_reading()
+    own = Conversation.objects.owned_by(caller).filter(id=conversation_id)
+    known = Approval.objects.filter(run__conversation__in=own, run__user=caller.user_id)
     by_id = {str(approval.id): approval for approval in known.filter(is_for_action=False)}
     if unknown := [each.interrupt_id for each in entries if each.interrupt_id not in by_id]:
         raise NotFound(f"This thread has no interrupt “{unknown[0][:80]}”.", field="resume")

@@ -28,6 +28,8 @@ def catalog_tools(caller: Caller) -> list[Tool]:
 
 
 def _source_names(caller: Caller) -> list[str]:
+    if caller.limits.is_for_agents:
+        return []
     granted = Grant.objects.in_force().filter(user_id=caller.user_id).values("source_id")
     sources = Source.objects.all() if caller.is_admin else Source.objects.filter(pk__in=granted)
     return list(sources.values_list("name", flat=True))

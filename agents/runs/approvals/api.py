@@ -62,6 +62,7 @@ class Approvals(ReadOnlyRows[Approval]):
     )
     serializer_class = ApprovalSerializer
     lookup_field = "id"
+    for_agent_tokens = True
     filterset_class = ApprovalFilter
 
     @extend_schema(request=DecisionSerializer)

@@ -48,6 +48,7 @@ class Attachments(ReadOnlyRows[Attachment]):
     serializer_class = AttachmentSerializer
     parser_classes = [UploadParser]
     lookup_field = "id"
+    for_agent_tokens = True
     filter_backends = []
 
     def all_rows(self) -> Any:

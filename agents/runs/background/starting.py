@@ -7,6 +7,7 @@ from django.db import transaction
 from agents.runs.background.reporting import add_webhook
 from agents.runs.background.working import run_in_background
 from agents.runs.models import Run, Start
+from agents.runs.models.conversation import within_token_of
 from agents.runs.opening import TurnRequest, open_turn
 from core import idempotency, webhooks
 from core.accounts.caller import Caller
@@ -52,7 +53,9 @@ def start_in_background(
 
 def _started_before(caller: Caller, once: Idempotency) -> Run | None:
     idempotency.take_turn(f"run start {caller.user_id}", once.key)
+    known = within_token_of(caller, "conversation_id")
     start = Start.objects.filter(user_id=caller.user_id, idempotency_key=once.key).first()
-    if start and start.fingerprint != once.fingerprint:
+    is_hidden = start and not Run.objects.filter(known, id=start.run_id).exists()
+    if start and (is_hidden or start.fingerprint != once.fingerprint):
         raise idempotency.KeyReused
     return start.run if start else None

@@ -64,6 +64,7 @@ class OwnFeedback(ReadOnlyRows[Run]):
     queryset = Run.objects.defer("context_json", "text")
     serializer_class = FeedbackSerializer
     lookup_field = "id"
+    for_agent_tokens = True
 
     def retrieve(self, request: Request, *args: Any, **lookup: Any) -> Response:
         """The caller's own feedback on the run."""

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from agents.runs.models.conversation import within_token_of
 from agents.runs.models.run import Run
 from core.accounts.caller import Caller
 from core.accounts.models import Organization
@@ -23,10 +24,13 @@ class ApprovalStatus(models.TextChoices):
 class ApprovalQuerySet(models.QuerySet["Approval"]):
     def visible_to(self, caller: Caller) -> Self:
         """Those that are the caller's to decide."""
+        known = self
+        if caller.limits.is_for_agents:
+            known = self.filter(within_token_of(caller, "run__conversation_id"), run__isnull=False)
         if caller.is_admin:
-            return self
+            return known
         as_member = models.Q(approvers_id__in=caller.organization_ids)
-        return self.filter(models.Q(approver_id=caller.user_id) | as_member)
+        return known.filter(models.Q(approver_id=caller.user_id) | as_member)
 
 
 class Approval(models.Model):

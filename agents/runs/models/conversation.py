@@ -13,9 +13,24 @@ TITLE_LENGTH = 80
 UNTITLED = "New conversation"
 
 
+def within_token_of(caller: Caller, conversation: str = "id") -> models.Q:
+    """A limited token knows only conversations in which none but its own agents have run.
+
+    `conversation` is the path from the row that is filtered to a conversation's id.
+    """
+    if (ids := caller.limits.agent_ids) is None:
+        return models.Q()
+    runs = Conversation.runs.rel.related_model._default_manager
+    others = runs.filter(conversation=models.OuterRef(conversation)).exclude(agent_id__in=ids)
+    return models.Q(~models.Exists(others))
+
+
 class ConversationQuerySet(models.QuerySet["Conversation"]):
     def visible_to(self, caller: Caller) -> Self:
-        return self.filter(owner_id=caller.user_id, is_unattended=False)
+        return self.owned_by(caller).filter(is_unattended=False)
+
+    def owned_by(self, caller: Caller) -> Self:
+        return self.filter(within_token_of(caller), owner_id=caller.user_id)
 
 
 class Conversation(models.Model):

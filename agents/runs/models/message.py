@@ -48,7 +48,7 @@ class Message(models.Model):
 
 class AttachmentQuerySet(models.QuerySet["Attachment"]):
     def visible_to(self, caller: Caller) -> Self:
-        return self.filter(conversation__owner_id=caller.user_id)
+        return self.filter(conversation__in=Conversation.objects.owned_by(caller))
 
     def with_status(self) -> Self:
         return self.select_related("document__newest").defer("image", "document__newest__text")

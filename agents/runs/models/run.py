@@ -9,7 +9,7 @@ from django.utils import timezone
 from pydantic import TypeAdapter
 
 from agents.models import Agent
-from agents.runs.models.conversation import Conversation
+from agents.runs.models.conversation import Conversation, within_token_of
 from agents.runs.steps import Context, Step
 from core.accounts.caller import Caller
 from core.fields import one_of
@@ -37,10 +37,11 @@ UNFINISHED = [RunStatus.RUNNING, RunStatus.WAITING]
 
 class RunQuerySet(models.QuerySet["Run"]):
     def visible_to(self, caller: Caller) -> Self:
+        runs = self.filter(within_token_of(caller, "conversation_id"))
         if caller.is_admin:
-            return self
+            return runs
         edited = Agent.objects.editable_by(caller)
-        runs = self.filter(models.Q(user_id=caller.user_id) | models.Q(agent__in=edited))
+        runs = runs.filter(models.Q(user_id=caller.user_id) | models.Q(agent__in=edited))
         closed = Reach(reach_of(caller).closed).as_filter("document__scope")
         return runs.exclude(conversation__in=Conversation.objects.filter(closed))
 

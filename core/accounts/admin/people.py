@@ -33,7 +33,7 @@ class People(RowsAdmin):
     change_form_template = "accounts/person.html"
     row_views = ("sign_in_link",)
     list_display = ["username", "full_name", "role_badge", "teams", "status", "last_signed_in"]
-    list_filter = ["role", "is_active", ("organizations", RelatedFilter)]
+    list_filter = ["role", "is_active", "is_service_account", ("organizations", RelatedFilter)]
     search_fields = ["username", "full_name", "email"]
     actions = ["deactivate"]
 
@@ -41,7 +41,10 @@ class People(RowsAdmin):
         return super().get_queryset(request).prefetch_related("organizations")
 
     def get_fields(self, request: HttpRequest, obj: User | None = None) -> list[str]:
-        return ["username", "full_name", "email", "role", "organizations", "is_active"]
+        fields = ["username", "full_name", "email", "role", "organizations", "is_active"]
+        if obj is None:
+            return [*fields, "is_service_account"]
+        return [name for name in fields if not (obj.is_service_account and name == "email")]
 
     def response_change(self, request: HttpRequest, obj: User) -> HttpResponse:
         if obj == request.user and obj.role != Role.ADMIN:  # this page is now closed to them
@@ -77,6 +80,8 @@ class People(RowsAdmin):
 
     @admin.display(ordering="last_login")
     def last_signed_in(self, person: User) -> str:
+        if person.is_service_account:
+            return badge("service account")
         return moment(person.last_login) if person.last_login else "Never"
 
 

@@ -2,11 +2,20 @@ from typing import Any
 
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
+from unfold.widgets import UnfoldAdminSelectWidget
 
 from core.accounts import services
+from core.accounts.forms import LIFETIMES, TokenLimitsForm
 from core.accounts.models import Token
-from core.console import RowsAdmin, caller_of
+from core.console import RowForm, RowsAdmin, badge, caller_of, moment
 from core.console.cells import code
+
+
+class NewTokenForm(RowForm, TokenLimitsForm):
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.offer_agents_of(self.caller)
+        self.fields["lasts"].widget = UnfoldAdminSelectWidget(choices=LIFETIMES)
 
 
 @admin.register(Token)
@@ -18,24 +27,28 @@ class Tokens(RowsAdmin):
     when_empty = "A token lets a program call agents and the REST API as you. Add one for each."
     when_deleted = "Whatever uses it is refused from then on."
 
-    list_display = ["name", "starts_with", "person", "added"]
+    list_display = ["name", "starts_with", "person", "allows", "expires", "last_used", "added"]
     list_select_related = ["user"]
     search_fields = ["name", "prefix", "user__username"]
-    readonly_fields = ["starts_with", "person", "added"]
+    readonly_fields = ["starts_with", "person", "allows", "expires", "last_used", "added"]
+
+    def get_form(self, request: HttpRequest, obj: Any = None, **options: Any) -> Any:
+        return super().get_form(request, obj, **options, form=RowForm if obj else NewTokenForm)
 
     def get_fields(self, request: HttpRequest, obj: Token | None = None) -> list[str]:
         if obj:
             return ["name", *self.readonly_fields]
-        return ["name", "user"] if caller_of(request).is_admin else ["name"]
+        holder = ["user"] if caller_of(request).is_admin else []
+        return ["name", *holder, "lasts", "read_only", "agents"]
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
-        return {"user": caller_of(request).user_id}
+        return {"user": request.GET.get("user", caller_of(request).user_id)}
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         if change:
             super().save_model(request, obj, form, change)
         else:
-            obj.text = services.issue_token(caller_of(request), obj)
+            obj.text = services.issue_token(caller_of(request), obj, form.cleaned_data["agents"])
 
     def response_add(self, request: HttpRequest, obj: Any) -> HttpResponse:
         """No redirect, because the token's text would have to be stored to survive one."""
@@ -49,6 +62,16 @@ class Tokens(RowsAdmin):
     @admin.display
     def starts_with(self, token: Token) -> str:
         return code(f"{token.prefix}…")
+
+    @admin.display(ordering="expires_at")
+    def expires(self, token: Token) -> str:
+        if token.has_expired:
+            return badge("expired", "warn")
+        return moment(token.expires_at) if token.expires_at else "Never"
+
+    @admin.display(ordering="last_used_at")
+    def last_used(self, token: Token) -> str:
+        return moment(token.last_used_at) if token.last_used_at else "No use recorded"
 
     @admin.display(ordering="user__username")
     def person(self, token: Token) -> str:

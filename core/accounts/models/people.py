@@ -1,6 +1,7 @@
 from typing import Any, ClassVar, Self
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
@@ -92,6 +93,12 @@ class User(AbstractBaseUser):
         help_text="Your language and region, such as de or en-GB.",
     )
     is_active = models.BooleanField("active", default=True)
+    is_service_account = models.BooleanField(
+        "service account",
+        default=False,
+        db_default=False,
+        help_text="For a job, not a person: it holds tokens, and never signs in.",
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects: ClassVar = UserManager()
@@ -102,7 +109,15 @@ class User(AbstractBaseUser):
         ordering = ["username"]
         verbose_name = "person"
         verbose_name_plural = "people"
-        constraints = [one_of("role", Role)]
+        constraints = [
+            one_of("role", Role),
+            models.CheckConstraint(
+                name="service_accounts_cannot_sign_in",
+                condition=models.Q(is_service_account=False)
+                | models.Q(password__startswith=UNUSABLE_PASSWORD_PREFIX, email=""),
+                violation_error_message="A service account has no password and no e-mail address.",
+            ),
+        ]
         triggers = [
             audited("user", subject="changed.username", masked=["password"], ignored=["last_login"])
         ]

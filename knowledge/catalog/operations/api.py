@@ -17,6 +17,7 @@ ANSWER = OpenApiResponse(OpenApiTypes.OBJECT, "Its answer, or `status: rejected`
 def _route(operation: Operation) -> URLPattern:
     class SourceOperation(APIView):
         metadata_class = None
+        only_reads = not operation.writes
 
         @extend_schema(
             operation_id=f"sources_{operation.name}",

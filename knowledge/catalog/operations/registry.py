@@ -63,6 +63,8 @@ class Operation:
         """A rejection is an answer, and so is a wait that ran out. Any other failure is raised."""
         if scope.has_expired(timezone.now()):
             raise Forbidden("The scope has expired.", code="scope_expired")
+        if self.writes:
+            scope.caller.require_more_than_reading()
         if self.writes and scope.use.is_rehearsal:
             raise Forbidden("An eval or a replay writes and publishes nothing.", code="rehearsal")
         try:

@@ -1,10 +1,11 @@
 from typing import Any
 
 from django.conf import settings
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from core.accounts.management.people import active_user
 from core.accounts.services import create_sign_in_link
+from core.errors import AppError
 
 
 class Command(BaseCommand):
@@ -20,4 +21,7 @@ class Command(BaseCommand):
         )
 
     def handle(self, *args: Any, username: str, url: str, **options: Any) -> str:
-        return url.rstrip("/") + create_sign_in_link(active_user(username))
+        try:
+            return url.rstrip("/") + create_sign_in_link(active_user(username))
+        except AppError as error:
+            raise CommandError(error.message) from error
