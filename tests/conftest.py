@@ -18,6 +18,7 @@ pytest_plugins = [
     "tests.support.ag_ui",
     "tests.support.product",
     "tests.support.browser",
+    "tests.support.mailbox",
 ]
 
 

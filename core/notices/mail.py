@@ -1,4 +1,4 @@
-"""A notice as an e-mail."""
+"""Sending e-mail."""
 
 import smtplib
 import ssl
@@ -34,15 +34,18 @@ def obstacle_for(person: User) -> str:
 
 
 def send_mail(notice: Notice, delivery_id: str) -> None:
-    """One attempt. Each attempt has the same Message-ID, by which a mailbox drops a repeat."""
     if obstacle := obstacle_for(notice.recipient):
         raise Unmailed(obstacle)
+    body = render_to_string("notices/mail.txt", {"notice": notice, "origin": settings.PUBLIC_URL})
+    send_text(notice.recipient.email, notice.title, body, delivery_id)
+
+
+def send_text(address: str, subject: str, body: str, message_id: str) -> None:
+    """One attempt. Give each attempt the same `message_id`, by which a mailbox drops a repeat."""
     domain = parseaddr(settings.DEFAULT_FROM_EMAIL)[1].rpartition("@")[2]
-    context = {"notice": notice, "origin": settings.PUBLIC_URL}
-    headers = {"Message-ID": f"<{delivery_id}@{domain}>", "Auto-Submitted": "auto-generated"}
-    body = render_to_string("notices/mail.txt", context)
+    headers = {"Message-ID": f"<{message_id}@{domain}>", "Auto-Submitted": "auto-generated"}
     try:
-        EmailMessage(notice.title, body, to=[notice.recipient.email], headers=headers).send()
+        EmailMessage(subject, body, to=[address], headers=headers).send()
     except smtplib.SMTPRecipientsRefused as error:
         ((status, _),) = error.recipients.values()
         raise _refusal("the address", status) from error

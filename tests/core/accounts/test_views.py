@@ -57,7 +57,7 @@ def test_a_new_password_needs_the_old_one_unless_a_link_was_used(member, client)
         assert said in words(page)
     assert "Current password" in words(page)
     assert member.browser.get("/account/").status_code == 302
-    assert Client().login(username="member", password=new["password"])
+    assert Client().post("/sign-in/", {"username": "member", **new}).url == "/"
 
 
 def test_pages_show_times_in_ones_own_zone_and_the_api_does_not(admin):

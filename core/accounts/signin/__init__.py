@@ -1,0 +1,1 @@
+"""The ways in: passwords, links, second steps and identity providers."""

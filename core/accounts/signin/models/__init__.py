@@ -1,0 +1,3 @@
+from core.accounts.signin.models.links import PasswordLink
+
+__all__ = ["PasswordLink"]
