@@ -3,12 +3,14 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth.forms import AuthenticationForm
+from django.http import HttpRequest
 from django.utils.timezone import now
 
 from core.accounts.caller import Caller
 from core.accounts.hooks import all_agents
 from core.accounts.models import Token, User
 from core.accounts.profile import time_zones
+from core.accounts.signin.throttling import one_guess_at_a_time, person_with_password
 
 LIFETIMES = [("", "Never"), *((str(days), f"In {days} days") for days in (7, 30, 90, 365))]
 
@@ -18,6 +20,14 @@ class SignInForm(AuthenticationForm):
         **AuthenticationForm.error_messages,
         "invalid_login": "That username and password do not match an active account.",
     }
+
+    def clean(self) -> dict[str, Any]:
+        with one_guess_at_a_time(self.cleaned_data.get("username", "")):
+            try:
+                super().clean()
+            except forms.ValidationError as error:  # raised further, it would undo the count
+                self.add_error(None, error)
+        return self.cleaned_data
 
 
 class ProfileForm(forms.Form):
@@ -39,20 +49,27 @@ def _password_field(label: str, autocomplete: str, help_text: str = "") -> forms
     return forms.CharField(label=label, strip=False, widget=widget, help_text=help_text)
 
 
-class PasswordForm(forms.Form):
+class CurrentPasswordForm(forms.Form):
     current = _password_field("Current password", "current-password")
-    password = _password_field("New password", "new-password", "At least 8 characters.")
-    again = _password_field("New password again", "new-password")
 
-    def __init__(self, person: User, data: Any = None, *, ask_current: bool) -> None:
+    def __init__(
+        self, request: HttpRequest, person: User, data: Any = None, *, ask_current: bool
+    ) -> None:
         super().__init__(data)
-        self.person = person
+        self.request, self.person = request, person
         if not ask_current:
             del self.fields["current"]
 
     def clean_current(self) -> None:
-        if not self.person.check_password(self.cleaned_data["current"]):
+        if not person_with_password(
+            self.request, self.person.username, self.cleaned_data["current"]
+        ):
             raise forms.ValidationError("That is not your current password.")
+
+
+class PasswordForm(CurrentPasswordForm):
+    password = _password_field("New password", "new-password", "At least 8 characters.")
+    again = _password_field("New password again", "new-password")
 
     def clean(self) -> None:
         if not self.errors and self.cleaned_data["password"] != self.cleaned_data["again"]:

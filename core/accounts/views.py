@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib import admin, messages
-from django.contrib.auth import login, update_session_auth_hash
+from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.views import LoginView, redirect_to_login
 from django.http import HttpRequest, HttpResponse
@@ -15,13 +15,11 @@ from django.views.decorators.http import require_GET, require_POST
 from core.accounts import services
 from core.accounts.forms import PasswordForm, ProfileForm, SignInForm, TokenForm
 from core.accounts.models import Token
+from core.accounts.signin.admitting import CAME_BY_LINK, admit, knows_password
 from core.console.access import person_of
 from core.console.forms import show_refusal
 from core.console.sections import sections_of
 from core.errors import AppError
-
-# A link is how someone who has forgotten their password gets in, so they need not give it.
-CAME_BY_LINK = "came_by_link"
 
 
 @login_required(redirect_field_name=None)
@@ -33,6 +31,9 @@ class SignIn(LoginView):
     form_class = SignInForm
     template_name = "accounts/sign_in.html"
     redirect_authenticated_user = True
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        return admit(self.request, form.get_user(), self.get_redirect_url())
 
 
 def admin_sign_in(request: HttpRequest) -> HttpResponse:
@@ -47,9 +48,7 @@ def admin_sign_in(request: HttpRequest) -> HttpResponse:
 def sign_in_with_link(request: HttpRequest, secret: str) -> HttpResponse:
     if not (user := services.redeem_sign_in_link(secret)):
         return render(request, "accounts/spent_link.html", status=410)
-    login(request, user)
-    request.session[CAME_BY_LINK] = True
-    return redirect("home")
+    return admit(request, user, by_link=True)
 
 
 @never_cache
@@ -128,6 +127,4 @@ def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
 
 
 def _password_form(request: HttpRequest, data: Any = None) -> PasswordForm:
-    person = person_of(request)
-    knows_one = person.has_usable_password() and not request.session.get(CAME_BY_LINK)
-    return PasswordForm(person, data, ask_current=knows_one)
+    return PasswordForm(request, person_of(request), data, ask_current=knows_password(request))

@@ -5,7 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.accounts.models import User
-from core.accounts.signin import links
+from core.accounts.signin import links, two_step
 from core.accounts.signin.addresses import public_url
 from core.api.serializers import StrictSerializer
 from core.api.views import ReadOnlyRows
@@ -32,6 +32,12 @@ class WaysIn(ReadOnlyRows[User]):
         """A link at which this person chooses a password, within a day. Mailed if it can be."""
         return self._issue(links.RESET)
 
+    @extend_schema(request=None, responses={204: None})
+    def remove_authenticator(self, request: Request, username: str) -> Response:
+        """Turns off two-step sign-in for someone else, who has lost their authenticator."""
+        two_step.remove_authenticator(self.caller, self.get_object())
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
     def _issue(self, occasion: links.Occasion) -> Response:
         link = links.issue_link(self.caller, self.get_object(), occasion)
         shown = {
@@ -46,4 +52,5 @@ class WaysIn(ReadOnlyRows[User]):
 urlpatterns = [
     path("users/<str:username>/invitation", WaysIn.as_view({"post": "invite"})),
     path("users/<str:username>/password-reset", WaysIn.as_view({"post": "reset_password"})),
+    path("users/<str:username>/authenticator", WaysIn.as_view({"delete": "remove_authenticator"})),
 ]
