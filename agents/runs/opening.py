@@ -64,6 +64,7 @@ class TurnRequest:
     retry: bool = False  # answer the conversation's last message again, instead of `text`
     uploads: Sequence[Upload] = ()  # besides those attached since the last message
     unattended: bool = False  # a job asks, so a conversation that it begins is in nobody's list
+    is_from_outside: bool = False  # so rate limits hold, though it is unattended
     document_id: UUID | None = None  # whose text this is, in a conversation that is new
     notes: Sequence[Note] = ()  # the door's own
     mode: Mode = Mode.LIVE
@@ -122,7 +123,7 @@ def open_turn(caller: Caller, request: TurnRequest) -> Turn:
         inherited = request.inherited or Inherited()
         if cycle := refusal_of_cycle(inherited.path, agent.name):
             raise cycle
-        if agent.is_rate_limited and not request.unattended:
+        if agent.is_rate_limited and (request.is_from_outside or not request.unattended):
             count_turn(account_for(caller, agent, request.mode, run_id=None).payer)
         policy = agent.spec.context_policy
         if continued:

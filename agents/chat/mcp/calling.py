@@ -75,7 +75,7 @@ async def _start(context: Context, agent: str, arguments: Json) -> LiveRun:
     caller, notes = over_profile(
         request.scope[CALLER], header("Accept-Language", ""), header("X-Timezone", "")
     )
-    asked = TurnRequest(agent, question, notes=notes, inherited=inherited)
+    asked = TurnRequest(agent, question, notes=notes, inherited=inherited, is_from_outside=True)
     asked = replace(asked, mode=mode, rehearsal=rehearsal, unattended=mode is not Mode.LIVE)
     with continuing((context.meta or {}).get(TRACEPARENT)):
         run = await start_turn(caller, asked)

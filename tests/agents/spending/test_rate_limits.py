@@ -6,6 +6,7 @@ from django.db.models import F
 from agents.runs.models import Run
 from agents.runs.opening import TurnRequest, open_turn
 from agents.spending.models import RateLimit
+from providers.tools.mcp.peers import EVAL
 from tests.support.console import submit, words
 
 
@@ -25,6 +26,16 @@ def test_turns_past_the_limit_are_told_how_long_to_wait(world, door, admin, memb
     assert "x-should-retry" not in refused.headers
     for answer in (refused, member.send("POST", "/runs", {"agent": agent, "input": "go"})):
         assert answer.status_code == 429 and 1 <= int(answer.headers["Retry-After"]) <= 40
+    asked = {"name": f"agent__{agent}", "arguments": {"question": "go"}, "_meta": {EVAL: {}}}
+    over_mcp = door.http.post(
+        f"{door.url}/mcp",
+        json={"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": asked},
+        headers={
+            "Accept": "application/json, text/event-stream",
+            "Authorization": f"Bearer {member.token}",
+        },
+    )
+    assert "2 requests a minute" in over_mcp.text
     assert Run.objects.count() == 2
     assert door.chat(admin, agent, "go").is_success
     assert open_turn(member.caller, TurnRequest(agent, "go", unattended=True))
