@@ -4,6 +4,7 @@ from django.urls import path, re_path
 from drf_spectacular.views import SpectacularJSONAPIView
 from rest_framework.routers import SimpleRouter
 
+from agentconsole.privacy import api as privacy
 from agentconsole.pushes import WorkflowPushes
 from agents.api import links
 from agents.api.agents import Agents
@@ -27,10 +28,12 @@ from agents.workflows.api import workflows
 from agents.workflows.secrets.api import Secrets
 from agents.workflows.webhooks.api import Webhooks
 from core.accounts.api import AuditLog, Organizations, Tokens, Users
+from core.accounts.signin import api as ways_in
 from core.api.errors import no_such_route
 from core.jobs.api import Jobs
 from core.jobs.schedules.api import Schedules
 from core.notices import api as notices
+from core.retention.api import RetentionPeriods
 from core.tracing.api import TraceBackends
 from evals.datasets.api import SuiteDataset
 from evals.documents.api import SuiteDocuments, SuitePushes
@@ -104,6 +107,7 @@ nested.register("conversations/(?P<conversation_id>[^/]+)/attachments", Attachme
 urlpatterns = [
     *router.urls,
     *nested.urls,
+    *ways_in.urlpatterns,
     *datasets.urlpatterns,
     *embeddings.urlpatterns,
     *used_by_routes(),
@@ -121,6 +125,8 @@ urlpatterns = [
     *workflow_runs.urlpatterns,
     *operations.urlpatterns,
     *query_log.urlpatterns,
+    *privacy.urlpatterns,
+    path("retention", RetentionPeriods.as_view()),
     path("suites/<str:name>/runs", SuiteRuns.as_view({"get": "list", "post": "create"})),
     path("suites/<str:name>/document", SuiteDocuments.as_view({"get": "document"})),
     path("suites/<str:name>/refresh", SuiteDataset.as_view({"post": "refresh"})),

@@ -1,6 +1,7 @@
 """Every setting comes from the environment, and docs/settings.md lists them."""
 
 import codecs
+from datetime import timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -12,7 +13,7 @@ from agentconsole import console
 from agentconsole.home import Home, cache_folder
 from core.cross_origin import parse_origins
 from core.notices.smtp import parse_mail_server
-from core.vault.keys import derive_key, parse_master_key
+from core.vault.keys import derive_key, parse_master_key, pgcrypto_key
 from knowledge.readers.source import DEFAULT_ENCODINGS
 from providers.tools.commands import parse_commands
 
@@ -36,7 +37,7 @@ except (OSError, UnicodeError) as error:
     ) from error
 MASTER_KEY = None if _key_text is None else parse_master_key(_key_text)
 SECRET_KEY = derive_key(MASTER_KEY, "django").hex() if MASTER_KEY else ""
-PGCRYPTO_KEY = derive_key(MASTER_KEY, "pgcrypto").hex() if MASTER_KEY else ""
+PGCRYPTO_KEY = pgcrypto_key(MASTER_KEY) if MASTER_KEY else ""
 
 # Addresses
 
@@ -98,6 +99,7 @@ CELERY_BEAT_SCHEDULE = {
     for task, seconds in {
         "agents.extractors.tasks.finish_waiting_extractions": 5,
         "agents.runs.tasks.expire_approvals": 10,
+        "agents.runs.tasks.forget_old_words": 3600,
         "agents.runs.tasks.interrupt_abandoned_runs": 10,
         "agents.runs.tasks.report_ended_runs": 2,
         "agents.spending.tasks.advance_tallies": 30,
@@ -181,7 +183,9 @@ INSTALLED_APPS = [
     "core.artifacts",
     "core.notices",
     "core.jobs",
+    "core.retention",
     "core.vault",
+    "core.accounts.signin",
     "core.accounts",
     "core",
     "unfold",
@@ -193,6 +197,7 @@ INSTALLED_APPS = [
     "django.contrib.postgres",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "axes",
     "django_filters",
     "drf_spectacular",
     "drf_spectacular_sidecar",
@@ -212,6 +217,7 @@ MIDDLEWARE = [
     "core.console.middleware.in_own_time_zone",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 
 TEMPLATES = [
@@ -243,6 +249,19 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+]
+
+# Wrong guesses are counted by name alone: an office shares one address, and a guesser has many.
+AXES_LOCKOUT_PARAMETERS = ["username"]
+SILENCED_SYSTEM_CHECKS = ["axes.W006"]  # which asks for the address
+AXES_FAILURE_LIMIT, AXES_COOLOFF_TIME = 5, timedelta(minutes=15)
+AXES_LOCKOUT_TEMPLATE = "signin/locked.html"
+AXES_SENSITIVE_PARAMETERS = ["username", "current", "again", "code", "csrfmiddlewaretoken"]
+AXES_RESET_ON_SUCCESS = AXES_ENABLE_RETRY_AFTER_HEADER = AXES_DISABLE_ACCESS_LOG = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = AXES_VERBOSE = False
 
 LOGGING = {
     "version": 1,

@@ -13,6 +13,7 @@ urlpatterns = [
     path("", include("providers.tools.credentials.urls")),
     path("results/", include("knowledge.catalog.log.views")),
     path("account/notices/", include("core.notices.urls")),
+    path("", include("agentconsole.privacy.views")),
     path("", include("core.accounts.urls")),
     path("admin/", include("agentconsole.welcome.urls")),
     path("admin/", admin.site.urls),

@@ -17,6 +17,10 @@ from providers.wire.base import BatchLimit, ListedModel
 if TYPE_CHECKING:
     from fastembed import TextEmbedding
 
+# ONNX Runtime and the Hub's client report on their use, unless these are set before they load.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
 
 @dataclass(frozen=True, slots=True)
 class LocalModel:

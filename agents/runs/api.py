@@ -191,6 +191,7 @@ class Runs(ReadOnlyRows[Run]):
         run = self.get_object()
         if not services.may_read_context(self.caller, run):
             raise Forbidden("Only the agent's editors may see a run's context.")
+        run.require_context()
         shown = Reading(self.caller, run).context
         return Response(
             CONTEXT_JSON.dump_python(shown, mode="json", exclude={"passages", "skills"})

@@ -6,8 +6,11 @@ from celery.signals import worker_shutdown
 from agents.runs.approvals.deciding import expire_overdue
 from agents.runs.background.reporting import queue_reports
 from agents.runs.models import Run
+from agents.runs.retention import apply_retention
 from agents.runs.store import interrupt_abandoned
 from agents.runs.unattended import wait_for_runs
+from core.jobs import enqueue
+from core.retention.models import Retention
 
 
 @shared_task
@@ -23,6 +26,13 @@ def interrupt_abandoned_runs() -> None:
 @shared_task
 def report_ended_runs() -> None:
     queue_reports()
+
+
+@shared_task
+def forget_old_words() -> None:
+    periods = Retention.current()
+    if periods.conversation_days or periods.context_days:
+        enqueue(apply_retention, None, subject="Old conversations and contexts", key="all")
 
 
 @worker_shutdown.connect

@@ -5,22 +5,17 @@ import random
 from datetime import timedelta
 
 import redis
-from django.db.models.functions import Now
 
 from core.errors import AppError
 from core.jobs.attempts import retry_later
 from core.jobs.broker import deliver, messages_waiting
 from core.jobs.kinds import QUEUES
 from core.jobs.models import Job, JobStatus
+from core.retention.models import Retention, days_ago
 
 logger = logging.getLogger(__name__)
 
 REMINDERS = 8  # enough to wake every thread of a worker, which then works off the rest
-KEPT_FOR = {
-    JobStatus.SUCCEEDED: timedelta(days=7),
-    JobStatus.CANCELLED: timedelta(days=30),
-    JobStatus.FAILED: timedelta(days=30),
-}
 _SPREAD = timedelta(seconds=30)
 
 
@@ -45,5 +40,11 @@ def remind_workers() -> None:
 
 
 def forget_old_jobs() -> None:
-    for status, age in KEPT_FOR.items():
-        Job.objects.filter(status=status, finished_at__lt=Now() - age).delete()
+    periods = Retention.current()
+    kept_for = {
+        JobStatus.SUCCEEDED: periods.job_days,
+        JobStatus.CANCELLED: periods.failed_job_days,
+        JobStatus.FAILED: periods.failed_job_days,
+    }
+    for status, days in kept_for.items():
+        Job.objects.filter(status=status, finished_at__lt=days_ago(days)).delete()

@@ -94,6 +94,7 @@ def _shape_of(run: Run) -> CaseShape:
 
 
 def _lines_of(run: Run) -> list[Line]:
+    run.require_context()
     question = question_of(run)
     if not (question and question.text.strip()):
         raise Conflict("This run's question has no text to make a case from.", code="no_question")

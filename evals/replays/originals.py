@@ -29,6 +29,7 @@ REASONS = {
     "private_memories": "The run was shown memories, which only its caller may read.",
     "folder_closed": "The run was shown passages from a folder that is closed to whoever started"
     " the replay, or to the agent's owner.",
+    "context_deleted": "The run's context was deleted after its retention period.",
     "images_not_kept": "A tool gave the run images, which are not kept.",
 }
 
@@ -76,6 +77,8 @@ def _require_whole(run: Run) -> None:
         raise Skipped("not_top_level")
     if run.status != RunStatus.SUCCEEDED:
         raise Skipped("no_answer")
+    if not run.has_context:
+        raise Skipped("context_deleted")
     if any(isinstance(step, ToolStep) and step.images for step in run.steps):
         raise Skipped("images_not_kept")
 

@@ -12,6 +12,7 @@ from agents.models import Agent
 from agents.runs.models.conversation import Conversation, within_token_of
 from agents.runs.steps import Context, Step
 from core.accounts.caller import Caller
+from core.errors import Conflict
 from core.fields import one_of
 from core.tracing.spans import Place
 from knowledge.models import Chunk, reach_of
@@ -92,6 +93,9 @@ class Run(models.Model):
     notes = models.JSONField(default=list, blank=True)
     # Text, because jsonb would reorder the keys of a tool's schema.
     context_json = models.TextField()
+    has_context = models.BooleanField(
+        default=True, db_default=True, help_text="False once its retention period is over."
+    )
 
     input_tokens = models.PositiveBigIntegerField(default=0)
     output_tokens = models.PositiveBigIntegerField(default=0)
@@ -145,6 +149,11 @@ class Run(models.Model):
     @cached_property
     def context(self) -> Context:
         return CONTEXT_JSON.validate_json(self.context_json)
+
+    def require_context(self) -> None:
+        if not self.has_context:
+            message = "This run's context was deleted after its retention period."
+            raise Conflict(message, code="context_deleted")
 
     @cached_property
     def steps(self) -> list[Step]:
