@@ -9,3 +9,4 @@ class RunsConfig(AppConfig):
     def ready(self) -> None:
         import_module("agents.runs.attachments.services")  # for its signal
         import_module("agents.runs.memories.keeping")  # likewise
+        import_module("agents.runs.leaving")

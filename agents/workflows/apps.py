@@ -9,3 +9,4 @@ class WorkflowsConfig(AppConfig):
     def ready(self) -> None:
         import_module("agents.workflows.starts.chained")  # any process may save or fire one
         import_module("agents.workflows.approvals")  # or settle one
+        import_module("agents.workflows.leaving")

@@ -6,9 +6,9 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.accounts import services
+from core.accounts import leaving, services
 from core.accounts.models import AuditEntry, Organization, Token, User
-from core.api.serializers import Reference, RowSerializer
+from core.api.serializers import Reference, RowSerializer, StrictSerializer
 from core.api.views import ReadOnlyRows, Rows
 
 
@@ -43,6 +43,13 @@ class UserSerializer(RowSerializer[User]):
         ]
 
 
+class HandOverSerializer(StrictSerializer):
+    to = Reference(User, "username", help_text="An active author or admin.")
+    moved = serializers.DictField(
+        child=serializers.IntegerField(), read_only=True, help_text="How many of each kind."
+    )
+
+
 class Users(Rows[User]):
     """People. Admins manage them; others see themselves."""
 
@@ -63,6 +70,14 @@ class Users(Rows[User]):
         """A link that signs this person in once, within a day. It replaces any earlier one."""
         path = services.create_sign_in_link(self.get_object(), self.caller)
         return Response({"url": request.build_absolute_uri(path)}, status=status.HTTP_201_CREATED)
+
+    @extend_schema(request=HandOverSerializer, responses=HandOverSerializer)
+    @action(detail=True, methods=["post"], url_path="hand-over")
+    def hand_over(self, request: Request, username: str) -> Response:
+        """Gives all that this person owns to another: agents, workflows, schedules and the rest."""
+        person, heir = self.get_writable_object(), self.parsed(HandOverSerializer)["to"]
+        moved = leaving.hand_over(self.caller, person, heir)
+        return Response({"to": heir.username, "moved": moved})
 
 
 class TokenSerializer(RowSerializer[Token]):

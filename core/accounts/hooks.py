@@ -1,12 +1,24 @@
 """What the floors above tell accounts about, since it cannot import them."""
 
-from typing import Any, TypeVar
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from django.db import models
 
+if TYPE_CHECKING:
+    from core.accounts.models import User
+
 Model = TypeVar("Model", bound=type[models.Model])
+Ending = Callable[["User"], None]
 
 _AGENT_MODELS: list[type[models.Model]] = []
+ENDINGS: list[Ending] = []
+
+
+def on_deactivation(ending: Ending) -> Ending:
+    """Registers what ends a person's work. It runs in the transaction that deactivates them."""
+    ENDINGS.append(ending)
+    return ending
 
 
 def named_by_tokens(model: Model) -> Model:

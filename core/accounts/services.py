@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from core.accounts.caller import Caller
 from core.accounts.hooks import all_agents
+from core.accounts.leaving import end_access
 from core.accounts.models import AuditEntry, Organization, Role, SignInLink, Token, User
 from core.accounts.models.credentials import digest_of
 from core.errors import Conflict, Forbidden, Invalid
@@ -54,6 +55,8 @@ def save_user(
         if organizations is not None:
             user.organizations.set(organizations)
         _require_an_admin()
+        if stored and stored.is_active and not user.is_active:
+            end_access(user)
 
 
 def delete_user(caller: Caller, user: User) -> None:

@@ -68,7 +68,7 @@ class ChatConsumer(AsyncWebsocketConsumer):
         if caller is None:
             return await self.close(SIGNED_OUT)
         self._tab = Tab(caller.user_id)
-        _spawn(self._chores, self._tab.listen(self._tell_of_change))
+        _spawn(self._chores, self._tab.listen(self._tell_of_change, self._check_session))
         await self._tell({"type": "ready", "max_bytes": MAX_ACTION_BYTES})
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
@@ -155,6 +155,12 @@ class ChatConsumer(AsyncWebsocketConsumer):
         except DatabaseError:
             return await self.close()
         await self._tell_of_change(str(conversation_id))  # so the page opens it again
+
+    async def _check_session(self) -> None:
+        with suppress(DatabaseError):  # each action checks it too
+            if await _caller_with_session(self._session_key) is None:
+                await _cancel(self._watching)
+                await self.close(SIGNED_OUT)
 
     async def _tell_of_change(self, conversation_id: str) -> None:
         await self._tell({"type": "changed", "conversation": conversation_id})

@@ -1,12 +1,13 @@
 from typing import Any
 
+from django import forms
 from django.contrib import admin, messages
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.html import format_html
 
-from core.accounts import services
+from core.accounts import leaving, services
 from core.accounts.models import Organization, Role, User
 from core.console import RowForm, RowsAdmin, badge, caller_of, moment, row_view
 from core.console.filters import RelatedFilter
@@ -20,6 +21,16 @@ class PersonForm(RowForm):
     )
 
 
+class HeirForm(forms.Form):
+    to = forms.ModelChoiceField(User.objects.none(), label="New owner")
+
+    def __init__(self, person: User, data: Any = None) -> None:
+        super().__init__(data)
+        field: Any = self.fields["to"]
+        staff = User.objects.filter(is_active=True).exclude(role=Role.MEMBER)
+        field.queryset = staff.exclude(id=person.id)
+
+
 @admin.register(User)
 class People(RowsAdmin):
     admins_only = True
@@ -31,7 +42,10 @@ class People(RowsAdmin):
 
     form = PersonForm
     change_form_template = "accounts/person.html"
-    row_views = ("sign_in_link",)
+    row_views = (
+        "sign_in_link",
+        "hand_over",
+    )
     list_display = ["username", "full_name", "role_badge", "teams", "status", "last_signed_in"]
     list_filter = ["role", "is_active", "is_service_account", ("organizations", RelatedFilter)]
     search_fields = ["username", "full_name", "email"]
@@ -59,12 +73,22 @@ class People(RowsAdmin):
         context = {"secret": link, "reload_to": self.url_of(person)}
         return self.page(request, "accounts/new_link.html", person, **context)
 
+    @row_view("GET", "POST")
+    def hand_over(self, request: HttpRequest, person: User) -> HttpResponse:
+        form = HeirForm(person, request.POST if request.method == "POST" else None)
+        if form.is_valid():
+            leaving.hand_over(caller_of(request), person, heir := form.cleaned_data["to"])
+            messages.success(request, f"What {person} owned now belongs to {heir}.")
+            return redirect(self.url_of(person))
+        context = {"form": form, "belongings": leaving.belongings_of(person)}
+        return self.page(request, "accounts/hand_over.html", person, **context)
+
     @admin.action(description="Deactivate selected people", permissions=["change"])
     def deactivate(self, request: HttpRequest, people: Any) -> None:
         for person in people:
             person.is_active = False
             services.save_user(caller_of(request), person)
-        messages.success(request, "They can no longer sign in or use their tokens.")
+        messages.success(request, "They are signed out, and their tokens and schedules have ended.")
 
     @admin.display(description="role", ordering="role")
     def role_badge(self, person: User) -> str:

@@ -7,6 +7,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from core.accounts.caller import Caller
+from core.accounts.hooks import on_deactivation
+from core.accounts.models import User
 from core.errors import Conflict, Invalid, NotFound
 from core.jobs.schedules import telling
 from core.jobs.schedules.firing import follow, start
@@ -58,6 +60,13 @@ def run_now(caller: Caller, schedule: Schedule) -> Firing:
     firing = Firing(schedule=schedule, ran_as_id=caller.user_id)
     start(firing, caller)
     return firing
+
+
+@on_deactivation
+def _switch_off_schedules(person: User) -> None:
+    for schedule in Schedule.objects.locked().filter(owner=person, enabled=True).order_by("id"):
+        Schedule.objects.filter(id=schedule.id).update(enabled=False)
+        telling.tell_of_leaving(schedule, timezone.now().isoformat())
 
 
 def _locked_for(caller: Caller, schedule: Schedule) -> Schedule:

@@ -55,6 +55,18 @@ def tell_of_stop(firing: Firing, error: AppError) -> None:
     send_notice([schedule.owner_id, *admin_ids()], news)
 
 
+def tell_of_leaving(schedule: Schedule, when: str) -> None:
+    news = News(
+        type="schedule.disabled",
+        key=f"schedule.disabled:{schedule.id}:{when}",
+        title=f"The schedule {schedule} is switched off",
+        body=f"It ran as {schedule.owner}, who has been deactivated. Give it another owner.",
+        links=[_link_to(schedule)],
+        data={"schedule": schedule.name, "firing": None, "error": None},
+    )
+    send_notice(admin_ids(), news)
+
+
 def tell_of_takeover(before: Schedule, caller: Caller, when: str) -> None:
     news = News(
         type="schedule.taken_over",
