@@ -1,13 +1,12 @@
 """Hands an original back, never as something that a browser would run."""
 
-from collections.abc import AsyncIterator
 from pathlib import PurePosixPath
 
-from asgiref.sync import sync_to_async
 from django.core.files.storage import default_storage
-from django.http import FileResponse, StreamingHttpResponse
+from django.http import FileResponse
 
 from core.errors import NotFound
+from core.streaming import Streamed
 from knowledge.models import Version
 
 # Anything else, HTML and SVG above all, is only ever offered for saving.
@@ -19,14 +18,6 @@ _SHOWN_INLINE = {
     ".gif": "image/gif",
     ".webp": "image/webp",
 }
-
-
-class Streamed(StreamingHttpResponse):
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        """Django's own reads all the content before it sends any."""
-        blocks = iter(self)
-        while block := await sync_to_async(lambda: next(blocks, b""))():
-            yield block
 
 
 class StreamedFile(Streamed, FileResponse):

@@ -12,10 +12,10 @@ from agentconsole.privacy.exporting import export_person
 from agentconsole.privacy.readers import editors_who_read, traces_hold_words
 from core.accounts.models import User
 from core.api.access import caller_of
+from core.api.negotiation import WhateverIsAccepted
 from core.api.serializers import StrictSerializer
 from core.api.views import ReadOnlyRows
 from core.jobs.api import JobSerializer
-from knowledge.api.documents import WhateverIsAccepted
 
 
 class AgentEditorsSerializer(StrictSerializer):

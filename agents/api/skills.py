@@ -17,10 +17,10 @@ from core.accounts.caller import Caller
 from core.accounts.models import Organization
 from core.api.access import caller_of
 from core.api.multipart import UploadParser
+from core.api.negotiation import WhateverIsAccepted
 from core.api.serializers import Reference, RowSerializer, StrictSerializer
 from core.api.views import Rows
 from core.text import storable
-from knowledge.api.documents import WhateverIsAccepted
 
 
 class SkillSerializer(RowSerializer[Skill]):

@@ -12,12 +12,12 @@ from rest_framework.response import Response
 from agents.extractors.export import as_csv, as_jsonl
 from agents.extractors.models import Extraction
 from agents.extractors.services import retry_extraction
+from core.api.negotiation import WhateverIsAccepted
 from core.api.schema import ProblemSerializer
 from core.api.serializers import RowSerializer
 from core.api.views import ReadOnlyRows
 from core.errors import Invalid
-from knowledge.api.documents import WhateverIsAccepted
-from knowledge.downloads import Streamed
+from core.streaming import Streamed
 from knowledge.reach import Reach
 from knowledge.scopes import clean_scope
 

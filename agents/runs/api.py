@@ -19,11 +19,11 @@ from agents.runs.retrieval.cited import cited_version
 from agents.runs.retrieval.reading import Reading
 from agents.runs.turns import cancel_run
 from core.api.access import caller_of
+from core.api.negotiation import WhateverIsAccepted
 from core.api.schema import ProblemSerializer
 from core.api.serializers import MoneyField, RowSerializer, StrictSerializer
 from core.api.views import ReadOnlyRows
 from core.errors import Forbidden
-from knowledge.api.documents import WhateverIsAccepted
 from knowledge.downloads import original_response
 
 

@@ -9,8 +9,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
+from core.api.negotiation import WhateverIsAccepted
 from core.api.pagination import Pages
 from core.api.views import ReadOnlyRows
+from core.streaming import Streamed
 from evals.models import UNFINISHED, EvalRun
 from evals.results import serializers
 from evals.results.advice import advice_on, notes_on
@@ -20,8 +22,6 @@ from evals.results.export import as_csv
 from evals.results.services import Side, find_both, start_comparison
 from evals.running.api import EVAL_RUNS, SuiteRuns
 from evals.running.starting import EvalRequest
-from knowledge.api.documents import WhateverIsAccepted
-from knowledge.downloads import Streamed
 
 
 class SuiteComparisons(SuiteRuns):

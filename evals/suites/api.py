@@ -16,6 +16,7 @@ from rest_framework.routers import Route, SimpleRouter
 
 from core.accounts.caller import Caller
 from core.api.multipart import UploadParser
+from core.api.negotiation import WhateverIsAccepted
 from core.api.parsers import JsonParser
 from core.api.views import ReadOnlyRows, Rows
 from core.errors import Invalid, NotFound
@@ -26,7 +27,6 @@ from evals.suites import serializers, services
 from evals.suites.files.export import FORMATS, export_response
 from evals.suites.files.reading import Reading, read_cases
 from evals.suites.reading import matching, with_case_count
-from knowledge.api.documents import WhateverIsAccepted
 
 READ_ONLY = ("id", "source_run", "created_at")
 

@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.db.models import QuerySet
 from django.http import FileResponse
 from django_filters import rest_framework as filters
@@ -7,11 +5,11 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import status
 from rest_framework.decorators import action
-from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.api.multipart import UploadParser
+from core.api.negotiation import WhateverIsAccepted
 from core.api.parsers import JsonParser
 from core.api.views import ReadOnlyRows
 from core.errors import Conflict
@@ -41,13 +39,6 @@ class DocumentFilter(filters.FilterSet):
 
     def at_or_below(self, rows: QuerySet[Document], name: str, scope: str) -> QuerySet[Document]:
         return rows.filter(Reach((clean_scope(scope),)).as_filter())
-
-
-class WhateverIsAccepted(DefaultContentNegotiation):
-    """A client may ask for application/pdf, and errors are JSON all the same."""
-
-    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
-        return renderers[0], renderers[0].media_type
 
 
 class Documents(ReadOnlyRows[Document]):

@@ -12,9 +12,9 @@ from rest_framework.views import APIView
 from core.accounts.caller import Caller
 from core.accounts.models import Organization
 from core.api.access import caller_of
+from core.api.negotiation import WhateverIsAccepted
 from core.api.serializers import Reference, RowSerializer
 from core.api.views import Rows
-from knowledge.api.documents import WhateverIsAccepted
 from knowledge.state import keeper, services
 from knowledge.state.block import Budget
 from knowledge.state.models import InstallationBudget, Namespace

@@ -15,11 +15,11 @@ from agents.runs.attachments import services
 from agents.runs.attachments.uploads import checked
 from agents.runs.models import Attachment, Conversation
 from core.api.multipart import UploadParser
+from core.api.negotiation import WhateverIsAccepted
 from core.api.schema import ProblemSerializer
 from core.api.serializers import RowSerializer, StrictSerializer
 from core.api.views import ReadOnlyRows
 from core.errors import Invalid, NotFound
-from knowledge.api.documents import WhateverIsAccepted
 from knowledge.downloads import original_response
 
 

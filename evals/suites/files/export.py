@@ -10,13 +10,13 @@ from django.utils.http import content_disposition_header
 
 from core.errors import Invalid
 from core.spreadsheets import BYTE_ORDER_MARK, cell
+from core.streaming import Streamed
 from evals.models import Suite
 from evals.scoring.reference import final_answer
 from evals.shapes import Expected
 from evals.suites.files.records import Cell
 from evals.suites.files.values import VERBATIM, names_in, phrases_in, structured
 from evals.suites.services import BATCH, COLUMNS, columns_of
-from knowledge.downloads import Streamed
 
 CHECKS = [key for key in Expected.model_fields if key != "answer"]
 HEADER = ["input", "expected", *CHECKS, "name", "metadata"]

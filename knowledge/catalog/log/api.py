@@ -12,9 +12,9 @@ from rest_framework.views import APIView
 
 from core.api.access import caller_of
 from core.api.filters import FilterSet
+from core.api.negotiation import WhateverIsAccepted
 from core.api.serializers import RowSerializer
 from core.api.views import ReadOnlyRows
-from knowledge.api.documents import WhateverIsAccepted
 from knowledge.catalog.log.opening import open_result
 from knowledge.catalog.log.receipts import receipt_of
 from knowledge.catalog.models import LoggedQuery
