@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from agents.models import Agent, Category, ToolBinding
+from agents.models import Agent, CatalogBinding, Category, ToolBinding
 from core.money import money
-from knowledge.catalog.sources.grants import CatalogNames
+from knowledge.catalog.sources.grants import Budget, CatalogNames
 
 Json = dict[str, Any]
 
@@ -91,18 +91,24 @@ class StateKeys(Keys):
     approve: bool | None = Field(None, description="Whether writes wait for approval.")
 
 
+class CatalogBudgetsKeys(Keys):
+    """For one run, with its sub-agents. Null is the default."""
+
+    queries: Budget | None = None
+    rows: Budget | None = None
+
+
 class CatalogKeys(Keys):
     """It narrows what the agent's caller may read, and never widens it."""
 
-    source: str | None = None
-    capabilities: CatalogNames | None = Field(None, description='A list, or "*" for all.')
-    partitions: dict[str, CatalogNames] | None = Field(
-        None, description="Replaced whole. One that is left out is not narrowed."
+    source: str
+    capabilities: CatalogNames = Field("*", description='A list, or "*" for all.')
+    partitions: dict[str, CatalogNames] = Field(
+        {}, description="One that is left out is not narrowed."
     )
-    queries: int | None = Field(None, description="For one run, with its sub-agents.")
-    rows: int | None = Field(None, description="For one run, with its sub-agents.")
+    budgets: CatalogBudgetsKeys = CatalogBudgetsKeys()
     minutes: int | None = Field(None, description="From the start of a run until it expires.")
-    writes: Literal["allow", "approve", "deny"] | None = None
+    writes: Literal["allow", "approve", "deny"] = "allow"
 
 
 class LimitsKeys(Keys):
@@ -127,7 +133,7 @@ class AgentKeys(Keys):
     context_policy: ContextPolicyKeys = ContextPolicyKeys()
     memory: MemoryKeys | None = Field(None, description="Null: it keeps no memories.")
     state: StateKeys | None = Field(None, description="Null: it has no SQL state.")
-    catalog: CatalogKeys | None = Field(None, description="Null: it queries no source.")
+    catalog: list[CatalogKeys] = Field([], description="The sources that it may query.")
     limits: LimitsKeys = LimitsKeys()
     visibility: Literal["private", "org", "public"] = "private"
     organization: str | None = None
@@ -179,7 +185,7 @@ def shared_keys_of(agent: Agent) -> Json:
         },
         "memory": None if agent.memory_top_k is None else {"top_k": agent.memory_top_k},
         "state": _state_of(agent),
-        "catalog": _catalog_of(agent),
+        "catalog": [_source_of(binding) for binding in agent.catalog_bindings.all()],
         "limits": {
             "steps": agent.limit_steps,
             "depth": agent.limit_depth,
@@ -214,11 +220,15 @@ def _state_of(agent: Agent) -> Json | None:
     return keys | {"namespace": agent.state_namespace.name}
 
 
-def _catalog_of(agent: Agent) -> Json | None:
-    if agent.catalog_source is None:
-        return None
-    keys = {key: getattr(agent, f"catalog_{key}") for key in CatalogKeys.model_fields}
-    return keys | {"source": agent.catalog_source.name}
+def _source_of(binding: CatalogBinding) -> Json:
+    return {
+        "source": binding.source.name,
+        "capabilities": binding.capabilities,
+        "partitions": binding.partitions,
+        "budgets": {"queries": binding.queries, "rows": binding.rows},
+        "minutes": binding.minutes,
+        "writes": binding.writes,
+    }
 
 
 def _extracts_of(agent: Agent) -> Json | None:

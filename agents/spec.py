@@ -11,7 +11,6 @@ from pydantic import BaseModel, ConfigDict, Json
 from providers.calls import DEFAULT_MAX_TOKENS
 
 WITHHELD_SKILL = "[You may not read this skill.]"
-CATALOG_QUERIES, CATALOG_ROWS = 40, 50_000
 
 
 class Frozen(BaseModel):
@@ -104,13 +103,17 @@ class StateSpec(Frozen):
     approve: bool = False
 
 
+class CatalogBudgets(Frozen):
+    queries: int = 40
+    rows: int = 50_000
+
+
 class CatalogSpec(Frozen):
     source_id: int
     source: str
     capabilities: tuple[str, ...] | Literal["*"] = "*"
     partitions: dict[str, tuple[str, ...]] = {}
-    queries: int = CATALOG_QUERIES
-    rows: int = CATALOG_ROWS
+    budgets: CatalogBudgets = CatalogBudgets()
     minutes: int | None = None
     writes: Literal["allow", "approve", "deny"] = "allow"
 
@@ -144,5 +147,5 @@ class AgentSpec(Frozen):
     context_policy: ContextPolicy
     memory: MemorySpec | None = None
     state: StateSpec | None = None
-    catalog: CatalogSpec | None = None
+    catalog: tuple[CatalogSpec, ...] = ()
     limits: Limits

@@ -106,7 +106,7 @@ def _uses_what_is_foreign(caller: Caller, document: dict[str, Any]) -> bool:
     """A fictional agent must not be given somebody's real tables, data or agents."""
     named: list[tuple[Any, list[str]]] = [
         (Namespace, [document.get("state", {}).get("namespace")]),
-        (Source, [document.get("catalog", {}).get("source")]),
+        (Source, [bound["source"] for bound in document.get("catalog", [])]),
         (Agent, document.get("sub_agents", [])),
     ]
     others = (kind.objects.exclude(owner=caller.user_id).filter(name__in=n) for kind, n in named)

@@ -1,22 +1,26 @@
-"""The Catalog panel's fields, where the source is the switch for the whole key."""
+"""The Catalog panel: the same fields for each source, of which the first is its switch."""
 
 import csv
 import io
+import re
 from typing import Any
 
 from django import forms
+from django.db.models import Q
 
 from agents.admin.fields import TagsField
 from agents.document import Json
-from agents.models import Agent
-from agents.services.querying import CATALOG_SETTINGS
+from agents.models import Agent, CatalogBinding
+from agents.models.querying import CatalogWrites
 from core.accounts.caller import Caller
 from knowledge.catalog.access import widest_scope
 from knowledge.catalog.models import Source
 from knowledge.catalog.scope import ALL
 from knowledge.catalog.terms import partitions_in
 
-COLUMNS = ["catalog_queries", "catalog_rows", "catalog_minutes", "catalog_writes"]
+PREFIX = "catalog-"
+NUMBERS = ["queries", "rows", "minutes"]
+KEYS = ["writes", "capabilities", "partitions", *NUMBERS]
 
 
 class CapabilitiesField(TagsField):
@@ -57,50 +61,66 @@ def _as_row(values: list[str]) -> str:
 
 
 class CatalogFields(forms.Form):
-    catalog_source = forms.TypedChoiceField(
-        label="Source",
-        required=False,
-        empty_value=None,
-        help_text="It reads only what its caller and its owner may both read.",
-    )
-    catalog_capabilities = CapabilitiesField(
-        label="Capabilities",
-        required=False,
-        initial=ALL,
-        help_text="With commas between them, or * for all.",
-    )
-    catalog_partitions = PartitionsField(
-        label="Partitions",
-        required=False,
-        help_text="One on each line, with the values that it may read. Others are not narrowed.",
-    )
-
     def offer_catalog(self, caller: Caller, agent: Agent | None) -> None:
-        self.fields |= forms.fields_for_model(Agent, COLUMNS)
-        for name in COLUMNS:
-            self.fields[name].required = False
-        self.fields["catalog_minutes"].widget.attrs["placeholder"] = "No limit"
-        bound = agent.catalog_source if agent else None
-        names = {*Source.objects.visible_to(caller).values_list("name", flat=True)}
-        choices = [(name, name) for name in sorted(names | ({bound.name} if bound else set()))]
-        self.fields["catalog_source"].choices = [("", "None"), *choices]  # type: ignore[attr-defined]
-        self.has_sources = bool(choices)
-        if bound and (scope := widest_scope(caller, bound)):
-            self._list_choices("catalog_capabilities", scope.capabilities)
-            self._list_choices("catalog_partitions", partitions_in(scope))
+        bound = {each.source_id: each for each in agent.catalog_bindings.all()} if agent else {}
+        visible = Source.objects.visible_to(caller).values("id")
+        offered = Source.objects.filter(Q(id__in=visible) | Q(id__in=bound)).order_by("name")
+        # Those that are bound come first, so that saving keeps their order.
+        self.sources = sorted(
+            offered, key=lambda source: bound[source.id].position if source.id in bound else 2**31
+        )
+        for source in self.sources:
+            fields = _source_fields(source)
+            if source.id in bound and (scope := widest_scope(caller, source)):
+                _list_choices(fields["capabilities"], scope.capabilities)
+                _list_choices(fields["partitions"], partitions_in(scope))
+            shown = bound.get(source.id) or CatalogBinding(capabilities=ALL, partitions={})
+            for key, field in fields.items():
+                field.required, field.initial = False, getattr(shown, key)
+                self.fields[_name(source, key)] = field
 
-    def _list_choices(self, field: str, names: Any) -> None:
-        listed = ", ".join(sorted(names)) or "none"
-        self.fields[field].help_text = f"{self.fields[field].help_text} The source has: {listed}."
+    def source_rows(self) -> list[dict[str, forms.BoundField]]:
+        return [{key: self[_name(source, key)] for key in KEYS} for source in self.sources]
+
+    def catalog_from(self, values: Json) -> list[Json]:
+        """`values` has every field. It remembers the order, for `catalog_field`."""
+        self.listed = [source for source in self.sources if values[_name(source, "writes")]]
+        return [_keys_of(source, values) for source in self.listed]
+
+    def catalog_field(self, key: str) -> str | None:
+        """The field for a document's key, such as `catalog[0].budgets.rows`."""
+        if not (found := re.match(r"catalog\[(\d+)\]\.(?:budgets\.)?(\w+)", key)):
+            return None
+        return _name(self.listed[int(found[1])], found[2] if found[2] in KEYS else "writes")
 
 
-def values_of(agent: Agent) -> Json:
-    values = forms.model_to_dict(agent, [f"catalog_{key}" for key in CATALOG_SETTINGS])
-    return values | {"catalog_source": agent.catalog_source and agent.catalog_source.name}
+def _name(source: Source, key: str) -> str:
+    return f"{PREFIX}{source.id}-{key}"
 
 
-def apply_switch(keys: Json, cleaned: Json) -> None:
-    if "catalog" in keys and not cleaned["catalog_source"]:
-        keys["catalog"] = None
-    elif keys.get("catalog", {}).get("writes") == "":
-        keys["catalog"]["writes"] = None
+def _source_fields(source: Source) -> dict[str, forms.Field]:
+    numbers: dict[str, Any] = forms.fields_for_model(CatalogBinding, NUMBERS)
+    numbers["minutes"].widget.attrs["placeholder"] = "No limit"
+    return {
+        "writes": forms.ChoiceField(
+            label=source.name, choices=[("", "Not used"), *CatalogWrites.choices]
+        ),
+        "capabilities": CapabilitiesField(
+            label="Capabilities", help_text="With commas between them, or * for all."
+        ),
+        "partitions": PartitionsField(
+            label="Partitions",
+            help_text="One on each line, with the values it may read. Others are not narrowed.",
+        ),
+        **numbers,
+    }
+
+
+def _list_choices(field: forms.Field, names: Any) -> None:
+    field.help_text = f"{field.help_text} The source has: {', '.join(sorted(names)) or 'none'}."
+
+
+def _keys_of(source: Source, values: Json) -> Json:
+    keys = {key: values[_name(source, key)] for key in KEYS}
+    budgets = {key: keys.pop(key) for key in ("queries", "rows")}
+    return keys | {"source": source.name, "budgets": budgets}

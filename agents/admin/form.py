@@ -168,10 +168,11 @@ class AgentForm(EditsForm, composite.CompositeFields, memory.MemoryFields, catal
             group, _, key = DOCUMENT_KEYS.get(name, name).rpartition(".")
             if isinstance(self.fields[name], BindingField):
                 keys["tools"] = self._tools(values)
+            elif name.startswith(catalog.PREFIX):
+                keys["catalog"] = self.catalog_from(self.stored | values)
             else:
                 (keys.setdefault(group, {}) if group else keys)[key] = values[name]
         memory.apply_switches(keys, self.cleaned_data)
-        catalog.apply_switch(keys, self.cleaned_data)
         if keys.get("organization") == "":
             keys["organization"] = None
         if keys.get("retrieval", {}).get("mode") == "":
@@ -191,7 +192,7 @@ class AgentForm(EditsForm, composite.CompositeFields, memory.MemoryFields, catal
         """The service names a document's key, which may be a field of another name."""
         key = error.field or ""
         head = re.split(r"[.\[]", key)[0]
-        name = FIELDS_BY_KEY.get(key) or FIELDS_BY_KEY.get(head, head)
+        name = FIELDS_BY_KEY.get(key) or self.catalog_field(key) or FIELDS_BY_KEY.get(head, head)
         # A schema is long, so its errors keep the key at fault.
         reason = error.message if name == "output_schema" and key != name else error.reason
         show_refusal(self, AppError(reason, field=name if name in self.fields else error.field))
@@ -204,7 +205,6 @@ def _values_of(agent: Agent) -> dict[str, Any]:
         **forms.model_to_dict(agent.config, CONFIG_COLUMNS),
         **composite.values_of(agent),
         **memory.values_of(agent),
-        **catalog.values_of(agent),
         # A one-line input would drop line breaks, and that would look like an edit.
         "summary": " ".join(agent.summary.split()),
         "tags": " ".join(", ".join(agent.tags).split()),

@@ -35,13 +35,14 @@ class Agents(ContextRoute, DocumentRoutes, HistoryRoutes):
         Agent.objects.with_revision()
         .select_related("owner", "organization", "prompt__author", "config__model__provider")
         .select_related("config__owner", "config__organization", "action_server")
-        .select_related("summarizer", "state_namespace", "catalog_source")
+        .select_related("summarizer", "state_namespace")
         .prefetch_related(
             "tool_bindings__server",
             "tool_bindings__approvers",
             "skill_links__skill",
             "sub_agent_links__sub_agent",
             "fallback_links__model__provider",
+            "catalog_bindings__source",
         )
     )
     serializer_class = AgentSerializer

@@ -8,6 +8,7 @@ from typing import Any
 from agents.history.words import Piece, compare_words
 from agents.models import Load
 from agents.models.agent import RetrievalMode
+from agents.models.querying import CatalogWrites
 from agents.spec import ContextPolicy
 
 Json = dict[str, Any]
@@ -28,8 +29,6 @@ LABELS = {
     "state.views": "State: views shown",
     "state.rows": "State: rows shown of each view",
     "state.chars": "State: characters shown",
-    "catalog.source": "Catalog",
-    "catalog.minutes": "Catalog: minutes until it expires",
     "limits.steps": "Step limit",
     "limits.depth": "Depth limit",
     "limits.seconds": "Time limit, in seconds",
@@ -114,10 +113,21 @@ def _facts(spec: Json) -> Iterator[_Fact]:
     state = rest["state"] = _without_ids(rest.get("state", {}))
     if state.pop("approve", False):
         yield _Fact("State: writes", "Need approval")
-    catalog = rest["catalog"] = _without_ids(rest.get("catalog", {}))
-    for name, values in catalog.pop("partitions", {}).items():
-        yield _Fact(f"Catalog: partition {name}", _worded(values) or "Nothing")
+    for bound in rest.pop("catalog", ()):
+        yield from _source_facts(bound)
     yield from _plain_facts(rest)
+
+
+def _source_facts(bound: Json) -> Iterator[_Fact]:
+    label = f"Source {bound['source']}"
+    yield _Fact(label, CatalogWrites(bound["writes"]).label)
+    yield _Fact(f"{label}: capabilities", _worded(bound["capabilities"]) or "None")
+    for name, values in bound["partitions"].items():
+        yield _Fact(f"{label}: partition {name}", _worded(values) or "Nothing")
+    for name, most in bound["budgets"].items():
+        yield _Fact(f"{label}: budget of {name}", str(most))
+    if "minutes" in bound:
+        yield _Fact(f"{label}: minutes until it expires", str(bound["minutes"]))
 
 
 def _without_ids(keys: Json) -> Json:

@@ -3,6 +3,7 @@ from agents.models.function import AllowedFunction
 from agents.models.links import FallbackLink, Load, SkillLink, SubAgentLink, ToolBinding
 from agents.models.prompt import Prompt
 from agents.models.push import PushRecord
+from agents.models.querying import CatalogBinding
 from agents.models.revision import Publication, Revision
 from agents.models.sharing import Visibility
 from agents.models.skill import Skill
@@ -12,6 +13,7 @@ __all__ = [
     "Agent",
     "AllowedFunction",
     "Audience",
+    "CatalogBinding",
     "Category",
     "FallbackLink",
     "Load",

@@ -10,7 +10,6 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from agents.models.prompt import Prompt
-from agents.models.querying import CatalogWrites, Querying
 from agents.models.remembering import Remembering
 from agents.models.served import served
 from agents.models.sharing import Shared, SharedQuerySet
@@ -97,7 +96,7 @@ def _between(low: int, high: int) -> list[MinValueValidator | MaxValueValidator]
 
 
 @named_by_tokens
-class Agent(Remembering, Querying, Shared):
+class Agent(Remembering, Shared):
     """The editable rows. A run reads the switches here, and all else from a revision."""
 
     name = models.CharField(max_length=NAME_LENGTH, unique=True, validators=[validate_name])
@@ -209,7 +208,6 @@ class Agent(Remembering, Querying, Shared):
             one_of("category", Category),
             one_of("audience", Audience),
             one_of("retrieval_mode", RetrievalMode),
-            one_of("catalog_writes", CatalogWrites),
             models.UniqueConstraint(
                 name="one_default_agent", fields=["is_default"], condition=models.Q(is_default=True)
             ),

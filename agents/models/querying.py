@@ -1,59 +1,59 @@
-"""The columns that bind an agent to a catalog. They can only narrow what its caller may read."""
+"""Binds an agent to a source. It can only narrow what the agent's caller may read."""
 
 from typing import Any
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
-from agents.spec import CATALOG_QUERIES, CATALOG_ROWS
+from agents.models.agent import Agent
+from agents.spec import CatalogBudgets
+from core.accounts.models import audited
+from core.fields import one_of
 from knowledge.catalog.models import Source
-from knowledge.catalog.scope import ALL
 
 
 class CatalogWrites(models.TextChoices):
-    ALLOW = "allow", "Allowed"
-    APPROVE = "approve", "Need approval"
-    DENY = "deny", "Not offered"
+    DENY = "deny", "Read only"
+    APPROVE = "approve", "Write after approval"
+    ALLOW = "allow", "Read and write"
 
 
-def everything() -> str:
-    return ALL
-
-
-def _budget(name: str, usual: int) -> "models.PositiveIntegerField[Any, int]":
+def _budget(usual: int) -> "models.PositiveIntegerField[Any, int]":
     help_text = "For one run, with its sub-agents."
-    return models.PositiveIntegerField(name, default=usual, db_default=usual, help_text=help_text)
+    return models.PositiveIntegerField(default=usual, db_default=usual, help_text=help_text)
 
 
-class Querying(models.Model):
-    catalog_source = models.ForeignKey(
-        Source, models.PROTECT, null=True, blank=True, related_name="agents"
-    )
-    # A list of names, or "*".
-    catalog_capabilities = models.JSONField(
-        default=everything, db_default=models.Value(ALL, models.JSONField()), blank=True
-    )
-    # The values of each partition that it narrows.
-    catalog_partitions = models.JSONField(
-        default=dict, db_default=models.Value({}, models.JSONField()), blank=True
-    )
-    catalog_queries = _budget("queries", CATALOG_QUERIES)
-    catalog_rows = _budget("rows", CATALOG_ROWS)
-    catalog_minutes = models.PositiveIntegerField(
-        "minutes",
+class CatalogBinding(models.Model):
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="catalog_bindings")
+    source = models.ForeignKey(Source, models.PROTECT, related_name="bindings")
+    capabilities = models.JSONField(blank=True)  # a list of names, or "*"
+    partitions = models.JSONField(blank=True)  # the values of each one that it narrows
+    queries = _budget(CatalogBudgets().queries)
+    rows = _budget(CatalogBudgets().rows)
+    minutes = models.PositiveIntegerField(
         null=True,
         blank=True,
         validators=[MinValueValidator(1), MaxValueValidator(525_600)],
         help_text="From the start of a run until its scope expires.",
     )
-    catalog_writes = models.CharField(
-        "writes",
-        max_length=8,
-        choices=CatalogWrites,
-        default=CatalogWrites.ALLOW,
-        db_default=CatalogWrites.ALLOW,
-        help_text="Storing records, datasets and charts.",
-    )
+    writes = models.CharField(max_length=8, choices=CatalogWrites)
+    position = models.PositiveIntegerField(db_default=0)
 
     class Meta:
-        abstract = True
+        ordering = ["position", "id"]
+        verbose_name = "agent's source"
+        constraints = [
+            one_of("writes", CatalogWrites),
+            models.UniqueConstraint(fields=["agent", "source"], name="one_binding_per_source"),
+        ]
+        triggers = [
+            audited(
+                "catalog binding",
+                subject="""concat_ws(' to ',
+                    (SELECT name FROM catalog_source WHERE id = changed.source_id),
+                    (SELECT name FROM agents_agent WHERE id = changed.agent_id))""",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.source} to {self.agent}"

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field, replace
 
 from agents.runs.attachments.images import images_by_message
-from agents.runs.catalog.handing import SCOPE_SCHEMA
+from agents.runs.catalog.handing import scope_schema
 from agents.runs.catalog.scoping import open_scope
-from agents.runs.catalog.tools import catalog_tool, operations_for
+from agents.runs.catalog.tools import Offered, catalog_tools, operations_for
 from agents.runs.delegation.offering import TOO_DEEP, Ask, agent_tool
 from agents.runs.memories.recalling import recall
 from agents.runs.opening import Turn
@@ -16,7 +16,6 @@ from agents.runs.state.carried import block_for
 from agents.runs.state.tools import state_tools
 from agents.runs.steps import Context
 from core.database import database_visit
-from knowledge.catalog.operations import Operation
 from providers.budget import RunBudget
 from providers.calls import Note
 from providers.messages import Text, ToolSchema
@@ -30,7 +29,7 @@ class Preparation:
     ask: Ask  # runs a sub-agent
     files: list[attached.AttachedFile] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
-    operations: list[Operation] = field(default_factory=list)  # of its catalog
+    operations: Offered = field(default_factory=dict)
 
     async def gather_attachments(self) -> None:
         turn = self.turn
@@ -44,11 +43,12 @@ class Preparation:
         )
 
     async def open_catalog(self) -> list[Note]:
-        bound = self.turn.agent.spec.catalog
-        if not (bound and self.turn.use_tools):
-            return []
-        scope, notes = await database_visit(open_scope)(self.turn, bound)
-        self.operations = operations_for(bound, scope) if scope else []
+        notes: list[Note] = []
+        for bound in self.turn.agent.spec.catalog if self.turn.use_tools else ():
+            scope, more = await database_visit(open_scope)(self.turn, bound)
+            notes += more
+            if scope:
+                self.operations[bound.source] = operations_for(bound, scope)
         return notes
 
     @property
@@ -60,10 +60,9 @@ class Preparation:
             tools.append(skill_tool(skills))
         if (state := self.turn.agent.spec.state) and self.turn.use_tools:
             tools += state_tools(self.turn, state)
-        if bound := self.turn.agent.spec.catalog:
-            tools += [catalog_tool(self.turn, bound, each) for each in self.operations]
+        tools += catalog_tools(self.turn, self.operations)
         if self.budget.depth > 0:
-            more = {"scope": SCOPE_SCHEMA} if self.operations else {}
+            more = {"scope": scope_schema([*self.operations])} if self.operations else {}
             tools += [agent_tool(child, self.ask, more) for child in self.turn.agent.sub_agents]
         return tools
 

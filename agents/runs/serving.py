@@ -90,7 +90,7 @@ def serve_again(caller: Caller, agent: Agent, revision: int, pin: str) -> Served
         "tools": tuple(_within(bound, bound_now.get(bound.server_id)) for bound in spec.tools),
         "sub_agents": tuple(child for child in spec.sub_agents if child.id in children_now),
         "state": _state_within(spec.state, now.spec.state),
-        "catalog": _catalog_within(spec.catalog, now.spec.catalog),
+        "catalog": tuple(_source_within(bound, now.spec.catalog) for bound in spec.catalog),
     }
     found = now._replace(number=revision, spec=spec.model_copy(update=narrowed))
     return _serve(caller, found, pin, with_tools=True)
@@ -120,11 +120,10 @@ def _state_within(then: StateSpec | None, now: StateSpec | None) -> StateSpec | 
     return then.model_copy(update={"approve": then.approve or now.approve})
 
 
-def _catalog_within(then: CatalogSpec | None, now: CatalogSpec | None) -> CatalogSpec | None:
+def _source_within(then: CatalogSpec, bound_now: tuple[CatalogSpec, ...]) -> CatalogSpec:
     """What it allowed then is in the run's token, to which this is added."""
-    if not then:
-        return None
-    if not now or then.source_id != now.source_id:
+    now = next((each for each in bound_now if each.source_id == then.source_id), None)
+    if not now:
         return then.model_copy(update={"capabilities": (), "writes": "deny"})
     strictest = max(then.writes, now.writes, key=["allow", "approve", "deny"].index)
     return now.model_copy(update={"writes": strictest})

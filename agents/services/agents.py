@@ -5,7 +5,6 @@ from django.utils import timezone
 
 from agents.document import (
     AgentChanges,
-    CatalogKeys,
     ContextPolicyKeys,
     Json,
     LimitsKeys,
@@ -33,7 +32,6 @@ DOCUMENT_KEYS = {
     **{key: f"context_policy.{key}" for key in ContextPolicyKeys.model_fields},
     "memory_top_k": "memory.top_k",
     **{f"state_{key}": f"state.{key}" for key in StateKeys.model_fields},
-    **{f"catalog_{key}": f"catalog.{key}" for key in CatalogKeys.model_fields},
     **{f"limit_{key}": f"limits.{key}" for key in LimitsKeys.model_fields},
     "extracts_origin": "extracts.origin",
     "extracts_doctype": "extracts.doctype",
@@ -105,8 +103,6 @@ def _apply(caller: Caller, agent: Agent, changes: AgentChanges) -> None:
     if agent.archived_at and agent.is_default:
         raise Invalid("The default agent cannot be archived.", field="archived")
     set_remembering(caller, agent, changes)
-    if "catalog" in given:
-        set_catalog(caller, agent, changes.catalog)
     set_contract(agent, changes)
     if "chained_action" in given:
         set_action(caller, agent, changes.chained_action)
@@ -115,6 +111,8 @@ def _apply(caller: Caller, agent: Agent, changes: AgentChanges) -> None:
         agent.extracts_doctype = changes.extracts.doctype if changes.extracts else ""
     save_valid(agent)
     relink(caller, agent, changes)
+    if "catalog" in given:
+        set_catalog(caller, agent, changes.catalog)
     if "fallbacks" in given:
         set_fallbacks(caller, agent, changes.fallbacks)
     if was_archived != bool(agent.archived_at):

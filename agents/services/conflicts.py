@@ -9,7 +9,6 @@ from typing import Any, Self
 
 from agents.document import (
     AgentDocument,
-    CatalogKeys,
     Json,
     Keys,
     MemoryKeys,
@@ -25,13 +24,14 @@ GROUPS = {
     key for key, field in AgentDocument.model_fields.items() if isinstance(field.default, Keys)
 }
 # Groups that are null while they are switched off.
-SWITCHED: dict[str, type[Keys]] = {"memory": MemoryKeys, "state": StateKeys, "catalog": CatalogKeys}
+SWITCHED: dict[str, type[Keys]] = {"memory": MemoryKeys, "state": StateKeys}
 # Keys that the first release lacked, with their values while unset. Those values are no part of a
 # tag, so that a file that was pulled before an upgrade can be pushed after it.
 LATER_KEYS: Json = {
     "context_policy.summarize_after_messages": ContextPolicy().summarize_after_messages,
     "context_policy.summarizer": None,
     "fallbacks": [],
+    "catalog": [],
     **{f"{group}.{key}": None for group, keys in SWITCHED.items() for key in keys.model_fields},
 }
 
@@ -77,13 +77,14 @@ class State:
     @classmethod
     def stored(cls, agent_id: int) -> Self:
         related = ["owner", "organization", "prompt", "config__model__provider", "action_server"]
-        related += ["summarizer", "state_namespace", "catalog_source"]
+        related += ["summarizer", "state_namespace"]
         links = [
             "tool_bindings__server",
             "tool_bindings__approvers",
             "skill_links__skill",
             "sub_agent_links__sub_agent",
             "fallback_links__model__provider",
+            "catalog_bindings__source",
         ]
         agents = Agent.objects.select_related(*related).prefetch_related(*links)
         return cls.of(agents.get(id=agent_id))

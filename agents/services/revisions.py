@@ -172,8 +172,10 @@ def _keys_of(spec: AgentSpec, names: _Names) -> Json:
         "state": state
         and state.model_dump(exclude={"namespace_id"})
         | {"namespace": names.of(Namespace, state.namespace_id, state.namespace)},
-        "catalog": spec.catalog
-        and spec.catalog.model_dump(mode="json", exclude={"source_id"})
-        | {"source": names.of(Source, spec.catalog.source_id, spec.catalog.source)},
+        "catalog": [
+            bound.model_dump(mode="json", exclude={"source_id"})
+            | {"source": names.of(Source, bound.source_id, bound.source)}
+            for bound in spec.catalog
+        ],
         "chained_action": action and {"kind": action.kind, "target": home + action.target},
     }

@@ -7,6 +7,7 @@ from django.db.models import Exists, Model, OuterRef, Q
 
 from agents.models import (
     Agent,
+    CatalogBinding,
     FallbackLink,
     Prompt,
     Revision,
@@ -130,7 +131,7 @@ def _conditions(row: Model) -> tuple[Q, Q]:
         case Namespace():
             return Q(state_namespace=row), _published(state={"namespace_id": row.id})
         case Source():
-            return Q(catalog_source=row), _published(catalog={"source_id": row.id})
+            return _linked(CatalogBinding, source=row), _published(catalog=[{"source_id": row.id}])
     return NONE, NONE
 
 

@@ -66,9 +66,14 @@ def _builtins(turn: Turn, then: AgentSpec, recorded: Sequence[ToolSchema]) -> li
     now, schemas = turn.agent.spec, {schema.name: schema for schema in recorded}
     old_names = {child.id: child.name for child in then.sub_agents}
     # So do the catalog's tools, unless this revision is the first to allow them.
-    offered = operations_for(now.catalog) if now.catalog and turn.use_tools else []
-    allowed_then = operations_for(then.catalog) if then.catalog else []
-    operations = [each for each in offered if each.name in schemas or each not in allowed_then]
+    allowed_then = [each for bound in then.catalog for each in operations_for(bound)]
+    operations = {
+        bound.source: [
+            o for o in operations_for(bound) if o.name in schemas or o not in allowed_then
+        ]
+        for bound in (now.catalog if turn.use_tools else ())
+    }
+    operations = {source: offered for source, offered in operations.items() if offered}
     budget = budget_for(turn, UNRECORDED)  # nothing is called
     own = Preparation(turn, budget, _never_run, operations=operations).builtins
     children = {tool.agent: tool for tool in own if tool.agent}

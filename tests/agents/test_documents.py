@@ -31,7 +31,7 @@ def everything(world, author, mcp_server):
             "summarizer": world.agent(by=author),
         },
         "memory": {"top_k": 2},
-        "catalog": None,
+        "catalog": [],
         "state": {"namespace": "desk", "views": 1, "rows": 0, "chars": 500, "approve": True},
         "limits": {"steps": 3, "depth": 2, "seconds": 30, "tokens": 5000, "cost_usd": "0.25"},
         "visibility": "org",

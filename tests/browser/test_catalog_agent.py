@@ -26,8 +26,9 @@ def test_the_panel_binds_and_the_chat_links_to_the_whole_result(product, page, s
     page.goto(
         f"{product.url}/admin/agents/agent/{product.api('GET', '/agents/atlas')['id']}/change/"
     )
-    panel = page.locator("#catalog")
-    panel.get_by_label("Source").select_option("atlas")
+    panel = page.locator("#catalog").get_by_role("group", name="atlas")
+    expect(panel.get_by_label("Partitions")).to_be_hidden()
+    panel.get_by_role("combobox").select_option("Read only")
     panel.get_by_label("Partitions").fill("town: Bath")
     page.locator("#save").click()
     expect(page.locator("#reach")).to_contain_text("town: Bath")

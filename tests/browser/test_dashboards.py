@@ -44,7 +44,7 @@ def kitchens(product, scripted):
     product.api("POST", "/models", {"provider": "charting", "api_name": "plain"})
     agent = {"description": "Draw.", "model": "charting:plain", "visibility": "public"}
     catalog = {"source": "kitchens", "capabilities": "*", "writes": "allow"}
-    product.api("PUT", "/agents/charting/document", agent | {"catalog": catalog})
+    product.api("PUT", "/agents/charting/document", agent | {"catalog": [catalog]})
 
 
 def steps(product):

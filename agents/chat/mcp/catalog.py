@@ -11,11 +11,11 @@ from agents.runs.catalog.tools import as_text, failure, is_refusal
 from core.accounts.caller import Caller
 from core.api.errors import as_app_error
 from core.database import database_visit
-from core.errors import Invalid
 from core.text import storable_json
 from knowledge.catalog.access import scope_for
 from knowledge.catalog.models import Grant, Source
 from knowledge.catalog.operations import OPERATIONS, Operation
+from knowledge.catalog.operations.registry import chosen_source
 from knowledge.catalog.scope import Scope, Use
 from providers.messages import Json
 from providers.tools.mcp import peers
@@ -36,15 +36,10 @@ def _source_names(caller: Caller) -> list[str]:
 
 
 def _as_tool(operation: Operation, sources: list[str]) -> Tool:
-    schema = operation.input_schema
     return Tool(
         name=operation.name,
         description=operation.description,
-        input_schema={
-            **schema,
-            "properties": {"source": {"type": "string", "enum": sources}, **schema["properties"]},
-            "required": [*["source"] * (len(sources) > 1), *schema.get("required", ())],
-        },
+        input_schema=operation.schema_among(sources),
         annotations=ToolAnnotations(read_only_hint=not operation.writes),
     )
 
@@ -70,10 +65,4 @@ async def call_operation(
 
 @database_visit
 def _scope_in(caller: Caller, source: object) -> Scope:
-    names = _source_names(caller)
-    if source is None and len(names) == 1:
-        source = names[0]
-    if not isinstance(source, str) or source not in names:
-        message = f"Name one of your sources: {', '.join(names) or 'you have none'}."
-        raise Invalid(message, code="unknown_source", field="source")
-    return scope_for(caller, source)
+    return scope_for(caller, chosen_source(source, _source_names(caller)))

@@ -36,11 +36,16 @@ def may_read_rows(reader: Caller, run: Run) -> bool:
     if reader.is_admin or reader.user_id == run.user_id:
         return True
     revision = Revision.objects.filter(agent=run.agent_id or 0, number=run.revision)
-    bound: Any = revision.values_list("spec__catalog", flat=True).first()
-    source = bound and Source.objects.filter(pk=bound["source_id"]).first()
+    bindings: Any = revision.values_list("spec__catalog", flat=True).first()
+    return bool(bindings) and all(_covers(reader, run, bound) for bound in bindings)
+
+
+def _covers(reader: Caller, run: Run, bound: dict[str, Any]) -> bool:
+    source = Source.objects.filter(pk=bound["source_id"]).first()
     if not (source and (own := widest_scope(reader, source))):
         return False
-    used = [*LoggedQuery.objects.filter(run_id=run.id).values_list("scope", flat=True)]
+    logged = LoggedQuery.objects.filter(run_id=run.id, source=source)
+    used = [*logged.values_list("scope", flat=True)]
     whole = Scope.whole(source.spec, reader)
     reaches = used or [{key: bound[key] for key in ("capabilities", "partitions")}]
     return all(

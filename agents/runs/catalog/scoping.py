@@ -43,7 +43,7 @@ def open_scope(turn: "Turn", bound: CatalogSpec) -> tuple[Scope | None, list[Not
         scope = _within(turn, granted, owned)
     except AppError as error:
         held[bound.source_id] = NO_SCOPE
-        return None, [Note(error.code, f"The catalog's tools were left out. {error.message}")]
+        return None, [Note(error.code, f"The source {bound.source} was left out. {error.message}")]
     is_cut = own.narrow(granted).visible_reach() != terms.narrow(granted).visible_reach()
     return scope, [*[OWNER_SEES_LESS] * is_cut, *_emptiness(scope)]
 
@@ -55,7 +55,8 @@ def scope_now(turn: "Turn", bound: CatalogSpec) -> Scope:
 
 def binding_terms(bound: CatalogSpec) -> Terms:
     expiry = timezone.now() + timedelta(minutes=bound.minutes) if bound.minutes else None
-    return Terms(bound.capabilities, bound.partitions, Budgets(bound.queries, bound.rows), expiry)
+    budgets = Budgets(bound.budgets.queries, bound.budgets.rows)
+    return Terms(bound.capabilities, bound.partitions, budgets, expiry)
 
 
 def _rights(turn: "Turn", bound: CatalogSpec) -> tuple[Scope, Scope]:
@@ -66,10 +67,10 @@ def _rights(turn: "Turn", bound: CatalogSpec) -> tuple[Scope, Scope]:
     except (Source.DoesNotExist, NotFound, Forbidden) as error:
         if any(turn.holding.tokens_for(bound.source_id)):
             raise tokens.revoked() from error
-        raise Forbidden("The caller has no grant on its source.", code="no_grant") from error
+        raise Forbidden("The caller has no grant on it.", code="no_grant") from error
     owner = Agent.objects.select_related("owner").get(pk=turn.agent.id).owner
     if not (owned := widest_scope(owner.caller, source)):
-        raise Forbidden("The agent's owner has no grant on its source.", code="no_grant")
+        raise Forbidden("The agent's owner has no grant on it.", code="no_grant")
     return granted, owned
 
 

@@ -1,4 +1,4 @@
-"""A source's operations, as an agent's tools."""
+"""The operations of an agent's sources, as its tools. Each is one tool, whatever the sources."""
 
 import json
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from agents.spec import CatalogSpec
 from core.database import database_visit
 from core.errors import AppError
 from knowledge.catalog.operations import OPERATIONS, Operation
+from knowledge.catalog.operations.registry import chosen_source
 from knowledge.catalog.records.watermarks import WriteNotSeen
 from knowledge.catalog.scope import Scope
 from providers.calls import Note
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
 ROWS_SPENT = "row_budget_exceeded"
 
+Offered = dict[str, list[Operation]]  # by source
+
 
 def operations_for(bound: CatalogSpec, scope: Scope | None = None) -> list[Operation]:
     """With a scope, only those that it has a use for."""
@@ -29,13 +32,20 @@ def operations_for(bound: CatalogSpec, scope: Scope | None = None) -> list[Opera
     return [each for each in allowed if scope is None or each.is_offered(scope)]
 
 
-def catalog_tool(turn: "Turn", bound: CatalogSpec, operation: Operation) -> Tool:
-    needs_approval = operation.writes and bound.writes == "approve"
+def catalog_tools(turn: "Turn", offered: Offered) -> Iterator[Tool]:
+    bindings = {bound.source: bound for bound in turn.agent.spec.catalog}
+    for operation in OPERATIONS.values():
+        if sources := {name: bindings[name] for name in offered if operation in offered[name]}:
+            yield _tool(turn, sources, operation)
+
+
+def _tool(turn: "Turn", sources: dict[str, CatalogSpec], operation: Operation) -> Tool:
+    needs_approval = operation.writes and any(each.writes == "approve" for each in sources.values())
     return Tool(
         operation.name,
         operation.description,
-        operation.input_schema,
-        partial(_call, turn, bound, operation),
+        operation.schema_among([*sources]),
+        partial(_call, turn, sources, operation),
         read_only=not operation.writes,
         needs_approval=needs_approval,
         # Its rejections have paths and alternatives. But nobody is asked to approve a mistake.
@@ -44,10 +54,16 @@ def catalog_tool(turn: "Turn", bound: CatalogSpec, operation: Operation) -> Tool
 
 
 async def _call(
-    turn: "Turn", bound: CatalogSpec, operation: Operation, arguments: Json, context: CallContext
+    turn: "Turn",
+    sources: dict[str, CatalogSpec],
+    operation: Operation,
+    arguments: Json,
+    context: CallContext,
 ) -> Output:
     try:
+        bound = sources[chosen_source(arguments.get("source"), sources)]
         scope = await database_visit(scope_now)(turn, bound)
+        arguments = arguments | {"source": scope.source.name}  # it may since have been renamed
         use = replace(scope.use, model_budget=context.budget)
         answer = await operation.call(replace(scope, use=use), arguments)
     except AppError as error:

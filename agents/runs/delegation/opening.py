@@ -33,7 +33,7 @@ def open_child(parent: Turn, step: int, name: str, asked: Json, inherited: Inher
 
     caller, question, scope = parent.caller, asked["question"], asked.get("scope")
     agent = serve(caller, name)
-    doubts = doubts_about_handing(parent.agent.spec, agent.spec, scope)
+    doubts = doubts_about_handing(parent, agent.spec, scope)
     run = new_run(caller, agent, parent.conversation_id, parent.mode)
     run.root_id, run.parent_id, run.parent_step = above[0], parent.run_id, step
     run.lease_expires_at = None

@@ -34,7 +34,7 @@ def agent_beyond(caller: Caller, reference: str, other: Caller) -> str | None:
             return "a skill that is not shared"
         if _has_closed_part(agent.shelf.reach, other):
             return "a closed folder"
-        if spec.catalog and _has_hidden_rows(caller, agent.id, spec.catalog, other):
+        if any(_has_hidden_rows(caller, agent.id, bound, other) for bound in spec.catalog):
             return "data that needs a grant"
         if account := servers_beyond([bound.server_id for bound in spec.tools]):
             return account

@@ -1,15 +1,10 @@
 """Lets queries name the derived datasets that a scope may read."""
 
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
-from knowledge.catalog.derived.policy import Entitlement, Hidden, Outdated, entitlement
-from knowledge.catalog.log.executing import execute
+from knowledge.catalog.derived.policy import Entitlement, Hidden, Outdated, entitlement, listing
 from knowledge.catalog.models import DerivedDataset, Publication
-from knowledge.catalog.query.derived import Derived
-from knowledge.catalog.query.explaining import instant
-from knowledge.catalog.query.shapes import Json
 from knowledge.catalog.scope import Scope
 
 Readable = dict[str, tuple[DerivedDataset, Entitlement]]
@@ -32,8 +27,8 @@ def readable(scope: Scope, name: str | None = None) -> Readable:
 
 
 def with_derived(scope: Scope) -> Scope:
-    """Its catalog lists them all. Narrow a scope before this, and never after."""
-    return _listing(scope, readable(scope))
+    """Its catalog lists them all."""
+    return listing(scope, readable(scope).values())
 
 
 def reaching(scope: Scope, query: Any) -> Scope:
@@ -41,27 +36,4 @@ def reaching(scope: Scope, query: Any) -> Scope:
     name = query.get("from") if isinstance(query, dict) else None
     if not isinstance(name, str) or scope.dataset(name):
         return scope
-    return _listing(scope, readable(scope, name) or readable(scope))
-
-
-def _listing(scope: Scope, found: Readable) -> Scope:
-    catalog = scope.catalog.with_datasets(_queryable(*each) for each in found.values())
-    return replace(scope, source=replace(scope.source, catalog=catalog))
-
-
-def _queryable(dataset: DerivedDataset, entitled: Entitlement) -> Derived:
-    def rows() -> list[Json]:
-        return dataset.rows if entitled.is_whole else execute(entitled.scope, entitled.plan).rows
-
-    how = "as it was stored" if entitled.is_whole else "recomputed under this scope"
-    anchor = instant(dataset.origin.anchor)
-    note = f"derived dataset {dataset}, anchored at {anchor}, {how}"
-    return Derived.model_construct(
-        name=dataset.name,
-        description=f"{dataset.description} ({note})" if dataset.description else note,
-        capability=entitled.plan.dataset.needs,
-        fields=tuple(entitled.plan.results),
-        identity=(dataset.pk.hex, entitled.plan.hash),
-        note=note,
-        rows=rows,
-    )
+    return listing(scope, (readable(scope, name) or readable(scope)).values())

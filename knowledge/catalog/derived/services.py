@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Max
@@ -12,6 +13,7 @@ from core.accounts.models import User
 from core.errors import Conflict
 from core.writes import configuring
 from knowledge.catalog.definition.fields import MAX_NAME_LENGTH
+from knowledge.catalog.derived.policy import columns_of
 from knowledge.catalog.log.receipts import planned_again, verified
 from knowledge.catalog.log.running import run_query
 from knowledge.catalog.models import DerivedDataset, Publication, PublicationStatus
@@ -22,6 +24,8 @@ from knowledge.catalog.scope import Scope
 
 MAX_DATASETS_EACH = 200
 MAX_CHARS = 4_000_000
+# A narrower reader has each of them recomputed.
+MAX_STEPS = 4
 RECEIPT = "/fromReceipt"
 
 
@@ -42,7 +46,8 @@ def materialize(
     both, plan = planned_again(scope, entry, RECEIPT)
     if made := made_before():
         return made
-    _require_materializable(plan)
+    lineage = _lineage(plan)
+    _require_materializable(plan, lineage)
     if scope.dataset(name):
         message = f"The catalog has a dataset {quoted(name)}. Choose another name."
         raise Rejected(Problem("name_taken", "/name", message))
@@ -61,8 +66,9 @@ def materialize(
             version=1 + own.filter(name=name).aggregate(last=Max("version", default=0))["last"],
             description=description,
             origin=ran.entry,
-            capabilities=sorted(ran.plan.capabilities),
-            columns=[field.as_document() for field in ran.plan.results],
+            parent=lineage[0] if lineage else None,
+            capabilities=sorted(ran.plan.capabilities.union(*(d.capabilities for d in lineage))),
+            columns=[field.as_document() for field in columns_of(ran.plan)],
             rows=ran.result.rows,
             has_more=ran.result.has_more,
             from_receipt=receipt,
@@ -95,11 +101,19 @@ def key_was_used() -> Rejected:
     return Rejected(Problem("idempotency_conflict", "/idempotencyKey", message))
 
 
-def _require_materializable(plan: Plan) -> None:
-    if plan.search:
-        reason = "A search is ranked afresh each time. Use a receipt of records or an aggregate."
-    elif isinstance(plan.dataset, Derived):
-        reason = "This query reads a derived dataset. Use one that reads the catalog's own."
+def _lineage(plan: Plan) -> list[DerivedDataset]:
+    """The derived dataset that it reads, the one that that was made from, and so on."""
+    lineage: list[DerivedDataset] = []
+    id: Any = plan.dataset.identity[0] if isinstance(plan.dataset, Derived) else None
+    while id and (found := DerivedDataset.objects.filter(pk=id).defer("rows").first()):
+        lineage.append(found)
+        id = found.parent_id
+    return lineage
+
+
+def _require_materializable(plan: Plan, lineage: list[DerivedDataset]) -> None:
+    if len(lineage) >= MAX_STEPS:
+        reason = f"A dataset may be {MAX_STEPS} steps from the catalog's own. Query an earlier one."
     elif long := [each.name for each in plan.results if len(each.name) > MAX_NAME_LENGTH]:
         reason = f'Run the query again with a shorter "id" for {quoted(long[0])}.'
     else:

@@ -35,7 +35,7 @@ def view_for(caller: Caller, dataset: DerivedDataset) -> View:
 
 
 def view_of(dataset: DerivedDataset, entitled: Entitlement) -> View:
-    fields, zone = entitled.plan.results, entitled.scope.catalog.timezone
+    fields, zone = entitled.fields, entitled.scope.catalog.timezone
     if entitled.is_whole:
         return View(fields, dataset.rows, zone, dataset.has_more)
     result = run_query(entitled.scope, entitled.query, entitled.plan.anchor).result

@@ -455,6 +455,16 @@ class Migration(migrations.Migration):
                         to="catalog.source",
                     ),
                 ),
+                (
+                    "parent",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="catalog.deriveddataset",
+                    ),
+                ),
             ],
             options={
                 "ordering": ["-created_at"],

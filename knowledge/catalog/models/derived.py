@@ -37,6 +37,10 @@ class DerivedDataset(models.Model):
     description = models.TextField(blank=True)
     # The query that gave its rows, with the anchor and the scope.
     origin = models.ForeignKey("catalog.LoggedQuery", models.CASCADE, related_name="+")
+    # The version that this query read, if that was derived. It may since have been deleted.
+    parent = models.ForeignKey(
+        "self", models.DO_NOTHING, null=True, related_name="+", db_constraint=False
+    )
     capabilities = models.JSONField()
     columns = models.JSONField()
     rows = models.JSONField()

@@ -1,7 +1,7 @@
 """Everything that can be asked of a source. REST, an agent's tools and /mcp only translate it."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +12,7 @@ from django.utils import timezone
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
-from core.errors import Forbidden
+from core.errors import Forbidden, Invalid
 from core.parsing import parse_json
 from knowledge.catalog.query.rejections import Problem, Rejected, not_one_of, pointer
 from knowledge.catalog.query.shapes import Json
@@ -52,6 +52,15 @@ class Operation:
         schema = self.arguments.model_json_schema()
         return dict(_inlined(schema, schema.pop("$defs", {})))
 
+    def schema_among(self, sources: Sequence[str]) -> Json:
+        """As a tool, whose `source` may be left out if there is no choice."""
+        schema = self.input_schema
+        source = {"type": "string", "enum": list(sources)}
+        return schema | {
+            "properties": {"source": source, **schema["properties"]},
+            "required": [*["source"] * (len(sources) > 1), *schema.get("required", ())],
+        }
+
     async def call(self, scope: Scope, arguments: Any) -> Json:
         """`perform`, for async code."""
         threads = _waiting_threads if may_wait(arguments) else _threads
@@ -90,6 +99,15 @@ class Operation:
             keys = self.input_schema["properties"]
             return not_one_of(code, path, "key", error["loc"][0], "the arguments", keys)
         return Problem(code, path, f"{error['msg'].removeprefix('Value error, ').rstrip('.')}.")
+
+
+def chosen_source(named: object, sources: Collection[str], field: str = "source") -> str:
+    if named is None and len(sources) == 1:
+        return min(sources)
+    if not isinstance(named, str) or named not in sources:
+        message = f"Name one of your sources: {', '.join(sources) or 'you have none'}."
+        raise Invalid(message, code="unknown_source", field=field)
+    return named
 
 
 def _inlined(node: Any, definitions: Json) -> Any:

@@ -63,7 +63,7 @@ def _charts(dataset: DerivedDataset, entitled: Entitlement, names: Sequence[str]
         at, among = f"/artifacts/{n}", "the charts of this dataset"
         if name not in latest:
             problems.append(not_one_of("unknown_chart", at, "chart", name, among, latest))
-        elif faults := misfits(Presentation(**latest[name]), entitled.plan.results, rows):
+        elif faults := misfits(Presentation(**latest[name]), entitled.fields, rows):
             message = f"{quoted(name)} does not fit {dataset}. Save it again: {faults[0].message}"
             problems.append(Problem("outdated_chart", at, message))
     if problems:

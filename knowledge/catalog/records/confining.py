@@ -17,6 +17,8 @@ from knowledge.catalog.records.checking import Record
 from knowledge.catalog.scope import Scope
 from knowledge.catalog.storage.reading import read
 
+UNUSABLE = Problem("id_unusable", "/records", "These ids cannot all be used. Choose others.")
+
 
 class Confinement:
     """The dataset's own default filters play no part: a record may be written as voided."""
@@ -32,15 +34,17 @@ class Confinement:
             scope, query | {"select": [f"{dataset.name}.{key.name}"]}, timezone.now()
         )
 
-    def clashes(self, *, may_replace: bool) -> Iterator[Problem]:
-        """Before the write. It does not say whose a taken id is."""
+    def clashes(self, *, may_replace: bool) -> tuple[list[Problem], list[Problem]]:
+        """Before the write: with records that the scope may read, and with hidden ones."""
         taken = self._ids(self._within(()))
-        if taken and may_replace:
-            taken -= self._ids(self._within(self.limits))
-        advice = "Choose another" if may_replace else 'Choose another, or use the mode "replace"'
-        for id, path in self.paths.items():
-            if id in taken:
-                yield Problem("id_taken", f"{path}/id", f"The id {quoted(id)} is taken. {advice}.")
+        seen = self._ids(self._within(self.limits)) if taken else set()
+        advice = 'Choose another, or use the mode "replace"'
+        plain = [
+            Problem("id_taken", f"{path}/id", f"The id {quoted(id)} is taken. {advice}.")
+            for id, path in self.paths.items()
+            if id in seen and not may_replace
+        ]
+        return plain, [UNUSABLE] if taken - seen else []
 
     def strays(self) -> Iterator[Problem]:
         """After the write. A row that is out of reach is refused as one that does not exist."""

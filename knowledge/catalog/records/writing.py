@@ -62,9 +62,12 @@ def write_records(
             raise Conflict("The catalog has just changed. Try again.", code="catalog_changed")
         records = checked_records(scope, dataset, key, given)
         confinement = Confinement(scope, dataset, key, records)
-        _refuse(confinement.clashes(may_replace=may_replace))
+        plain, hidden = confinement.clashes(may_replace=may_replace)
+        _refuse(plain)
         write.records, write.last_row = _put(scope, dataset, key, records)
         _refuse(confinement.strays())
+        # Last, so that nobody can ask whether a hidden id exists without storing it if it does not.
+        _refuse(hidden)
         write.save()
         rows_changed(scope.source, dataset)
     return write

@@ -15,4 +15,4 @@ category: tool_user
 visibility: public
 tags: [sample]
 sub_agents: [sample-venue-investigator]
-catalog: {source: sample-restaurants}
+catalog: [{source: sample-restaurants}]

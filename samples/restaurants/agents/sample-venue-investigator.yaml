@@ -9,4 +9,4 @@ category: tool_user
 audience: system
 visibility: public
 tags: [sample]
-catalog: {source: sample-restaurants, writes: deny}
+catalog: [{source: sample-restaurants, writes: deny}]

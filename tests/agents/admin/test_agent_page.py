@@ -114,7 +114,7 @@ def test_every_key_is_set_from_the_page(world, admin, author, desk, mcp_server):
             "summarize_after_messages": 40,
             "summarizer": None,
         },
-        **{"memory": None, "state": None, "catalog": None},
+        **{"memory": None, "state": None, "catalog": []},
         "limits": {"steps": 3, "depth": 3, "seconds": 4, "tokens": 5, "cost_usd": "0.25"},
         "organization": "meridian",
         "audience": "system",

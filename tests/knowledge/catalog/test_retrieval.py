@@ -98,7 +98,7 @@ def test_an_agent_recalls_its_write_and_the_run_notes_what_was_missed(source, wo
     add_notes(source, SOHO)
     asks = [call("run_query", query=each) for each in (search("fridge"), recall("fridge", write))]
     steps = script(*asks, {"text": "Done."})
-    agent = world.agent(steps, catalog={"source": "ops"}, visibility="public")
+    agent = world.agent(steps, catalog=[{"source": "ops"}], visibility="public")
 
     run = door.run(member, agent, "Go.")
 

@@ -13,7 +13,8 @@ from evals.models import Case, Suite
 from knowledge.catalog.models import Grant, LoggedQuery
 from knowledge.catalog.sources.services import save_source
 from tests.agents.chat.test_mcp import visit
-from tests.support.queries import CATALOG, grant, records, stock
+from tests.support.queries import CATALOG, add_rows, grant, records, stock
+from tests.support.records import claim, open_kitchen, search
 from tests.support.scripted import call, script
 from tests.support.web import note_codes
 
@@ -21,8 +22,9 @@ VENUES = records("venues.id", dataset="venues")
 ASK = call("run_query", query=VENUES)
 NOTES = {"name": "notes", "capability": "inventory", "writable": True}
 NOTES |= {"fields": [{"name": "id", "kind": "id"}, {"name": "body", "kind": "text"}]}
+TOWNS = {"name": "venues", "fields": [{"name": "id", "kind": "id"}]}
 NOTE = {"dataset": "notes", "records": [{"id": "1", "value": {"body": "A"}}], "idempotencyKey": "k"}
-PUT = call("put_records", **NOTE)
+PUT = call("put_records", source="ops", **NOTE)
 FULL = pytest.mark.full
 DONE = {"text": "Done."}
 
@@ -41,12 +43,12 @@ def source(admin, member):
 def analyst(world, source):
     model = world.model()
 
-    def analyst(*steps, by=None, sub_agents=(), organization=None, **catalog):
+    def analyst(*steps, by=None, sub_agents=(), organization=None, also=(), **catalog):
         return world.agent(
             script(*steps, DONE),
             by=by,
             model=model,
-            catalog={"source": "ops", **catalog},
+            catalog=[{"source": "ops", **catalog}, *also],
             sub_agents=list(sub_agents),
             organization=organization,
             visibility="public",
@@ -124,7 +126,7 @@ def test_it_reads_what_the_caller_the_binding_and_the_owner_all_allow(
 
 
 def test_parallel_calls_keep_to_the_budgets(analyst, door, member):
-    few_queries = analyst(at_once(*[ASK] * 5), queries=2)
+    few_queries = analyst(at_once(*[ASK] * 5), budgets={"queries": 2})
     assert note_codes(door.run(member, few_queries, "Go.")) == ["budget_exhausted"]
     assert outcomes(few_queries).count("budget_exhausted") == 3
 
@@ -145,7 +147,7 @@ def test_a_sub_agent_keeps_to_what_it_is_handed_and_spends_its_parents(
         hand(between, partitions={"region": ["london"]}, budgets={"queries": 2}),
         *[ASK, ASK],
         sub_agents=[between],
-        queries=3,
+        budgets={"queries": 3},
     )
     steps = door.run(member, lead, "Go.")["steps"]
     assert "You may name: region." in steps[1]["result"]
@@ -160,6 +162,29 @@ def test_a_sub_agent_that_is_handed_nothing_gets_no_more_than_its_parent(analyst
         member, analyst(hand(child), sub_agents=[child], partitions={"region": ["north"]}), "Go."
     )
     assert outcomes(child) == [["leeds"]]
+
+
+def test_each_of_two_sources_keeps_its_own_terms(analyst, door, admin, member):
+    annex, _ = save_source(admin.caller, "annex", {"datasets": [TOWNS, NOTES]})
+    add_rows(annex, "venues", [("bath",)])
+    admin.api("PUT", "/sources/annex/grants/member", {"capabilities": "*"})
+    ops, far = (call("run_query", source=name, query=VENUES) for name in ("ops", "annex"))
+    child = analyst(ops, far, also=[{"source": "annex"}])
+    lead = analyst(
+        *[ASK, far, far, ops, call("put_records", source="annex", **NOTE)],
+        hand(child, source="ops", partitions={"region": ["london"]}),
+        also=[{"source": "annex", "budgets": {"queries": 1}, "writes": "deny"}],
+        sub_agents=[child],
+    )
+    door.run(member, lead, "Go.")
+    assert outcomes(lead) == [
+        "unknown_source",
+        ["bath"],
+        "budget_exhausted",
+        ["leeds", "soho"],
+        "unknown_source",
+    ]
+    assert outcomes(child) == [["soho"], "unknown_dataset"]
 
 
 def test_a_scope_that_a_sub_agent_cannot_use_is_noted(analyst, world, door, member):
@@ -191,7 +216,7 @@ def test_a_handed_scope_outlasts_an_approval(
     run = door.run(member, lead, "Go.")
     assert (run["status"], notes_stored(admin)) == ("waiting", 0)
     if meanwhile == "the parent is narrowed":
-        world.edit(lead, catalog={"partitions": {"region": ["north"]}})
+        world.edit(lead, catalog=[{"source": "ops", "partitions": {"region": ["north"]}}])
     elif meanwhile == "it expires":
         now = timezone.now
         monkeypatch.setattr(timezone, "now", lambda: now() + timedelta(minutes=21))
@@ -246,3 +271,29 @@ def test_mcp_offers_the_operations_under_the_callers_grant(source, door, admin, 
     assert elsewhere.structured_content["errors"][0]["code"] == "unknown_source"
     listed, (_, named, unknown) = visit(door, outsider, work)
     assert not listed and named.is_error and named.content == unknown.content
+
+
+def test_mcp_searches_writes_and_draws(embedding_model, door, admin, member):
+    grant(admin, open_kitchen(admin), member, ["london"])
+
+    async def work(client):
+        async def ask(operation, **arguments):
+            return (await client.call_tool(operation, arguments)).structured_content
+
+        put = await ask("put_records", dataset="memory", records=[claim("a")], idempotencyKey="k")
+        after = put["writeReceipt"]["watermark"]
+        found = await ask("run_query", query=search("warm", "memory", "claims", afterWrite=after))
+        kept = await ask("materialize_dataset", name="hits", fromReceipt=found["executionReceipt"])
+        table = {"name": "Hits", "dataset": "hits", "presentation": {"type": "table"}}
+        drawn = await ask("save_chart", artifact=table)
+        team = {"team": "meridian"}
+        asked = await ask("propose_publication", dataset="hits", artifacts=["Hits"], audience=team)
+        return found, kept, drawn, asked
+
+    found, kept, drawn, proposed = visit(door, member, work)
+    assert [(row["id"], row["taint"]) for row in found["previewRows"]] == [
+        ("a", "untrusted_evidence")
+    ]
+    assert (kept["rows"], drawn["status"]) == (1, "ok")
+    assert proposed["status"] == "pending_principal_confirmation"
+    assert member.api("GET", "/dashboards/meridian")["panels"] == []

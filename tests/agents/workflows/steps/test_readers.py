@@ -59,7 +59,7 @@ def test_nor_an_agent_a_skill_or_a_workflow_that_is_not_theirs(studio, writer, w
 def test_nor_rows_beyond_their_grant(studio, writer, world, admin, author):
     source = stock(admin)
     binding = {"source": "ops", "capabilities": ["inventory"], "partitions": {"region": ["north"]}}
-    name = writer.save(asking(world.agent(visibility="public", catalog=binding)))
+    name = writer.save(asking(world.agent(visibility="public", catalog=[binding])))
     assert "needs a grant" in refusal(studio, name)
     grant(admin, source, author, ["london"])
     assert "needs a grant" in refusal(studio, name)

@@ -130,7 +130,26 @@ def test_it_is_described_explained_and_queried_like_any_dataset(ops, member):
     assert ask(member, "run_receipt", receipt=ran["executionReceipt"])["rowCount"] == 1
     misspelt = ask(member, "run_query", query=query | {"from": "weeky"})
     assert fault(misspelt) == ("unknown_dataset", "/from", listed)
-    assert fault(materialize(member, query, "twice"))[0] == "not_materializable"
+
+
+def test_a_dataset_of_a_dataset_keeps_its_version_and_its_policy(ops, admin, member):
+    londoner = colleague(admin, ops, "londoner", ["london"])
+    clerk = colleague(admin, ops, "clerk", "*", ["payroll"])
+    materialize(member)
+    in_london = materialize(londoner) and total(londoner)
+    materialize(
+        member, aggregate(metric("sum", "weekly.wasted", "wasted"), dataset="weekly"), "all"
+    )
+    materialize(member, aggregate())  # a later version, with other columns
+    publish(member, dataset="all")
+    assert in_london != "75.30"
+    assert (shown(member), shown(londoner), shown(clerk)) == ([["75.30"]], [[in_london]], [])
+
+    again = records("all.wasted", dataset="all")
+    assert [materialize(member, again, "all")["version"] for _ in range(2)] == [2, 3]
+    assert fault(materialize(member, again, "all"))[0] == "not_materializable"
+    DerivedDataset.objects.filter(name="weekly").delete()
+    assert "is deleted" in str(member.api("GET", "/dashboards/meridian"))
 
 
 def test_each_step_rejects_with_what_would_do(ops, member):
@@ -151,9 +170,23 @@ def test_each_step_rejects_with_what_would_do(ops, member):
     assert fault(propose(member, "Weekly waste"))[0] == "outdated_chart"
 
 
-def test_written_records_are_kept_but_a_search_is_not(embedding_model, ops, admin, member):
+def test_a_search_is_kept_with_its_ranks(embedding_model, ops, admin, member):
     save(admin)
-    assert fault(materialize(member, search("fridge")))[0] == "not_materializable"
+    londoner = colleague(admin, ops, "londoner", ["london"], ["inventory", "leases"])
+    written = put(member, claim("a", "Fridge", venueId="leeds"), claim("b", "Fridge door seal"))
+    after = written["writeReceipt"]["watermark"]
+    materialize(member, search("Fridge", "memory", "claims", afterWrite=after), "hits")
+    publish(member, dataset="hits")
+    ranks = records("hits.id", "hits.rank", dataset="hits")
+    assert [ask(each, "run_query", query=ranks)["previewRows"] for each in (member, londoner)] == [
+        [{"id": "a", "rank": 1}, {"id": "b", "rank": 2}],
+        [{"id": "b", "rank": 1}],
+    ]
+    assert "Fridge door seal" in londoner.browser.get("/dashboards/", follow=True).text
+
+
+def test_written_records_are_kept(ops, admin, member):
+    save(admin)
     written = put(member, claim("a", limitations=["One week"]))["writeReceipt"]
     query = records("memory.limitations", dataset="memory", afterWrite=written["watermark"])
     materialize(member, query, "kept")
