@@ -4,6 +4,7 @@ from django.urls import path, re_path
 from drf_spectacular.views import SpectacularJSONAPIView
 from rest_framework.routers import SimpleRouter
 
+from agentconsole.access.api import Access
 from agentconsole.privacy import api as privacy
 from agentconsole.pushes import WorkflowPushes
 from agents.api import links
@@ -137,6 +138,7 @@ urlpatterns = [
     path("context", CarriedContext.as_view()),
     path("state", StateStatus.as_view()),
     path("state-budget", StateBudget.as_view()),
+    path("access", Access.as_view()),
     path("folders", Folders.as_view()),
     path("search", Search.as_view()),
     path("embedding-model", EmbeddingModel.as_view()),

@@ -84,6 +84,7 @@ SIDEBAR = {
         _page("People", "person", "/admin/accounts/user/", admins_only=True),
         _page("Organizations", "groups", "/admin/accounts/organization/", admins_only=True),
         _page("Tokens", "key", "/admin/accounts/token/"),
+        _page("Who can reach", "policy", "/admin/access/", admins_only=True),
         _page("Privacy", "shield_person", "/privacy/"),
     ],
 }

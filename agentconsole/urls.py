@@ -14,6 +14,7 @@ urlpatterns = [
     path("results/", include("knowledge.catalog.log.views")),
     path("account/notices/", include("core.notices.urls")),
     path("", include("agentconsole.privacy.views")),
+    path("", include("agentconsole.access.views")),
     path("", include("core.accounts.urls")),
     path("admin/", include("agentconsole.welcome.urls")),
     path("admin/", admin.site.urls),

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from agents.workflows.engine.running import RunningStep
 from agents.workflows.models.run import WorkflowRun
+from agents.workflows.models.workflow import Workflow
 from core.accounts.caller import Caller
 from core.errors import Forbidden
 
@@ -21,9 +22,13 @@ def author_of(run: WorkflowRun) -> Caller:
 
 
 def editors_of(run: WorkflowRun) -> list[Caller]:
-    """Its workflow's owner, and someone with no more rights than any author of its organization."""
-    editors = [run.workflow.owner.caller]
-    if organization_id := run.workflow.organization_id:
+    return editors_of_workflow(run.workflow)
+
+
+def editors_of_workflow(workflow: Workflow) -> list[Caller]:
+    """Its owner, and someone with no more rights than any author of its organization."""
+    editors = [workflow.owner.caller]
+    if organization_id := workflow.organization_id:
         editors.append(Caller(0, "", "author", frozenset([organization_id])))
     return editors
 
