@@ -1,5 +1,8 @@
 from typing import Any
 
+import django_filters
+from django.http.response import HttpResponseBase
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import serializers, status
 from rest_framework.decorators import action
@@ -7,7 +10,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.accounts import leaving, services
+from core.accounts.audit_export import COLUMNS, SEARCHED, export_entries
 from core.accounts.models import AuditEntry, Organization, Token, User
+from core.api.filters import FilterSet
+from core.api.negotiation import WhateverIsAccepted
 from core.api.serializers import Reference, RowSerializer, StrictSerializer
 from core.api.views import ReadOnlyRows, Rows
 
@@ -129,7 +135,16 @@ class Tokens(Rows[Token]):
 class AuditEntrySerializer(RowSerializer[AuditEntry]):
     class Meta:
         model = AuditEntry
-        fields = ["id", "created_at", "actor", "action", "kind", "subject_id", "subject", "changes"]
+        fields = COLUMNS
+
+
+class AuditFilter(FilterSet):
+    since = django_filters.DateTimeFilter("created_at", "gte", help_text="A date or a time.")
+    before = django_filters.DateTimeFilter("created_at", "lt", help_text="A date or a time.")
+
+    class Meta:
+        model = AuditEntry
+        fields = ["actor", "action", "kind", "subject", "subject_id"]
 
 
 class AuditLog(ReadOnlyRows[AuditEntry]):
@@ -137,5 +152,12 @@ class AuditLog(ReadOnlyRows[AuditEntry]):
 
     queryset = AuditEntry.objects.all()
     serializer_class = AuditEntrySerializer
-    filterset_fields = ["actor", "action", "kind", "subject"]
-    search_fields = ["subject"]
+    filterset_class = AuditFilter
+    search_fields = SEARCHED
+
+    @extend_schema(responses={(200, "text/csv"): OpenApiTypes.STR}, filters=True)
+    @action(detail=False, content_negotiation_class=WhateverIsAccepted)
+    def export(self, request: Request) -> HttpResponseBase:
+        """All that the list has with these filters, as CSV."""
+        entries = self.filter_queryset(self.get_queryset())
+        return export_entries(self.caller, entries, request.query_params.urlencode())

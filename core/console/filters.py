@@ -22,6 +22,7 @@ class TypedFilter(admin.SimpleListFilter):
     template = "console/typed_filter.html"
     # The name of a route that answers `?search=` with the names to suggest.
     suggested_by = ""
+    input_type = "search"
 
     def narrow(self, rows: Any, typed: str) -> Any:
         raise NotImplementedError

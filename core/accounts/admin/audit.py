@@ -1,13 +1,20 @@
 import json
 from typing import Any, NamedTuple
 
-from django.contrib import admin
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.admin.options import IncorrectLookupParameters
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern, path
 from django.utils.text import Truncator
+from django.views.decorators.http import require_GET
 
+from core.accounts.audit_export import SEARCHED, export_entries
 from core.accounts.models import AuditEntry
-from core.console import ReadOnlyAdmin, badge, moment
+from core.console import ReadOnlyAdmin, badge, caller_of, moment
 from core.console.cells import Tone
+from core.console.filters import TypedFilter
 
 TONES: dict[str, Tone] = {"create": "good", "update": "accent", "delete": "bad", "read": "plain"}
 MASKED = ["hidden", "hidden"]
@@ -47,16 +54,56 @@ def _text(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
+class DayFilter(TypedFilter):
+    """By the reader's own time zone."""
+
+    input_type = "date"
+    lookup = ""
+
+    def queryset(self, request: HttpRequest, queryset: Any) -> Any:
+        try:
+            return super().queryset(request, queryset)
+        except forms.ValidationError:
+            messages.error(request, f"Write the {self.title} as 2026-03-31.")
+            return queryset.none()
+
+    def narrow(self, rows: Any, typed: str) -> Any:
+        return rows.filter(
+            **{self.lookup: forms.DateField(input_formats=["%Y-%m-%d"]).clean(typed)}
+        )
+
+
+class FirstDay(DayFilter):
+    title, parameter_name, lookup = "first day", "first_day", "created_at__date__gte"
+
+
+class LastDay(DayFilter):
+    title, parameter_name, lookup = "last day", "last_day", "created_at__date__lte"
+
+
 @admin.register(AuditEntry)
 class AuditLog(ReadOnlyAdmin):
     admins_only = True
     when_empty = "Change any setting, and it is recorded here."
 
     list_display = ["when", "who", "did", "kind", "subject", "summary"]
-    list_filter = ["action", "kind", "actor"]
+    list_filter = [FirstDay, LastDay, "action", "kind", "actor"]
+    list_before_template = "accounts/audit_export.html"
     list_lookups = ("subject_id",)
-    search_fields = ["subject", "actor"]
+    search_fields = SEARCHED
+    search_help_text = "Who, what, or a value"
     show_full_result_count = False
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(require_GET(self.export))
+        return [path("export/", view, name="accounts_auditentry_export"), *super().get_urls()]
+
+    def export(self, request: HttpRequest) -> Any:
+        try:
+            entries = self.get_changelist_instance(request).queryset
+        except IncorrectLookupParameters:
+            return redirect(self.url_of())
+        return export_entries(caller_of(request), entries, request.GET.urlencode())
 
     def change_view(self, request: HttpRequest, object_id: str, **options: Any) -> HttpResponse:
         entry = self.get_object(request, object_id)

@@ -41,7 +41,14 @@ class AuditEntry(models.Model):
         verbose_name_plural = "audit log entries"
         indexes = [models.Index(fields=["kind", "subject_id"], name="audit_by_subject")]
         triggers = [
-            pgtrigger.Protect(name="append_only", operation=pgtrigger.Update | pgtrigger.Delete)
+            pgtrigger.Protect(name="append_only", operation=pgtrigger.Update | pgtrigger.Delete),
+            pgtrigger.Trigger(
+                name="never_emptied",
+                level=pgtrigger.Statement,
+                when=pgtrigger.Before,
+                operation=pgtrigger.Truncate,
+                func="RAISE EXCEPTION 'Cannot empty the audit log';",
+            ),
         ]
 
     def __str__(self) -> str:
