@@ -19,6 +19,7 @@ pytest_plugins = [
     "tests.support.product",
     "tests.support.browser",
     "tests.support.mailbox",
+    "tests.support.identity",
 ]
 
 

@@ -15,7 +15,8 @@ from django.views.decorators.http import require_GET, require_POST
 from core.accounts import services
 from core.accounts.forms import PasswordForm, ProfileForm, SignInForm, TokenForm
 from core.accounts.models import Token
-from core.accounts.signin.admitting import CAME_BY_LINK, admit, knows_password
+from core.accounts.signin.admitting import CAME_BY_LINK, admit, knows_password, only_provider_of
+from core.accounts.signin.models import IdentityProvider
 from core.console.access import person_of
 from core.console.forms import show_refusal
 from core.console.sections import sections_of
@@ -31,6 +32,10 @@ class SignIn(LoginView):
     form_class = SignInForm
     template_name = "accounts/sign_in.html"
     redirect_authenticated_user = True
+
+    def get_context_data(self, **shown: Any) -> dict[str, Any]:
+        providers = IdentityProvider.objects.filter(enabled=True)
+        return super().get_context_data(providers=providers, **shown)
 
     def form_valid(self, form: Any) -> HttpResponse:
         return admit(self.request, form.get_user(), self.get_redirect_url())
@@ -61,6 +66,7 @@ def account(request: HttpRequest, **shown: Any) -> HttpResponse:
         "title": "Your account",
         "profile_form": ProfileForm(person),
         "password_form": _password_form(request),
+        "only_provider": only_provider_of(person),
         "token_form": TokenForm(person.caller),
         "tokens": person.tokens.all(),
         "sections": sections_of(request, person),
@@ -88,6 +94,8 @@ def save_profile(request: HttpRequest) -> HttpResponse:
 @require_POST
 def set_password(request: HttpRequest) -> HttpResponse:
     person, form = person_of(request), _password_form(request, request.POST)
+    if only_provider_of(person):
+        return redirect("account")
     if form.is_valid():
         try:
             services.change_own_password(person, form.cleaned_data["password"])

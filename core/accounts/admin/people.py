@@ -9,6 +9,7 @@ from django.utils.html import format_html
 
 from core.accounts import leaving, services
 from core.accounts.models import Organization, Role, User
+from core.accounts.signin.helping import HelpsPeopleIn
 from core.console import RowForm, RowsAdmin, badge, caller_of, moment, row_view
 from core.console.filters import RelatedFilter
 from core.console.forms import RowsField
@@ -32,7 +33,7 @@ class HeirForm(forms.Form):
 
 
 @admin.register(User)
-class People(RowsAdmin):
+class People(HelpsPeopleIn):
     admins_only = True
     save_row = services.save_user
     delete_row = services.delete_user
@@ -43,6 +44,7 @@ class People(RowsAdmin):
     form = PersonForm
     change_form_template = "accounts/person.html"
     row_views = (
+        *HelpsPeopleIn.row_views,
         "sign_in_link",
         "hand_over",
     )

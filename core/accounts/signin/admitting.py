@@ -8,6 +8,7 @@ from django.shortcuts import redirect
 
 from core.accounts.models import User
 from core.accounts.signin import two_step
+from core.accounts.signin.models import IdentityProvider
 from core.console.access import person_of
 
 # A link is how someone who has forgotten their password gets in, so they need not give it.
@@ -51,6 +52,13 @@ def admit_awaited(request: HttpRequest, person: User) -> HttpResponse:
 def knows_password(request: HttpRequest) -> bool:
     """Whether the person who is signed in can be asked for theirs."""
     return person_of(request).has_usable_password() and not request.session.get(CAME_BY_LINK)
+
+
+def only_provider_of(person: User) -> IdentityProvider | None:
+    """Such a person may not set a password, which would outlast their place at the provider."""
+    if person.has_usable_password():
+        return None
+    return IdentityProvider.objects.filter(identities__user=person).first()
 
 
 def _sign_in(request: HttpRequest, person: User, next_url: str, by_link: bool) -> HttpResponse:

@@ -73,6 +73,7 @@ def people_to_remind(name: str) -> QuerySet[User]:
     recent = PasswordLink.objects.filter(created_at__gt=timezone.now() - PAUSE_BETWEEN_MAILS)
     return (
         User.objects.filter(Q(username=name) | Q(email__iexact=name), is_active=True)
+        .filter(identities=None)  # or someone whom their provider had dropped could get back in
         .exclude(email="")
         .exclude(id__in=recent.values("user_id"))
     )

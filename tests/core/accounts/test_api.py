@@ -52,7 +52,7 @@ def test_a_person_who_owns_an_agent_cannot_be_deleted(world, admin, author):
 def test_a_password_is_checked_and_signs_its_person_in(admin):
     assert "password" in admin.refused(400, "POST", "/users", {"username": "a", "password": "123"})
     admin.api("POST", "/users", {"username": "a", "password": "tide tables 42"})
-    assert Client().login(username="a", password="tide tables 42")
+    assert Client().post("/sign-in/", {"username": "a", "password": "tide tables 42"}).url == "/"
 
 
 def test_a_token_is_shown_once_and_stored_as_a_digest(member):
