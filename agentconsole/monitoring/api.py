@@ -5,7 +5,7 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from core.api.access import caller_of
-from knowledge.api.documents import WhateverIsAccepted
+from core.api.negotiation import WhateverIsAccepted
 
 
 class Metrics(APIView):
