@@ -97,6 +97,7 @@ CELERY_BEAT_SCHEDULER = "core.jobs.beat:Chores"
 CELERY_BEAT_SCHEDULE = {
     task: {"task": task, "schedule": seconds}
     for task, seconds in {
+        "agentconsole.overview.tasks.tally_past_days": 900,
         "agents.extractors.tasks.finish_waiting_extractions": 5,
         "agents.runs.tasks.expire_approvals": 10,
         "agents.runs.tasks.forget_old_words": 3600,
@@ -164,6 +165,7 @@ USE_I18N = False
 
 INSTALLED_APPS = [
     "agentconsole",
+    "agentconsole.overview",
     "evals",
     "agents.chat",
     "agents.extractors",

@@ -42,7 +42,7 @@ def require_erasable(caller: Caller, person: User) -> None:
         raise Conflict("Another admin must erase you.", code="own_account")
     owned = [rule.rows_of(person) for rule in RULES if rule.fate is Fate.HAND_ON]
     if held := [_counted(rows) for rows in owned if rows.exists()]:
-        message = f"{person} still owns {get_text_list([*held], 'and')}. Hand that on first."
+        message = f"{person} still owns {get_text_list([*held], 'and')}. Hand that over first."
         raise Conflict(message, code="in_use")
 
 

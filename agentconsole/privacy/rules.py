@@ -127,6 +127,7 @@ RULES = [
         cleared={"token_id": None},
     ),
     Rule("spending.Reservation", "user", UNLINK, cleared={"token_id": None}),
+    Rule("overview.Tally", "user", UNLINK),
     Rule("spending.Budget", "user", DELETE, "limit_usd period"),
     Rule("spending.RateLimit", "user", DELETE, "requests_per_minute"),
     # Agents

@@ -11,6 +11,7 @@ from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
+from agentconsole.overview.views import overview
 from agentconsole.sample.loading import DESK, load_sample
 from agentconsole.welcome import services, vendors
 from agentconsole.welcome.forms import ConnectionForm, EndpointForm
@@ -39,7 +40,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "has_sample": Agent.objects.visible_to(caller).filter(name=DESK).exists(),
         "has_servers": Server.objects.visible_to(caller).exists(),
     }
-    return admin.site.index(request, context)
+    return admin.site.index(request, context | overview(request))
 
 
 def first_visit(request: HttpRequest) -> HttpResponse:

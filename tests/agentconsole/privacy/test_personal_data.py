@@ -6,7 +6,6 @@ import pytest
 from django.apps import apps
 from django.db import connection
 
-from agents.models import Skill
 from agents.runs.memories.keeping import keep
 from agents.runs.models import Memory, Message, Run
 from agents.spending.models import Charge
@@ -124,7 +123,7 @@ def test_erasing_is_confirmed_and_waits_for_what_others_rely_on(admin, author, w
     assert "still owns 1 skill" in words(submit(admin, page, confirm="author"))
     assert User.objects.get(username="author").is_active
 
-    Skill.objects.update(owner=admin.user)
+    admin.api("POST", "/users/author/hand-over", {"to": "admin"})
     assert "this job is erasing them" in words(submit(admin, page, confirm="author"))
     run_jobs()
     assert not User.objects.filter(username="author").exists()

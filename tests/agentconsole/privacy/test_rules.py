@@ -8,9 +8,10 @@ from core.accounts.models import User
 SOUNDS_LIKE_A_PERSON = re.compile(
     r"(\w+_)?(user|username|owner|author|actor|person|uploader|email|by)(_id|_ids|_name)?"
 )
-NAME_NOBODY = {
+NEED_NO_RULE = {
     "accounts.User.username",  # the person's own row, which goes last
     "accounts.User.email",
+    "account.EmailAddress.email",  # the row goes by its rule for `user`
     "workflows.WorkflowRun.started_by",  # what started it, such as a schedule
 }
 
@@ -27,7 +28,7 @@ def columns_that_name_a_person(models):
 def without_a_rule(rules):
     ruled = {f"{rule.table}.{name}" for rule in rules for name in (rule.path, *rule.cleared)}
     named = columns_that_name_a_person(apps.get_models(include_auto_created=True))
-    return set(named) - ruled - NAME_NOBODY
+    return set(named) - ruled - NEED_NO_RULE
 
 
 def test_every_column_that_names_a_person_has_a_rule():

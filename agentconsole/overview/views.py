@@ -1,0 +1,62 @@
+"""The home page's figures, and their CSV."""
+
+from itertools import islice
+from typing import Any
+from urllib.parse import urlencode
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from agentconsole.overview.attention import concerns_of
+from agentconsole.overview.export import csv_response
+from agentconsole.overview.plots import MEASURES, NAMELESS, plots_of
+from agentconsole.overview.usage import COLUMNS, UsageQuery, usage_for
+from core.console import caller_of
+from core.errors import Invalid
+
+ROWS = 10
+PERIODS = (7, 30, 90)
+
+
+def overview(request: HttpRequest) -> dict[str, Any]:
+    caller = caller_of(request)
+    try:
+        query = UsageQuery.parse(request.GET)
+    except Invalid as error:
+        messages.error(request, error.message)
+        query = UsageQuery()
+    usage = usage_for(caller, query)
+    return {
+        "concerns": concerns_of(caller),
+        "query": query,
+        "groupings": list(COLUMNS),
+        "periods": PERIODS,
+        "total": usage.total,
+        "measures": MEASURES,
+        "plots": plots_of(usage) if usage.daily else [],
+        "groups": [
+            {
+                "name": name or NAMELESS[query.by],
+                "link": name and _looking_into(query, name),
+                "cells": [measure.text(figures) for measure in MEASURES],
+            }
+            for name, figures in islice(usage.groups.items(), ROWS)
+        ],
+        "unlisted": max(len(usage.groups) - ROWS, 0),
+    }
+
+
+def export(request: HttpRequest) -> HttpResponse:
+    try:
+        return csv_response(usage_for(caller_of(request), UsageQuery.parse(request.GET)))
+    except Invalid as error:
+        messages.error(request, error.message)
+        return redirect("admin:index")
+
+
+def _looking_into(query: UsageQuery, name: str) -> str:
+    """Only this one, broken down by the next thing that is not yet chosen."""
+    filters = query.filters | {query.by: name}
+    by = next((key for key in COLUMNS if key not in filters), query.by)
+    return "?" + urlencode({"by": by, "days": query.days, **filters})

@@ -1,0 +1,1 @@
+"""The home page, with few runs and with a million."""
