@@ -31,6 +31,7 @@ from agents.workflows.secrets.api import Secrets
 from agents.workflows.webhooks.api import Webhooks
 from core.accounts.api import AuditLog, Organizations, Tokens, Users
 from core.accounts.signin import api as ways_in
+from core.accounts.signin.oidc.api import GroupMappings, IdentityProviders
 from core.api.errors import no_such_route
 from core.jobs.api import Jobs
 from core.jobs.schedules.api import Schedules
@@ -65,6 +66,8 @@ router = SimpleRouter(trailing_slash=False)
 router.register("organizations", Organizations)
 router.register("users", Users)
 router.register("tokens", Tokens)
+router.register("identity-providers", IdentityProviders)
+router.register("group-mappings", GroupMappings)
 router.register("audit-log", AuditLog)
 router.register("providers", Providers)
 router.register("models", Models)

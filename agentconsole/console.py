@@ -85,6 +85,8 @@ SIDEBAR = {
         _page("Organizations", "groups", "/admin/accounts/organization/", admins_only=True),
         _page("Tokens", "key", "/admin/accounts/token/"),
         _page("Who can reach", "policy", "/admin/access/", admins_only=True),
+        _page("Identity providers", "passkey", "/admin/signin/identityprovider/", admins_only=True),
+        _page("Group mappings", "group_add", "/admin/signin/groupmapping/", admins_only=True),
         _page("Privacy", "shield_person", "/privacy/"),
     ],
 }

@@ -199,6 +199,8 @@ INSTALLED_APPS = [
     "django.contrib.postgres",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "allauth.account",
+    "allauth.socialaccount",
     "axes",
     "django_filters",
     "drf_spectacular",
@@ -219,6 +221,7 @@ MIDDLEWARE = [
     "core.console.middleware.in_own_time_zone",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 
@@ -255,6 +258,7 @@ AUTHENTICATION_BACKENDS = [
     "axes.backends.AxesStandaloneBackend",
     "django.contrib.auth.backends.ModelBackend",
 ]
+SOCIALACCOUNT_ADAPTER = "core.accounts.signin.oidc.protocol.Adapter"
 
 # Wrong guesses are counted by name alone: an office shares one address, and a guesser has many.
 AXES_LOCKOUT_PARAMETERS = ["username"]
@@ -309,6 +313,7 @@ SPECTACULAR_SETTINGS = {
         "ReplayOutcomeEnum": "evals.models.ReplayOutcome",
         "WorkflowStatusEnum": "agents.workflows.models.run.Status",
         "PublicationStatusEnum": "knowledge.catalog.models.PublicationStatus",
+        "PersonRoleEnum": "core.accounts.models.Role",
         "EvalStatusEnum": "evals.models.EvalStatus",
         "VisibilityEnum": ["private", "org", "public"],
         "OutcomeEnum": ["created", "changed", "unchanged"],
