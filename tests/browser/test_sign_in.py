@@ -83,7 +83,7 @@ def test_an_admin_sets_up_a_provider_and_its_groups_decide(product, provider, ne
 def test_someone_is_invited_and_turns_on_two_steps(product, new_page):
     from playwright.sync_api import expect
 
-    person = product.api("POST", "/users", {"username": "invited"})
+    person = product.api("POST", "/users", {"username": "two-stepper"})
     console, page, password = new_page(), new_page(), "plum-anchor-violin"
     console.goto(product.sign_in_link())
     console.goto(f"{product.url}/admin/accounts/user/{person['id']}/change/")
@@ -104,7 +104,7 @@ def test_someone_is_invited_and_turns_on_two_steps(product, new_page):
     recovery_code = page.locator("#secret").inner_text().split()[0]
     press(page, "Sign out")
 
-    page.get_by_label("Username").fill("invited")
+    page.get_by_label("Username").fill("two-stepper")
     page.get_by_label("Password").fill(password)
     press(page, "Sign in")
     page.get_by_role("textbox", name="Code").fill(recovery_code)
