@@ -5,6 +5,7 @@ from drf_spectacular.views import SpectacularJSONAPIView
 from rest_framework.routers import SimpleRouter
 
 from agentconsole.access.api import Access
+from agentconsole.monitoring.api import Metrics
 from agentconsole.overview import api as overview
 from agentconsole.privacy import api as privacy
 from agentconsole.pushes import WorkflowPushes
@@ -132,6 +133,7 @@ urlpatterns = [
     *query_log.urlpatterns,
     *privacy.urlpatterns,
     *overview.urlpatterns,
+    path("metrics", Metrics.as_view()),
     path("retention", RetentionPeriods.as_view()),
     path("suites/<str:name>/runs", SuiteRuns.as_view({"get": "list", "post": "create"})),
     path("suites/<str:name>/document", SuiteDocuments.as_view({"get": "document"})),

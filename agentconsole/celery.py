@@ -1,15 +1,19 @@
 """The Celery application that workers and beat run."""
 
+import logging
 import os
 from typing import Any
 
 from celery import Celery, signals
+from django.conf import settings
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "agentconsole.settings")
 # The web process runs Django's checks; here they would import every view for nothing.
 os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
 from agentconsole.operating.admission import admit_service
+from core.monitoring.formats import FORMATTERS
+from core.monitoring.totals import keep_sharing
 from core.vault.keys import require_master_key
 
 require_master_key()
@@ -23,3 +27,16 @@ app.autodiscover_tasks()
 @signals.beat_init.connect
 def admit(**signal: Any) -> None:
     admit_service()
+
+
+@signals.worker_ready.connect
+def share_metrics(**signal: Any) -> None:
+    keep_sharing()
+
+
+@signals.after_setup_logger.connect
+@signals.after_setup_task_logger.connect
+def format_log(logger: logging.Logger, **signal: Any) -> None:
+    """Celery has replaced Django's handlers with its own."""
+    for handler in logger.handlers:
+        handler.setFormatter(FORMATTERS[settings.LOG_FORMAT]())

@@ -9,9 +9,13 @@ def main() -> None:
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line
 
+    from core.monitoring.totals import share
+
     try:
         execute_from_command_line(sys.argv)
     except ImproperlyConfigured as error:
         print(error, file=sys.stderr)
         # For these, 1 means that it ran and the answer is no.
         sys.exit({"agent": 2, "eval": 3, "workflow": 2}.get("".join(sys.argv[1:2]), 1))
+    finally:
+        share()  # a command may have run turns itself

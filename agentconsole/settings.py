@@ -12,6 +12,7 @@ from django.core.exceptions import ImproperlyConfigured
 from agentconsole import console
 from agentconsole.home import Home, cache_folder
 from core.cross_origin import parse_origins
+from core.monitoring.formats import FORMATTERS
 from core.notices.smtp import parse_mail_server
 from core.vault.keys import derive_key, parse_master_key, pgcrypto_key
 from knowledge.readers.source import DEFAULT_ENCODINGS
@@ -269,13 +270,36 @@ AXES_SENSITIVE_PARAMETERS = ["username", "current", "again", "code", "csrfmiddle
 AXES_RESET_ON_SUCCESS = AXES_ENABLE_RETRY_AFTER_HEADER = AXES_DISABLE_ACCESS_LOG = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = AXES_VERBOSE = False
 
+# The log
+
+LOG_FORMAT = env.str("AGENTCONSOLE_LOG_FORMAT", "").strip().lower() or "text"
+if LOG_FORMAT not in FORMATTERS:
+    raise ImproperlyConfigured("AGENTCONSOLE_LOG_FORMAT must be text or json.")
+_level = env.str("AGENTCONSOLE_LOG_LEVEL", "").strip().upper()
+_level = _level or ("INFO" if LOG_FORMAT == "json" else "WARNING")
+if _level not in ("INFO", "WARNING"):
+    raise ImproperlyConfigured("AGENTCONSOLE_LOG_LEVEL must be info or warning.")
+
+SECRETS_IN_SETTINGS = [
+    (MASTER_KEY or b"").hex(),
+    SECRET_KEY,
+    PGCRYPTO_KEY,
+    str(DATABASES["default"].get("PASSWORD") or ""),
+    urlsplit(REDIS_URL).password or "",
+    EMAIL_HOST_PASSWORD,
+]
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"chosen": {"()": FORMATTERS[LOG_FORMAT]}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "chosen"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"level": "ERROR"}},
+    # Libraries stay at warnings: below that they log addresses and what was said.
+    "loggers": {
+        "django": {"level": "ERROR"},
+        "agentconsole.monitoring": {"level": _level},
+        "agents.runs.measuring": {"level": _level},
+    },
 }
 
 # REST API

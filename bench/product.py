@@ -26,6 +26,7 @@ class Product:
     """An installation of its own. Leaving the `with` block stops and deletes it."""
 
     process: subprocess.Popen[bytes]  # the supervisor, once started
+    executable = AGENTCONSOLE
 
     def __init__(self, home_name: str = "home", **environment: str) -> None:
         # Not under TMPDIR, which PostgreSQL's account may be unable to enter.
@@ -44,10 +45,8 @@ class Product:
         self.stop()
         shutil.rmtree(self.folder)
 
-    def start(
-        self, *arguments: str, program: Sequence[str | Path] = (AGENTCONSOLE, "up"), **options: Any
-    ) -> Self:
-        command = [*program, "--port", str(self.port), *arguments]
+    def start(self, *arguments: str, program: Sequence[str | Path] = (), **options: Any) -> Self:
+        command = [*(program or (self.executable, "up")), "--port", str(self.port), *arguments]
         with (self.folder / "output").open("w") as output:
             self.process = subprocess.Popen(
                 command, env=self.environment, stdout=output, stderr=output, **options
@@ -81,7 +80,7 @@ class Product:
     def run(self, *words: str) -> subprocess.CompletedProcess[str]:
         """Run `agentconsole WORDS` on this installation, whether or not it succeeds."""
         return subprocess.run(
-            [AGENTCONSOLE, *words], env=self.environment, capture_output=True, text=True
+            [self.executable, *words], env=self.environment, capture_output=True, text=True
         )
 
     def command(self, *words: str) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Iterator
 from contextlib import AsyncExitStack, aclosing
 from dataclasses import replace
@@ -16,6 +17,7 @@ from agents.runs.events import CallsSent, Failure, LoopEvent, PassagesShown, Run
 from agents.runs.falling_back import Answerer
 from agents.runs.feed import Feed
 from agents.runs.loop import Loop
+from agents.runs.measuring import report_ending
 from agents.runs.models import Approval
 from agents.runs.opening import Turn
 from agents.runs.paying import account_for
@@ -25,6 +27,7 @@ from agents.runs.spans import begin_span, end_span
 from agents.runs.steps import CallStatus, Context, ModelStep, ToolStep
 from core.database import database_visit
 from core.errors import AppError
+from core.monitoring.ids import with_ids
 from core.tracing.spans import context_of
 from providers.budget import RunBudget
 from providers.calls import Endpoint, Note, TextDelta
@@ -61,10 +64,12 @@ class LiveRun:
         self.budget = budget_for(turn, self._account, parent_budget)
         self._children = Children(self)
         self._span = begin_span(turn)
+        self._began = time.monotonic()
         # Two tasks, so that stopping the work can never interrupt the storing of its end.
         # Neither inherits the context of a request, which they may outlive.
-        self._work = asyncio.create_task(self._drive(), context=context_of(self._span))
-        self.ended = asyncio.create_task(self._conclude(), context=context_of(self._span))
+        context = with_ids(context_of(self._span), run_id=str(self.id))
+        self._work = asyncio.create_task(self._drive(), context=context.copy())
+        self.ended = asyncio.create_task(self._conclude(), context=context)
 
     def stop(self) -> None:
         self.is_stopping = self.is_stopping or self._work.cancel()
@@ -186,6 +191,9 @@ class LiveRun:
         except Exception:
             logger.exception("The end of run %s could not be stored", self.id)
             ending = RunEnded("failed", ending.text, ending.usage, BUG)
+        else:
+            seconds = time.monotonic() - self._began
+            report_ending(self.id, self.agent_name, self.turn.mode.value, ending, seconds)
         self._account.is_carried = False
         await self._account.flush()  # what its end did not store is paid for all the same
         if self._span:

@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from agents.runs.events import Failure, RunEnded
 from agents.runs.history import replay_of
+from agents.runs.measuring import report_ending
 from agents.runs.models import (
     CONTEXT_JSON,
     STEP_JSON,
@@ -202,6 +203,7 @@ def end_from_outside(
     ending = RunEnded(status, progress.text, _last_known_usage(run), error)
     save_ending(progress, ending)
     end_span_from_outside(run, ending)
+    transaction.on_commit(lambda: report_ending(run.id, run.agent_name, run.mode, ending))
 
 
 def progress_of(run: Run) -> Progress:

@@ -12,6 +12,7 @@ from uuid import UUID
 from django.db import DatabaseError
 
 from agents.spending import reserving
+from agents.spending.measuring import count_call
 from agents.spending.models import Charge, Reservation
 from agents.spending.payers import Payer
 from core.accounts.caller import Caller
@@ -50,6 +51,7 @@ class LedgerAccount(Account):
         charge = self.unsaved[call.id] = Charge(
             **self._columns(call), **asdict(usage), outcome=outcome.value, duration_ms=duration_ms
         )
+        count_call(charge, duration_ms / 1000)
         if renewal := self._renewals.pop(call.id, None):
             renewal.cancel()
             await self._write(database_visit(reserving.settle)(self.payer, charge), [charge])

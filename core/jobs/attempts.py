@@ -13,6 +13,7 @@ from core.errors import AppError
 from core.jobs.kinds import kind_named
 from core.jobs.models import Job, JobQuerySet, JobStatus
 from core.jobs.running import LEASE, RunningJob, Stopped, keeping_lease, release_connection
+from core.monitoring.ids import working_for
 from core.text import storable_json
 
 logger = logging.getLogger(__name__)
@@ -26,7 +27,8 @@ def attempt_next(jobs: JobQuerySet) -> bool:
     """Works on the first of `jobs` that is due. False if none is."""
     try:
         if job := claim(jobs):
-            _attempt(job)
+            with working_for(job_id=str(job.id)):
+                _attempt(job)
         return job is not None
     finally:
         release_connection()

@@ -4,6 +4,7 @@ import logging
 import traceback
 from dataclasses import dataclass
 
+from core.monitoring.redaction import redact
 from core.tracing.spans import Place, current_span
 
 _OURS = {"agentconsole", "evals", "agents", "knowledge", "providers", "core"}
@@ -31,7 +32,7 @@ def line_of(record: logging.LogRecord) -> LogLine:
         int(record.created * 1e9),
         span.below if span else None,
         type(error).__name__ if error else "",
-        str(error) if error else "",
+        redact(str(error)) if error else "",
         "".join(traceback.format_tb(error.__traceback__)) if error else "",
     )
 
@@ -40,5 +41,5 @@ def _messages(record: logging.LogRecord) -> tuple[str, str]:
     """Our own hold no content. What a library fills into its message may."""
     if match := getattr(getattr(record, "request", None), "resolver_match", None):
         return (f"A request for /{match.route} failed",) * 2  # the path may be a sign-in link
-    message = record.getMessage()
+    message = redact(record.getMessage())
     return message, message if record.name.partition(".")[0] in _OURS else str(record.msg)

@@ -16,6 +16,7 @@ from django.db import OperationalError, connection, transaction
 from psycopg.errors import ExternalRoutineInvocationException
 
 from core.errors import Invalid
+from core.monitoring.redaction import keep_out_of_logs
 from core.vault.keys import derive_key, require_master_key
 from core.vault.models import Secret
 
@@ -43,6 +44,7 @@ def clean_credential(text: str, field: str) -> str:
 
 
 def seal(value: str, purpose: str) -> Secret:
+    keep_out_of_logs(value)
     envelope = envelope_of(value, purpose, require_master_key())
     return Secret.objects.create(purpose=purpose, envelope=envelope)
 
@@ -87,9 +89,11 @@ def _open(envelope: str | None, purpose: str) -> str | None:
     try:
         sealed = base64.b64decode(envelope.removeprefix(FORMAT), validate=True)
         nonce, ciphertext = sealed[:NONCE_BYTES], sealed[NONCE_BYTES:]
-        return _cipher(require_master_key()).decrypt(nonce, ciphertext, purpose.encode()).decode()
+        value = _cipher(require_master_key()).decrypt(nonce, ciphertext, purpose.encode()).decode()
     except (InvalidTag, ValueError):
         return None
+    keep_out_of_logs(value)
+    return value
 
 
 def _cipher(master_key: bytes) -> AESGCM:

@@ -12,6 +12,7 @@ from django.utils.module_loading import import_string
 from agentconsole.operating.admission import admit_service
 from agentconsole.up.application import HOST, LOADING_GC_THRESHOLD
 from agentconsole.up.main import DEFAULT_PORT, port_number
+from core.monitoring.totals import keep_sharing
 from core.tracing.courier import courier, log_copier
 from providers.gateway import preload
 
@@ -34,9 +35,10 @@ class Command(BaseCommand):
         gc.set_threshold(LOADING_GC_THRESHOLD)
         # Daphne makes its event loop as it is imported.
         asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())
+        from agentconsole.monitoring.requests import observing
         from agentconsole.server import serve
 
-        application = import_string("agentconsole.asgi.application")
+        application = observing(import_string("agentconsole.asgi.application"))
         preload()  # now, while there is no event loop to stall
         gc.freeze()  # all that is loaded stays for good, so the collector need not walk it
         gc.set_threshold(*usual)
@@ -45,5 +47,6 @@ class Command(BaseCommand):
         except OSError as error:
             raise CommandError(f"Cannot listen: {error.strerror}") from error
         logging.getLogger().addHandler(log_copier)
+        keep_sharing()
         serve(application, listener, max_body_bytes=settings.MAX_BODY_BYTES)
         courier.flush()
