@@ -8,10 +8,8 @@ from django.utils.text import get_text_list
 from agentconsole.privacy.rules import RULES, Fate, Rule
 from agents.runs.models import UNFINISHED, Conversation, Run
 from agents.runs.retention import in_batches
-from agents.runs.store import request_cancel
-from agents.workflows.engine.control import stop_run
-from agents.workflows.models.run import WorkflowRun
 from core.accounts.caller import Caller
+from core.accounts.leaving import end_access
 from core.accounts.models import User
 from core.accounts.services import delete_user, save_user
 from core.artifacts.store import collect_unused
@@ -21,7 +19,7 @@ from core.jobs.models import Job
 from core.writes import configuring
 from evals.models import Trial
 
-POLL_SECONDS = 0.2
+POLL_SECONDS = 0.5
 
 
 def start_erasing(caller: Caller, person: User, confirmed_name: str) -> Job:
@@ -66,12 +64,11 @@ def erase_person(job: RunningJob, person_id: int) -> None:
 
 def _stop_work(job: RunningJob, person: User) -> None:
     """A run whose process is gone ends when its lease lapses, so the wait is bounded."""
-    for run in WorkflowRun.objects.filter(user=person, finished_at=None):
-        stop_run(run, "Its caller was erased.")
-    going = Run.objects.filter(user=person, parent=None, status__in=UNFINISHED)
-    while run_ids := list(going.values_list("id", flat=True)):
-        for run_id in run_ids:
-            request_cancel(run_id)
+    while True:
+        with configuring(job.caller):
+            end_access(person)
+        if not Run.objects.filter(user=person, parent=None, status__in=UNFINISHED).exists():
+            return
         job.require_wanted()
         time.sleep(POLL_SECONDS)
 

@@ -129,6 +129,17 @@ def test_erasing_is_confirmed_and_waits_for_what_others_rely_on(admin, author, w
     assert not User.objects.filter(username="author").exists()
 
 
+def test_a_turn_that_is_going_on_is_stopped_first(admin, member, world, door, run_jobs):
+    agent = world.agent(model=world.model("words-1000-100"), visibility="public")
+    stream = door.chat(member, agent, "Go on", stream=True)
+    assert Run.objects.get().status == "running"
+    admin.api("POST", "/users/member/erase", {"confirm": "member"})
+    run_jobs()
+    stream.read()
+    assert not Run.objects.exists() and not User.objects.filter(username="member").exists()
+    assert not Charge.objects.exclude(user=None).exists()
+
+
 def test_someone_who_is_activated_again_in_time_is_spared(admin, member, run_jobs):
     job = admin.api("POST", "/users/member/erase", {"confirm": "member"})
     admin.api("PATCH", "/users/member", {"is_active": True})

@@ -38,6 +38,8 @@ def test_only_real_readable_runs_are_used(replays, world, admin, author, outside
     odd = replays.run(agent, author, runs=[failed["id"], child, result["run"]])
     assert (odd["status"], odd["skipped"], odd["same"]) == ("finished", 3, 0)
     assert reasons(odd) == ["no_answer", "not_top_level", "not_a_real_run"]
+    Run.objects.filter(id=older["id"]).update(has_context=False)
+    assert reasons(replays.run(agent, author, runs=[older["id"]])) == ["context_deleted"]
 
     both = {"runs": [older["id"]], "last": 1}
     unseen = [{"runs": [id]} for id in (foreign["id"], str(uuid4()), "x")]
@@ -51,7 +53,7 @@ def test_only_real_readable_runs_are_used(replays, world, admin, author, outside
         person.refused(404, "POST", f"{started}/cancel")
         assert person.listed("/replays", "id") == []
     assert outsider.browser.get(f"/admin/evals/replay/{odd['id']}/progress/").status_code == 404
-    assert len(author.listed(path, "id")) == 3
+    assert len(author.listed(path, "id")) == 4
 
     member.api("DELETE", f"/conversations/{newer['conversation']}")
     assert not Run.objects.filter(context_json__contains="Two").exists()
