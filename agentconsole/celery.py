@@ -13,7 +13,6 @@ os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
 from agentconsole.operating.admission import admit_service
 from core.monitoring.formats import FORMATTERS
-from core.monitoring.totals import keep_sharing
 from core.vault.keys import require_master_key
 
 require_master_key()
@@ -31,6 +30,8 @@ def admit(**signal: Any) -> None:
 
 @signals.worker_ready.connect
 def share_metrics(**signal: Any) -> None:
+    from core.monitoring.totals import keep_sharing  # redis must load after core.tracing.apps
+
     keep_sharing()
 
 

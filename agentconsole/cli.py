@@ -9,8 +9,6 @@ def main() -> None:
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line
 
-    from core.monitoring.totals import share
-
     try:
         execute_from_command_line(sys.argv)
     except ImproperlyConfigured as error:
@@ -18,4 +16,6 @@ def main() -> None:
         # For these, 1 means that it ran and the answer is no.
         sys.exit({"agent": 2, "eval": 3, "workflow": 2}.get("".join(sys.argv[1:2]), 1))
     finally:
+        from core.monitoring.totals import share  # redis must load after core.tracing.apps
+
         share()  # a command may have run turns itself
