@@ -14,6 +14,7 @@ from django.utils import timezone
 from agentconsole.sample.loading import load_sample
 from agentconsole.sample.restaurants import SOURCE, TEAM, made_up_rows
 from agents.runs.models import Run
+from providers.tools.models import Listing
 from tests.support.cast import Person
 from tests.support.queries import aggregate, metric, predicate, records
 from tests.support.scripted import call, script
@@ -70,6 +71,7 @@ def answers_in(run):
 def test_the_whole_example(world, admin, door, library, scripted):
     world.model()
     load_sample(admin.caller)
+    assert Listing.objects.get().listed_at
     library.run_jobs()
     chief, manager = Person("chief", "member", TEAM), Person("manager", "member", TEAM)
     for name, venues in [("chief", "*"), ("manager", ["ven_camden"])]:

@@ -7,6 +7,7 @@ from datetime import timedelta
 from typing import Any
 
 from asgiref.sync import async_to_sync
+from django.db import transaction
 from django.utils import timezone
 
 from agents.runs.models import ApprovalStatus
@@ -65,7 +66,9 @@ class ToolStep(StepKind[ToolKeys]):
         server = Server.objects.visible_to(caller).filter(name=name).first()
         if server and tool and _is_worth_asking(listing_of(server), tool):
             binding = bind(caller, [server.id])[server.id]
-            async_to_sync(_record_listing)(replace(binding, last_listed=None))
+            # Another connection stores the listing, and cannot see a server that is uncommitted.
+            unlisted = replace(binding, last_listed=None)
+            transaction.on_commit(lambda: async_to_sync(_record_listing)(unlisted))
 
     def check(self, keys: ToolKeys, saving: Saving) -> None:
         require_written_out(keys.tool, "tool")
