@@ -55,7 +55,8 @@ def _dataset(sheet: Sheet, name: str) -> Dataset:
             elif own == "id":
                 typed = {"kind": Kind.TEXT}  # or it would be taken for the key
         column = None if folded(heading) == folded(own) else heading[:200]
-        fields.append(Field(name=own, column=column, **typed))
+        # A model is not shown `column`, and a name keeps neither 名前 nor a unit's sign.
+        fields.append(Field(name=own, column=column, description=column or "", **typed))
     return Dataset(name=name, key=None if key == "id" else key, fields=tuple(fields))
 
 

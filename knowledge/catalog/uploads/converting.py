@@ -91,6 +91,8 @@ def read_rows(file: Source, catalog: Catalog, dataset: Dataset, options: FileOpt
         zoned = catalog.model_copy(update={"timezone": options.timezone or catalog.timezone})
         readers = _readers(sheet, dataset, places, zoned, options)
         _convert(reading, sheet, catalog, dataset, readers)
+    if not reading.rows:
+        reading.fault(None, None, None, "The file has no rows below its header.")
     return reading
 
 
@@ -110,8 +112,6 @@ def _check_columns(reading: Reading, dataset: Dataset) -> None:
         reading.notes.append(f"Left empty, with no column: {quoted(f.name for f in missing)}.")
     elif spare:
         reading.notes.append(f"Left out, with no field: {quoted(spare)}.")
-    if not reading.rows:
-        reading.fault(None, None, None, "The file has no rows below its header.")
 
 
 def _readers(
@@ -154,7 +154,7 @@ def _convert(
             reason = "It has more cells than the header. A separator in a value needs quotes."
             reading.fault(number, None, None, reason)
             continue
-        cells = []
+        cells, is_sound = [], True
         for at, is_key, convert in columns:
             try:
                 cell = _EMPTY if at is None else convert(row[at])
@@ -162,17 +162,22 @@ def _convert(
                     raise BadValue(f"Row {first} has the same key.")
             except BadValue as error:
                 assert at is not None
-                cell = _EMPTY
+                cell, is_sound = _EMPTY, False
                 if not (isinstance(error, Ambiguous) and at in ambiguous):
                     reading.fault(number, reading.columns[at].heading, row[at], str(error))
                 if isinstance(error, Ambiguous):
                     ambiguous.add(at)
             cells.append(cell)
+        if is_sound and all(cell is _EMPTY for cell in cells):
+            reading.rows -= 1  # or a row of dashes would be counted by every query
+            continue
         if len(reading.sample) < SAMPLE_ROWS:
             pairs = zip(dataset.fields, cells, strict=True)
             reading.sample.append({f.name: to_json(f, cell[0], catalog) for f, cell in pairs})
         if not reading.problems:
             lines.append("\t".join([text for _, text in cells]) + "\n")
+    if left_out := len(table.rows) - reading.rows:
+        reading.notes.append(f"Rows left out, with no value in any field: {left_out:,}.")
     reading.lines = b"" if reading.problems else "".join(lines).encode()
 
 

@@ -179,6 +179,14 @@ def test_a_cell_is_read_exactly_or_refused(field, text, value):
         assert reader.read(text) == value
 
 
+def test_a_row_with_no_value_in_any_field_is_no_row():
+    takings = Dataset(name="takings", fields=[{"name": "covers", "kind": "integer"}])
+    reading = read("covers,remark\n-,\n12,\n,Counted by hand\n", takings)
+    assert (reading.rows, reading.lines) == (1, b"12\n")
+    assert "no value in any field: 2." in reading.notes[-1]
+    assert "no rows" in str(read("covers,remark\n-,\n", takings).problems[0])
+
+
 def test_a_draft_has_kinds_keys_and_edges_and_takes_its_own_file():
     waste = [["ID", "Venue ID", "Day", "Cost (£)", "Kg", "Count", "Voided", "Reason", "Zip", "件"]]
     waste += [
@@ -192,6 +200,7 @@ def test_a_draft_has_kinds_keys_and_edges_and_takes_its_own_file():
         **{"count": "integer", "voided": "boolean", "reason": "enum", "zip": "text"},
         "column": "text",
     }
+    assert (events.field("column").description, events.field("day").description) == ("件", "")
     assert [(edge.name, edge.target) for edge in events.edges] == [("venue", "venues")]
     assert list(problems_in(LONDON.with_datasets([venues, events]))) == []
     reading = read(data, events)
