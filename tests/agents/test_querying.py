@@ -71,6 +71,7 @@ def test_an_author_binds_only_what_they_may_name(world, admin, author, teammate,
     teammate.api("PUT", PATH, teammate.api("GET", PATH) | {"summary": "Unchanged reach."})
 
 
+@pytest.mark.full
 def test_the_panel_saves_what_it_shows(world, admin, source):
     tab, prefix = Tab(admin, world.agent(name="desk")), f"catalog-{source.id}-"
 

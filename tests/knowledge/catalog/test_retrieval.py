@@ -93,6 +93,7 @@ def test_filters_and_scope_choose_the_candidates(source, admin, member, run_jobs
     )
 
 
+@pytest.mark.full
 def test_an_agent_recalls_its_write_and_the_run_notes_what_was_missed(source, world, door, member):
     write = put(member, claim("a"))
     add_notes(source, SOHO)
@@ -219,6 +220,7 @@ def test_after_write_waits_for_earlier_rows_alone(source, member, run_jobs, monk
     assert "second" in ids(ask(member, recall("mice", second)))
 
 
+@pytest.mark.full
 def test_editors_see_progress_and_try_a_search(source, admin, author, embedding_model, run_jobs):
     page = f"/admin/catalog/source/{source.pk}"
     grant(admin, source, author, ["london"])

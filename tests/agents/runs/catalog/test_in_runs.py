@@ -156,6 +156,7 @@ def test_a_sub_agent_keeps_to_what_it_is_handed_and_spends_its_parents(
     assert outcomes(lead) == [["leeds", "soho"], "budget_exhausted"]
 
 
+@FULL
 def test_a_sub_agent_that_is_handed_nothing_gets_no_more_than_its_parent(analyst, door, member):
     child = analyst(ASK)
     door.run(
@@ -187,6 +188,7 @@ def test_each_of_two_sources_keeps_its_own_terms(analyst, door, admin, member):
     assert outcomes(child) == [["soho"], "unknown_dataset"]
 
 
+@FULL
 def test_a_scope_that_a_sub_agent_cannot_use_is_noted(analyst, world, door, member):
     unbound = world.agent(script(DONE), visibility="public")
     lead = analyst(

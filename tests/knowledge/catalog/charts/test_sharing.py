@@ -170,6 +170,7 @@ def test_each_step_rejects_with_what_would_do(ops, member):
     assert fault(propose(member, "Weekly waste"))[0] == "outdated_chart"
 
 
+@pytest.mark.full
 def test_a_search_is_kept_with_its_ranks(embedding_model, ops, admin, member):
     save(admin)
     londoner = colleague(admin, ops, "londoner", ["london"], ["inventory", "leases"])
@@ -293,6 +294,7 @@ def test_only_what_was_approved_is_shared_until_it_is_taken_back(ops, admin, mem
     admin.api("DELETE", "/sources/ops")
 
 
+@pytest.mark.full
 def test_a_member_reviews_and_approves_from_the_inbox(ops, admin, member):
     colleague(admin, ops, "londoner", ["london"])
     materialize(member)

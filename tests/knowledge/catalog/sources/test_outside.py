@@ -96,6 +96,7 @@ def test_a_bad_connection_string_is_refused_without_being_repeated(admin, url):
     assert not Source.objects.get().address
 
 
+@pytest.mark.full
 def test_the_console_connects_and_adds_tables(admin, url):
     page = f"/admin/catalog/source/{admin.api('PUT', '/sources/ops', {})['id']}"
     tables = submit(admin, f"{page}/connect/", url=url)

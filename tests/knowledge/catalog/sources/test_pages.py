@@ -45,6 +45,7 @@ def test_a_drafted_dataset_takes_more_rows_and_shows_what_is_wrong(author, ops):
     assert Source.objects.get().catalog.datasets == ()
 
 
+@pytest.mark.full
 def test_the_dataset_form_keeps_what_it_shows_and_asks_before_a_loss(author, ops):
     source = author.api("GET", "/sources/ops")
     source["datasets"][0] |= {
@@ -71,6 +72,7 @@ def test_the_dataset_form_keeps_what_it_shows_and_asks_before_a_loss(author, ops
     assert "has changed since" in words(submit(author, f"{ops}/document/", **yaml))
 
 
+@pytest.mark.full
 def test_a_grant_is_given_and_revoked_and_its_holder_edits_nothing(author, outsider, ops):
     source = author.api("GET", "/sources/ops")
     source["datasets"][0]["partitions"] = {"region": "region"}
