@@ -51,6 +51,13 @@ class Programs:
                 return
         raise DumpFailed(done.stderr.decode(errors="replace").strip())
 
+    def contents_to_load(self, file: Path) -> bytes:
+        """Its table of contents, without the comments that only a superuser may make."""
+        done = subprocess.run([self.folder / "pg_restore", "--list", file], capture_output=True)
+        if done.returncode:
+            raise DumpFailed(done.stderr.decode(errors="replace").strip())
+        return re.sub(rb"(?m)^.* COMMENT - (EXTENSION|SCHEMA public) .*$", b"", done.stdout)
+
     def load(self, parameters: dict[str, Any], file: Path, search_path: str, *options: str) -> None:
         """All or nothing: the script's own last statement commits it."""
         address, environment = _connecting(parameters)

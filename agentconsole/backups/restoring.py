@@ -48,9 +48,9 @@ def restore(archive: ZipFile, manifest: Manifest, database: Database, folder: Pa
                     f"The namespace {saved.name} is empty. Its tables are in {saved.member}, "
                     f"and did not load: {error}"
                 )
-        # Only its owner may comment on an extension, and on a managed server that is not us.
-        dump = _unpack(archive, DATABASE, scratch)
-        programs.load(product_parameters(), dump, "public", "--no-comments")
+        dump, contents = _unpack(archive, DATABASE, scratch), Path(unpacked) / "contents"
+        contents.write_bytes(programs.contents_to_load(dump))
+        programs.load(product_parameters(), dump, "public", f"--use-list={contents}")
     database.execute("ANALYZE")
     return missing
 

@@ -32,6 +32,9 @@ TABLES = """CREATE TABLE loads (by_whom text);
 EXPIRING = """CREATE FUNCTION is_home() RETURNS boolean LANGUAGE sql
         RETURN current_database() = 'agentconsole_state';
     CREATE TABLE stuck (n int CHECK (is_home())); INSERT INTO stuck VALUES (1)"""
+# pgtrigger knows a trigger's version by its comment.
+TRIGGERS = """SELECT tgrelid::regclass::text, tgname, obj_description(oid, 'pg_trigger')
+    FROM pg_trigger WHERE NOT tgisinternal"""
 MANIFEST = {
     "format": 1,
     "created_at": "2026-01-01T00:00:00Z",
@@ -87,6 +90,7 @@ def test_it_restores_under_another_name_for_a_role_that_is_no_superuser(
     as_superuser("CREATE EXTENSION vector", "moved")
     with opened(file) as (archive, manifest), monkeypatch.context() as patch:
         with connect() as used, pytest.raises(CannotStart, match="replaces nothing"):
+            triggers = set(used.execute(TRIGGERS))
             require_room_for(manifest, used)
         patch.setitem(connection.settings_dict, "NAME", "moved")
         patch.setitem(connection.settings_dict, "USER", "tenant")
@@ -100,6 +104,7 @@ def test_it_restores_under_another_name_for_a_role_that_is_no_superuser(
                 [missing] = restore(archive, manifest, database, tmp_path)
             assert "stuck is empty" in missing and "violates check constraint" in missing
             assert database.execute("SELECT count(*) FROM state_namespace").fetchone() == (3,)
+            assert set(database.execute(TRIGGERS)) == triggers
 
         login, schema = keeper.login_of(desk), keeper.schema_of(desk)
         as_login = {"user": login, "options": f"-c search_path={schema}"}
