@@ -23,9 +23,8 @@ app.autodiscover_tasks()
 
 
 @signals.worker_init.connect
-@signals.beat_init.connect
-def admit(**signal: Any) -> None:
-    admit_service()
+def admit_worker(**signal: Any) -> None:
+    admit_service("worker")
 
 
 @signals.worker_ready.connect
@@ -41,3 +40,8 @@ def format_log(logger: logging.Logger, **signal: Any) -> None:
     """Celery has replaced Django's handlers with its own."""
     for handler in logger.handlers:
         handler.setFormatter(FORMATTERS[settings.LOG_FORMAT]())
+
+
+@signals.beat_init.connect
+def admit_beat(**signal: Any) -> None:
+    admit_service("beat")

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
+from django.db import connection
 from django.db.backends.signals import connection_created
 
 from agentconsole.operating.database import Database, connect, has_table
@@ -33,18 +34,26 @@ def successor_of(database: Database, master_key: bytes) -> str | None:
     return next((str(id) for (id,) in database.execute(query, [key_id(master_key)])), None)
 
 
-def check_first_connection(connection: Any, **signal: Any) -> None:
+def check_first_connection(**signal: Any) -> None:
     """Every command passes here. Until one connection is fit, each is refused."""
-    require_fit(connection.connection)
+    require_fit(signal["connection"].connection)
     connection_created.disconnect(check_first_connection)
 
 
-def admit_service() -> None:
+def session_name(service: str) -> str:
+    return f"agentconsole {service}"
+
+
+def admit_service(service: str) -> None:
     """Ends a server or worker as it starts. One whose database is down is checked when it is up."""
+    # By this name `doctor` finds it, on any machine.
+    settings.DATABASES["default"]["OPTIONS"]["application_name"] = session_name(service)
     try:
         with connect() as database:
             require_fit(database)
     except ImproperlyConfigured as error:
         raise SystemExit(str(error)) from None  # Celery would log any other, and carry on
     except CannotStart:
-        pass
+        return
+    if service == "web":  # which would otherwise not connect until its first request
+        connection.pool.open()  # type: ignore[attr-defined]

@@ -29,6 +29,12 @@ def messages_waiting(queue: str) -> int:
     return _redis().llen(queue)
 
 
+def queues_served() -> set[str]:
+    """Those that a worker says, within three seconds, that it takes from."""
+    answers = _sender().control.inspect(timeout=3).active_queues() or {}
+    return {queue["name"] for queues in answers.values() for queue in queues}
+
+
 @cache
 def _sender() -> "Celery":
     """Unlike the workers' application, it never waits for Redis: a request may be sending."""

@@ -32,11 +32,12 @@ def steps(db, monkeypatch):
     return done
 
 
-def test_a_newer_schema_is_refused_at_every_way_in(newer_schema, tmp_path, client):
+def test_a_newer_schema_is_refused_at_every_way_in(newer_schema, tmp_path, client, monkeypatch):
+    monkeypatch.setitem(connection.settings_dict["OPTIONS"], "application_name", "")
     with pytest.raises(SystemExit, match=r"newer than this code.*later_app\.0001_initial"):
-        admission.admit_service()
+        admission.admit_service("worker")
     with pytest.raises(ImproperlyConfigured, match="newer"):
-        admission.check_first_connection(connection)
+        admission.check_first_connection(connection=connection)
     with pytest.raises(ImproperlyConfigured, match="newer"):
         upgrading.bring_up_to_date(Home(tmp_path), backup=True)
     assert client.get("/readyz").json()["migrations"] is False

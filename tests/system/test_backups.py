@@ -47,6 +47,7 @@ def assert_all_is_there(product, scripted):
     [found] = product.api("POST", "/search", asked)["results"]
     assert "shelf 7" in found["text"]
     assert product.request("GET", f"/documents/{found['document']}/file").content == LEAFLET
+    assert "FAIL" not in product.command("doctor")
     assert "Traceback" not in product.output
 
 
@@ -65,6 +66,7 @@ def test_a_restored_backup_chats_searches_reads_state_and_opens_a_secret(scripte
 
         assert "already running" in second.run("rotate-key").stderr
         second.stop()
+        assert "need mending: Redis, PostgreSQL" in second.run("doctor").stderr
         assert "sealed under the new key: 1" in second.command("rotate-key")
         assert second.home.master_key_file.read_text() != first.home.master_key_file.read_text()
         assert_all_is_there(second.start(), scripted)

@@ -30,7 +30,7 @@ class Command(BaseCommand):
         )
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
-        admit_service()
+        admit_service("web")
         usual = gc.get_threshold()
         gc.set_threshold(LOADING_GC_THRESHOLD)
         # Daphne makes its event loop as it is imported.

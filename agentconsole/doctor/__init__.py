@@ -1,0 +1,1 @@
+"""Examines an installation, and says how to mend what is wrong."""

@@ -1,0 +1,37 @@
+"""Room in the home, and the storage for files."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+
+from agentconsole.doctor.findings import Finding
+from agentconsole.home import Home
+
+FAILING_BYTES = 10**9
+WARNING_BYTES = 5 * 10**9
+
+
+def check_space(home: Home) -> Iterator[Finding]:
+    """Once for each disk. Uploads wait in the temporary folder."""
+    used = (Path(tempfile.gettempdir()), home.files_folder, home.postgres_folder, home.path)
+    for folder in {each.stat().st_dev: each for each in used if each.exists()}.values():
+        free = shutil.disk_usage(folder).free
+        seen = f"{free / 1e9:,.1f} GB is free for {folder}."
+        if free >= WARNING_BYTES:
+            yield Finding("ok", "Disk", seen)
+        else:
+            mend = f"Make room, or enlarge the disk. Backups pile up in {home.backups_folder}."
+            yield Finding("FAIL" if free < FAILING_BYTES else "warn", "Disk", seen, mend)
+
+
+def check_storage() -> Finding:
+    try:
+        default_storage.delete(default_storage.save("doctor", ContentFile(b"probe")))
+    except Exception as error:  # each storage has errors of its own
+        mend = "Run this as the product's user, and let that user write to the storage."
+        return Finding("FAIL", "Files", f"A file could not be stored: {error}", mend)
+    return Finding("ok", "Files", "The storage takes files.")
