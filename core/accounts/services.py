@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from core.accounts.caller import Caller
-from core.accounts.hooks import all_agents
+from core.accounts.hooks import TOKEN_CAPS, all_agents
 from core.accounts.leaving import end_access
 from core.accounts.models import AuditEntry, Organization, Role, SignInLink, Token, User
 from core.accounts.models.credentials import digest_of
@@ -109,8 +109,8 @@ def rename_token(caller: Caller, token: Token, **sent: Any) -> None:
     """Nothing else of a token changes. The rest may be sent back as it was read."""
     _require_holder(caller, token)
     with configuring(caller):
-        stored = Token.objects.get(id=token.id)
-        if stored.user_id != token.user_id:
+        stored = Token.objects.filter(id=token.id, user_id=token.user_id).first()
+        if stored is None:
             raise Invalid("A token cannot be handed to someone else.", field="user")
         agents = sent.get("agents", stored.agents)
         if stored.limits != token.limits or (agents and sorted(agents)) != stored.agents:
@@ -178,6 +178,9 @@ def _keep_within(caller: Caller, token: Token) -> None:
     """A token never makes a token wider than itself."""
     caller.require_more_than_reading()
     caller.require_more_than_agents()
+    caps = (model._base_manager.filter(token=caller.token_id) for model in TOKEN_CAPS)
+    if caller.token_id and any(rows.exists() for rows in caps):
+        raise Forbidden("A token with a budget or a rate limit makes none.", code="token_limited")
     if end := caller.limits.expires_at:
         token.expires_at = token.expires_at or end
         if token.expires_at > end:

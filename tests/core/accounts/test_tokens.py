@@ -14,6 +14,7 @@ from agentconsole.api import urlpatterns
 from agents.models import Agent
 from core.accounts.models import AuditEntry, Token, User
 from core.api.access import HasCaller
+from core.database import database_visit
 from core.errors import Forbidden
 from tests.agents.chat.test_browser import Socket
 from tests.agents.chat.test_mcp import answer_of, rpc
@@ -186,8 +187,6 @@ def test_a_reader_queries_but_writes_nothing_and_an_agents_token_has_no_sources(
 
 
 async def test_no_token_opens_a_socket_or_a_page(admin):
-    from core.database import database_visit
-
     header = f"Bearer {await database_visit(lambda: admin.token)()}"
     socket = Socket("")
     socket.scope["headers"].append((b"authorization", header.encode()))
@@ -200,6 +199,9 @@ async def test_no_token_opens_a_socket_or_a_page(admin):
 def test_a_token_makes_none_wider_than_itself(world, admin, member):
     for limits in ({"read_only": True}, {"agents": [world.agent()]}):
         holding(admin, **limits).refused(403, "POST", "/tokens", {"name": "wider"})
+    capped = holding(member)
+    admin.api("POST", "/budgets", {"token": capped.token_id, "limit_usd": "1", "period": "day"})
+    assert "budget" in capped.refused(403, "POST", "/tokens", {"name": "wider"})
     brief = holding(admin, expires_at=in_days(2))
     own = brief.api("GET", path := f"/tokens/{brief.token_id}")
     for asked in ({}, {"expires_at": None}, {"user": "member"}):

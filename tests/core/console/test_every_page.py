@@ -29,7 +29,7 @@ def test_each_is_built_on_the_base_and_is_in_the_sidebar():
     links = {page["link"] for pages in SIDEBAR.values() for page in pages}
     assert all(isinstance(page, ReadOnlyAdmin) for page in PAGES)
     elsewhere = {"/admin/", "/chat/", "/dashboards/", "/chat/approvals", "/account/notices/"}
-    elsewhere |= {"/privacy/"}
+    elsewhere |= {"/privacy/", "/admin/access/"}
     assert links - elsewhere == {page.url_of() for page in PAGES}
 
 
