@@ -75,8 +75,11 @@ class CatalogFields(forms.Form):
                 _list_choices(fields["capabilities"], scope.capabilities)
                 _list_choices(fields["partitions"], partitions_in(scope))
             shown = bound.get(source.id) or CatalogBinding(capabilities=ALL, partitions={})
+            # One that came after the page was opened stays as it is stored.
+            is_unseen = self.is_bound and _name(source, "writes") not in self.data
             for key, field in fields.items():
-                field.required, field.initial = False, getattr(shown, key)
+                field.initial = field.prepare_value(getattr(shown, key))
+                field.required, field.disabled = False, is_unseen
                 self.fields[_name(source, key)] = field
 
     def source_rows(self) -> list[dict[str, forms.BoundField]]:

@@ -88,3 +88,9 @@ def test_the_panel_saves_what_it_shows(world, admin, source):
     assert bound(admin) == [saved]
     assert save() == {} and Agent.objects.get().revisions.count() == 2
     assert save(writes="") == {} and bound(admin) == []
+
+    for name in ("annex", "spare"):  # while the page is open
+        save_source(admin.caller, name, CATALOG)
+    world.edit("desk", catalog=[saved | {"source": "annex"}])
+    assert save(writes="deny") == {}
+    assert bound(admin) == [saved | {"source": "annex"}, USUAL | {"writes": "deny"}]
