@@ -4,6 +4,7 @@ name: agentconsole
 x-application: &application
   build: .
   init: true
+  stop_grace_period: 35s # running turns get 25
   restart: unless-stopped
   environment:
     DATABASE_URL: postgres://agentconsole:${POSTGRES_PASSWORD:-agentconsole}@postgres/agentconsole

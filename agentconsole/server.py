@@ -11,7 +11,8 @@ from daphne import http_protocol
 from daphne.server import twisted_loop
 from django.conf import settings
 
-from agentconsole.spooling import SpoolingRequest, SpoolingServer
+from agentconsole.draining import DrainingServer
+from agentconsole.spooling import SpoolingRequest
 from agents.chat.openai.responses import error_body
 from agents.runs.events import Failure
 from core.errors import TooLarge
@@ -92,14 +93,14 @@ class BoundedRequest(SpoolingRequest):
 def serve(
     application: Callable[..., Awaitable[None]], listener: socket.socket, *, max_body_bytes: int
 ) -> None:
-    """Serve until SIGTERM or Ctrl-C. There is no access log: sign-in links are secrets."""
+    """Serve until SIGTERM or Ctrl-C. Daphne's access log is off: sign-in links are secrets."""
     _allow_many_connections()
     BoundedRequest.max_body_bytes = max_body_bytes
     http_protocol.WebRequest = BoundedRequest  # Daphne has no option for this
     # Connections inherit this. Without it a small event waits for the last one's acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     listener.setblocking(False)
-    SpoolingServer(
+    DrainingServer(
         application,
         endpoints=[f"fd:fileno={listener.detach()}"],
         websocket_max_message_size=MAX_WEBSOCKET_MESSAGE_BYTES,

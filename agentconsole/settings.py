@@ -10,6 +10,7 @@ import environ
 from django.core.exceptions import ImproperlyConfigured
 
 from agentconsole import console
+from agentconsole.grace import grace_seconds
 from agentconsole.home import Home, cache_folder
 from core.cross_origin import parse_origins
 from core.monitoring.formats import FORMATTERS
@@ -122,6 +123,11 @@ CELERY_BEAT_SCHEDULE = {
         "core.notices.tasks.forget_old_notices": 3600,
     }.items()
 }
+
+try:
+    STOP_SECONDS = grace_seconds()
+except ValueError as error:
+    raise ImproperlyConfigured(str(error)) from None
 
 APPROVAL_SECONDS = env.int("AGENTCONSOLE_APPROVAL_SECONDS", 3 * 24 * 3600)
 WORKFLOW_RUN_DAYS = env.int("AGENTCONSOLE_WORKFLOW_RUN_DAYS", 90)

@@ -6,7 +6,9 @@ import os
 import socket
 import subprocess
 import sys
+from functools import partial
 
+from agentconsole.grace import grace_seconds
 from agentconsole.home import Home
 from agentconsole.up.errors import CannotStart
 from agentconsole.up.service import Service
@@ -19,14 +21,18 @@ _CELERY = (*_PYTHON, "celery", "--app=agentconsole.celery", "--quiet")
 
 
 def application_services(home: Home, port: int) -> list[Service]:
-    options = {"env": _environment(home)}
+    try:
+        grace = grace_seconds()
+    except ValueError as error:
+        raise CannotStart(str(error)) from None
+    service = partial(Service, options={"env": _environment(home)}, grace_seconds=grace)
     web = [*_PYTHON, "django", "serve", f"--host={HOST}", f"--port={port}"]
     return [
-        Service("web", home, web, options, is_ready=lambda: _answers_ready(port)),
+        service("web", home, web, is_ready=lambda: _answers_ready(port)),
         # These jobs mostly wait on the network, while indexing keeps a core busy.
-        Service("worker", home, _worker("default", threads=8), options),
-        Service("indexer", home, _worker("indexing", threads=2), options),
-        Service("beat", home, [*_CELERY, "beat"], options),
+        service("worker", home, _worker("default", threads=8)),
+        service("indexer", home, _worker("indexing", threads=2)),
+        service("beat", home, [*_CELERY, "beat"]),
     ]
 
 

@@ -90,6 +90,7 @@ def _up(home: Home, port: int, flags: list[str]) -> NoReturn:
         print(f"\nagentconsole is ready at {url}. Ctrl-C stops it.")
         if sign_in_path:
             print(f"Sign in as admin with this link, which works once:\n\n  {url}{sign_in_path}\n")
+        stopping.callback(print, "Stopping, once running turns have finished")
         supervise(stores + application)
 
 

@@ -30,6 +30,7 @@ class Service:
     options: dict[str, Any] = field(default_factory=dict)  # for Popen
     is_ready: Callable[[], bool] = lambda: True
     stop_signal: signal.Signals = signal.SIGTERM
+    grace_seconds: int = 0  # to finish its work, besides the STOP_SECONDS that each one gets
     stale_files: Sequence[Path] = ()  # left by a crash, and in the way of the next start
     logs_to_file: bool = False
     _process: subprocess.Popen[bytes] | None = field(default=None, init=False)
@@ -117,17 +118,18 @@ def stop_together(services: Sequence[Service]) -> None:
             with contextlib.suppress(psutil.NoSuchProcess):
                 family += [process, *process.children(recursive=True)]
                 process.send_signal(service.stop_signal)
-    for process in _survivors(family):
+    grace = max((service.grace_seconds for service in services), default=0)
+    for process in _survivors(family, grace + STOP_SECONDS):
         with contextlib.suppress(psutil.NoSuchProcess):
             process.kill()
-    _survivors(family)
+    _survivors(family, STOP_SECONDS)
     for service in services:
         service.has_exited()  # reaps it
         service._pid_file.unlink(missing_ok=True)
 
 
-def _survivors(processes: list[psutil.Process]) -> list[psutil.Process]:
-    deadline = time.monotonic() + STOP_SECONDS
+def _survivors(processes: list[psutil.Process], seconds: float) -> list[psutil.Process]:
+    deadline = time.monotonic() + seconds
     while (processes := list(filter(is_alive, processes))) and time.monotonic() < deadline:
         time.sleep(_POLL_SECONDS)
     return processes

@@ -3,12 +3,14 @@
 import asyncio
 import contextvars
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from uuid import UUID
 
 from agents.runs import relay, store
 from agents.runs.live import LiveRun
 from core.database import database_visit
+from core.errors import AppError
 from core.loops import one_per_loop
 
 logger = logging.getLogger(__name__)
@@ -17,11 +19,33 @@ CANCEL_CHECK_SECONDS = 1
 RENEW_SECONDS = store.LEASE.total_seconds() / 4
 
 
+class Stopping(AppError):
+    status = 503
+    code = "stopping"
+
+
 class Host:
     def __init__(self) -> None:
         self.runs: dict[UUID, LiveRun] = {}
         self._relayed: dict[UUID, int] = {}
         self._chores: list[asyncio.Task[None]] = []
+        self.is_closed = False  # to new turns
+        self._opening = 0
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._opening or self.runs)
+
+    @contextmanager
+    def admitting(self) -> Iterator[None]:
+        """Around the opening of a turn, which a process that is stopping waits for or refuses."""
+        if self.is_closed:
+            raise Stopping("The server is stopping. Try again in a moment.")
+        self._opening += 1
+        try:
+            yield
+        finally:
+            self._opening -= 1
 
     def adopt(self, run: LiveRun) -> None:
         self.runs[run.id] = run

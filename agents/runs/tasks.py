@@ -36,5 +36,5 @@ def forget_old_words() -> None:
 
 
 @worker_shutdown.connect
-def interrupt_own_runs(**signal: Any) -> None:
+def finish_own_runs(**signal: Any) -> None:
     wait_for_runs(interrupt=True)

@@ -26,8 +26,9 @@ async def start_turn(caller: Caller, request: TurnRequest) -> LiveRun:
         for run in list(host.runs.values()):
             if run.is_stopping and run.conversation_id == request.conversation_id:
                 await asyncio.wait([run.ended])
-    run = LiveRun(await database_visit(open_turn)(caller, request))
-    host.adopt(run)
+    with host.admitting():
+        run = LiveRun(await database_visit(open_turn)(caller, request))
+        host.adopt(run)
     return run
 
 

@@ -31,7 +31,10 @@ _let_go: dict[Future[RunEnded], LiveRun] = {}  # the runs that have outlived the
 
 
 def run_to_end(job: RunningJob, turn: Turn) -> RunEnded:
-    """Holds this thread, but no connection. A job that is stopped takes its run with it."""
+    """Holds this thread, but no connection. A job that is stopped takes its run with it.
+
+    A worker that is stopping first gives the run time to finish.
+    """
     release_connection()
     run = submit(_begin(turn)).result()
     ending = submit(_ending_of(run))
@@ -40,6 +43,9 @@ def run_to_end(job: RunningJob, turn: Turn) -> RunEnded:
             job.require_wanted()
     except BaseException as error:
         is_cancelled = isinstance(error, Stopped) and not worker_stopping.is_set()
+        may_finish = isinstance(error, Stopped) and not is_cancelled
+        if may_finish and wait([ending], worker_stopping.seconds_left).done:
+            return ending.result()
         _shared_loop().call_soon_threadsafe(run.stop if is_cancelled else run.interrupt)
         wait([ending])
         raise
@@ -56,9 +62,13 @@ def let_run(turn: Turn) -> None:
 
 
 def wait_for_runs(*, interrupt: bool = False) -> None:
-    """Returns once those of `let_run` have stored their ends."""
+    """Returns once those of `let_run` have stored their ends.
+
+    `interrupt` ends those that are still going when a stopping worker's time is up.
+    """
     going = _let_go.copy()
     if interrupt:
+        wait(going, worker_stopping.seconds_left)
         for run in going.values():
             _shared_loop().call_soon_threadsafe(run.interrupt)
     wait(going)

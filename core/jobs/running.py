@@ -2,11 +2,13 @@
 
 import logging
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.db import DatabaseError, connection, transaction
 
 from core.accounts.caller import Caller
@@ -20,7 +22,22 @@ logger = logging.getLogger(__name__)
 LEASE = timedelta(seconds=30)
 RENEW_SECONDS = 10.0
 
-worker_stopping = threading.Event()
+
+class _Stopping(threading.Event):
+    _deadline = 0.0
+
+    def set(self) -> None:
+        if not self.is_set():
+            self._deadline = time.monotonic() + settings.STOP_SECONDS
+        super().set()
+
+    @property
+    def seconds_left(self) -> float:
+        """Of the time that running turns get to finish."""
+        return max(0, self._deadline - time.monotonic()) if self.is_set() else 0
+
+
+worker_stopping = _Stopping()
 
 
 class Stopped(BaseException):

@@ -33,7 +33,8 @@ def unattended_turn(job, agent, text):
         ("worker", "interrupted", "queued"),
     ],
 )
-def test_it_is_relayed_and_stops_with_its_job(world, admin, stop, run_status, job_status):
+def test_it_is_relayed_and_stops_with_its_job(world, admin, settings, stop, run_status, job_status):
+    settings.STOP_SECONDS = 0
     slow = script({"words": 2000, "delay_ms": 50})
     job = enqueue(unattended_turn, admin.caller, agent=world.agent(), text=slow)
 
@@ -58,3 +59,15 @@ def test_it_is_relayed_and_stops_with_its_job(world, admin, stop, run_status, jo
     ended = admin.api("GET", f"/runs/{run.id}")
     assert (ended["status"], Job.objects.get().status) == (run_status, job_status)
     assert ended["text"].startswith("w0") and admin.listed("/conversations", "id") == []
+
+
+def test_a_worker_that_is_stopping_lets_the_run_finish(world, admin, monkeypatch):
+    monkeypatch.setattr("agents.runs.unattended.JOB_CHECK_SECONDS", 0.01)
+    text = script({"words": 5, "delay_ms": 50})
+    enqueue(unattended_turn, admin.caller, agent=world.agent(), text=text)
+    worker_stopping.set()
+    try:
+        attempt_next(Job.objects.all())
+    finally:
+        worker_stopping.clear()
+    assert (Run.objects.get().status, Job.objects.get().status) == ("succeeded", "succeeded")
