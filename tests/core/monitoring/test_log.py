@@ -36,6 +36,7 @@ def failure(text):
         (f"pgp_sym_decrypt(x, '{settings.PGCRYPTO_KEY}')", "pgp_sym_decrypt(x, '[hidden]')"),
         ("Job 7 waits at /sign-in/forgotten/", "Job 7 waits at /sign-in/forgotten/"),
     ],
+    ids=range(9),  # each process of the suite has keys of its own
 )
 def test_secrets_are_known_by_their_shape_or_from_the_settings(text, kept):
     assert redact(text) == kept
