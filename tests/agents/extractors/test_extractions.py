@@ -9,6 +9,7 @@ from agents.extractors import export, jobs
 from agents.extractors.tasks import finish_waiting_extractions
 from agents.runs.models import Run
 from core.jobs.models import Job
+from core.spreadsheets import cell
 from tests.support.console import words
 from tests.support.scripted import call, script
 
@@ -194,10 +195,10 @@ def test_an_export_has_every_row_and_key_and_text_stays_text(world, library, adm
 
 def test_a_cell_is_marked_only_if_a_spreadsheet_would_change_it():
     marked = ["=A1", " @x", "+44 20", "-", "\tx", "'x", "01", "4" * 12, "1.50", "12E4", 10**15]
-    assert [export.cell(value) for value in marked] == [f"'{value}" for value in marked]
+    assert [cell(value) for value in marked] == [f"'{value}" for value in marked]
     plain = ["0", "0.5", "4471", "A-1", "0 left", "a=b", -2.5, 10**14]
-    assert [export.cell(value) for value in plain] == [str(value) for value in plain]
-    assert [export.cell(value) for value in (None, False, {})] == ["", "false", "{}"]
+    assert [cell(value) for value in plain] == [str(value) for value in plain]
+    assert [cell(value) for value in (None, False, {})] == ["", "false", "{}"]
 
 
 def test_it_waits_with_its_run_for_an_approval(world, library, admin, mcp_server, run_jobs):

@@ -11,7 +11,7 @@ from django.test import Client
 
 from agents.runs.background import working
 from agents.runs.models import Run
-from agents.runs.tasks import interrupt_abandoned_runs, interrupt_own_runs, report_ended_runs
+from agents.runs.tasks import finish_own_runs, interrupt_abandoned_runs, report_ended_runs
 from agents.runs.unattended import wait_for_runs
 from core.jobs.attempts import attempt_next
 from core.jobs.models import Job
@@ -208,5 +208,5 @@ def test_going_runs_hold_no_thread_and_are_interrupted_when_their_worker_stops(
     while attempt_next(Job.objects.all()):
         pass
     assert admin.listed("/runs", "status") == ["running"] * 3
-    interrupt_own_runs()
+    finish_own_runs()
     assert admin.listed("/runs", "status") == ["interrupted"] * 3
