@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 LINES = {"type": "array", "items": {"$ref": "#/$defs/Line"}, "minItems": 1}
@@ -9,6 +10,7 @@ CONTRACT = {
 }
 
 
+@pytest.mark.full
 def test_an_agent_is_built_copied_archived_and_found(product, scripted_server, page):
     provider = {"name": "building", "kind": "openai-compatible"}
     product.api("POST", "/providers", provider | {"base_url": scripted_server.base_url()})

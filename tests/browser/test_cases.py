@@ -1,10 +1,12 @@
 """Importing and editing cases, in Chromium."""
 
+import pytest
 from playwright.sync_api import expect
 
 NAME = "case-desk"
 
 
+@pytest.mark.full
 def test_a_files_columns_are_corrected_and_a_case_gains_a_turn(page, product, scripted):
     provider = {"name": NAME, "kind": "openai-compatible", "base_url": scripted.base_url()}
     product.api("POST", "/providers", provider)

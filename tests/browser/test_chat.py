@@ -159,6 +159,7 @@ def test_an_answer_goes_on_through_leaving_reloading_and_a_lost_connection(new_c
     assert len(scripted.requests()) == 2
 
 
+@pytest.mark.full
 def test_writing_and_copying_work_with_an_ime_and_over_plain_http(new_chat):
     insecure = "delete Crypto.prototype.randomUUID; delete Navigator.prototype.clipboard"
     chat = new_chat(lambda page: page.add_init_script(insecure))
@@ -204,6 +205,7 @@ def test_a_failure_can_be_retried_and_a_refused_message_is_given_back(new_chat, 
     expect(chat.questions).to_have_count(1)
 
 
+@pytest.mark.full
 def test_conversations_are_listed_searched_renamed_and_deleted_across_tabs(new_chat):
     chat = new_chat()
     page, other = chat.page, Chat(chat.page.context.new_page(), chat.product)
@@ -236,6 +238,7 @@ def test_conversations_are_listed_searched_renamed_and_deleted_across_tabs(new_c
     expect(chat.listed).to_have_text(["Apples <b>first</b>"])
 
 
+@pytest.mark.full
 def test_a_long_conversation_opens_at_its_end_and_holds_still_for_a_reader(product, agents, page):
     messages = [{"role": ("user", "assistant")[n % 2], "content": f"m{n}"} for n in range(41)]
     page.goto(product.sign_in_link())
@@ -262,6 +265,7 @@ def test_a_long_conversation_opens_at_its_end_and_holds_still_for_a_reader(produ
     expect(page.get_by_text("Stopped.")).to_be_in_viewport()
 
 
+@pytest.mark.full
 def test_it_fits_a_phone_and_shares_the_consoles_theme(new_chat):
     chat = new_chat(viewport={"width": 360, "height": 700}, has_touch=True, is_mobile=True)
     page = chat.page

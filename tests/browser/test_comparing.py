@@ -1,5 +1,6 @@
 """From a suite to a verdict, in Chromium."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.scripted import script
@@ -7,6 +8,7 @@ from tests.support.scripted import script
 NAME = "compared-desk"
 
 
+@pytest.mark.full
 def test_one_button_leads_to_a_verdict_and_the_plot_to_a_run(page, product, scripted):
     provider = {"name": NAME, "kind": "openai-compatible", "base_url": scripted.base_url()}
     product.api("POST", "/providers", provider)

@@ -1,6 +1,8 @@
+import pytest
 from playwright.sync_api import expect
 
 
+@pytest.mark.full
 def test_context_tells_of_what_the_memory_panel_switched_on(product, scripted_server, page):
     provider = {"name": "carrying", "kind": "openai-compatible"}
     product.api("POST", "/providers", provider | {"base_url": scripted_server.base_url()})

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.scripted import script
@@ -9,6 +10,7 @@ from tests.support.scripted import script
 OUTPUT = {"number": "000417", "lines": [{"part": "<b>CW-100</b>", "quantity": 10}]}
 
 
+@pytest.mark.full
 def test_a_labelled_upload_is_extracted_shown_and_exported(product, scripted, page, tmp_path):
     provider = {"name": "extracting", "kind": "openai-compatible", "base_url": scripted.base_url()}
     product.api("POST", "/providers", provider)

@@ -24,6 +24,7 @@ def fresh():
         yield product.start()
 
 
+@pytest.mark.full
 def test_a_first_visit_leads_to_a_streamed_reply_and_a_changed_agent(
     fresh, page, scripted, mcp_server
 ):

@@ -23,6 +23,7 @@ def desk(product, scripted):
     product.api("DELETE", "/providers/past")
 
 
+@pytest.mark.full
 def test_an_author_edits_compares_publishes_and_rolls_back(product, desk, page):
     def press(name, role="button"):
         page.get_by_role(role, name=name, exact=True).click()

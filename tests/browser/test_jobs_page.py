@@ -1,6 +1,7 @@
 """The Jobs page, in Chromium, on the running product."""
 
 import psycopg
+import pytest
 from playwright.sync_api import expect
 
 from agentconsole.home import DATABASE_NAME, DATABASE_USER
@@ -14,6 +15,7 @@ RUNNING_JOB = """
 """
 
 
+@pytest.mark.full
 def test_progress_and_errors_arrive_live_and_the_buttons_work(page, product):
     server = {"host": str(product.home.sockets_folder), "user": DATABASE_USER, "autocommit": True}
     page.goto(product.sign_in_link())

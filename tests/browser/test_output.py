@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.scripted import script
@@ -16,6 +17,7 @@ ORDER = {
 }
 
 
+@pytest.mark.full
 def test_output_is_read_as_fields_and_its_action_is_retried(product, page, scripted, mcp_server):
     provider = {"name": "typing", "kind": "openai-compatible", "base_url": scripted.base_url()}
     product.api("POST", "/providers", provider)

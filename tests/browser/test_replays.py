@@ -1,5 +1,6 @@
 """A replay from the agent's page, in Chromium, on the running product."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.product import until
@@ -8,6 +9,7 @@ from tests.support.scripted import script
 NAME = "replayed-desk"
 
 
+@pytest.mark.full
 def test_a_draft_is_replayed_from_its_page_and_the_results_arrive(page, product, scripted):
     def answer_with(*steps):
         document = {"description": script(*steps), "model": f"{NAME}:plain"}

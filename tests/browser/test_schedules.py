@@ -1,6 +1,7 @@
 """A nightly suite, in Chromium, on the running product with its beat and workers."""
 
 import psycopg
+import pytest
 from playwright.sync_api import expect
 
 from agentconsole.home import DATABASE_NAME, DATABASE_USER
@@ -10,6 +11,7 @@ from tests.support.scripted import script
 NAME = "night-desk"
 
 
+@pytest.mark.full
 def test_a_suite_is_scheduled_without_cron_and_its_regression_leads_to_the_case(
     page, product, scripted
 ):

@@ -1,10 +1,12 @@
 """Skills and the context, in Chromium, on the running product."""
 
+import pytest
 from playwright.sync_api import expect
 
 SKILL = "---\nname: pear-care\ndescription: Storing pears.\n---\n\nKeep them <b>cool</b>.\n"
 
 
+@pytest.mark.full
 def test_an_imported_skill_is_previewed_and_chat_knows_the_browsers_zone(
     product, new_page, scripted, tmp_path
 ):

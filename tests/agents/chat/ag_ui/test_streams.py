@@ -41,6 +41,7 @@ def run_of(person, response):
     return person.api("GET", f"/runs/{response.headers['X-Run-Id']}")
 
 
+@pytest.mark.full
 def test_a_tree_resumes_after_any_event_with_or_without_redis(
     world, ag_ui, elsewhere, admin, mcp_server
 ):
