@@ -6,14 +6,24 @@ from django.db import migrations
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('accounts', '0003_limited_tokens'),
+        ("accounts", "0003_limited_tokens"),
     ]
 
     operations = [
         pgtrigger.migrations.AddTrigger(
-            model_name='auditentry',
-            trigger=pgtrigger.compiler.Trigger(name='never_emptied', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'Cannot empty the audit log';", hash='cae5cf57ab637fd3754b7c497da4f95e6543c8e1', level='STATEMENT', operation='TRUNCATE', pgid='pgtrigger_never_emptied_db8fc', table='accounts_auditentry', when='BEFORE')),
+            model_name="auditentry",
+            trigger=pgtrigger.compiler.Trigger(
+                name="never_emptied",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot empty the audit log';",
+                    hash="cae5cf57ab637fd3754b7c497da4f95e6543c8e1",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_never_emptied_db8fc",
+                    table="accounts_auditentry",
+                    when="BEFORE",
+                ),
+            ),
         ),
     ]
