@@ -39,7 +39,7 @@ def test_the_migrations_match_the_models(db):
 
 
 def test_every_setting_is_documented():
-    sources = [ROOT / "agentconsole/settings.py", ROOT / "agentconsole/home.py"]
+    sources = [*ROOT.glob("agentconsole/settings/*.py"), ROOT / "agentconsole/home.py"]
     read = r'(?:env\.\w+|environ\.get)\(\s*"(\w+)"'
     names = {name for source in sources for name in re.findall(read, source.read_text())}
     documented = set(re.findall(r"`(\w+)`", (ROOT / "docs/settings.md").read_text()))

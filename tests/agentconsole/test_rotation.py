@@ -30,7 +30,8 @@ DERIVED = {
     *("django", "cookie name", "scope tokens", "deployment name", "key id"),  # these just change
 }
 KEYED_OTHERWISE = {
-    "agentconsole/settings.py",
+    "agentconsole/settings/keys.py",
+    "agentconsole/settings/log.py",
     "agents/chat/rest.py",
     "core/vault/models.py",
     "core/vault/sealing.py",

@@ -1,0 +1,41 @@
+"""What is logged, in which format, and what is struck out."""
+
+from urllib.parse import urlsplit
+
+from django.core.exceptions import ImproperlyConfigured
+
+from agentconsole.settings.environment import env
+from agentconsole.settings.keys import MASTER_KEY, PGCRYPTO_KEY, SECRET_KEY
+from agentconsole.settings.mail import EMAIL_HOST_PASSWORD
+from agentconsole.settings.services import DATABASES, REDIS_URL
+from core.monitoring.formats import FORMATTERS
+
+LOG_FORMAT = env.str("AGENTCONSOLE_LOG_FORMAT", "").strip().lower() or "text"
+if LOG_FORMAT not in FORMATTERS:
+    raise ImproperlyConfigured("AGENTCONSOLE_LOG_FORMAT must be text or json.")
+_level = env.str("AGENTCONSOLE_LOG_LEVEL", "").strip().upper()
+_level = _level or ("INFO" if LOG_FORMAT == "json" else "WARNING")
+if _level not in ("INFO", "WARNING"):
+    raise ImproperlyConfigured("AGENTCONSOLE_LOG_LEVEL must be info or warning.")
+
+SECRETS_IN_SETTINGS = [
+    (MASTER_KEY or b"").hex(),
+    SECRET_KEY,
+    PGCRYPTO_KEY,
+    str(DATABASES["default"].get("PASSWORD") or ""),
+    urlsplit(REDIS_URL).password or "",
+    EMAIL_HOST_PASSWORD,
+]
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"chosen": {"()": FORMATTERS[LOG_FORMAT]}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "chosen"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    # Libraries stay at warnings: below that they log addresses and what was said.
+    "loggers": {
+        "django": {"level": "ERROR"},
+        "agentconsole.monitoring": {"level": _level},
+        "agents.runs.measuring": {"level": _level},
+    },
+}
