@@ -35,8 +35,6 @@ def original_response(version: Version, inline: bool = False) -> FileResponse:
     except FileNotFoundError:
         raise NotFound("The file is missing from storage. Upload it again.") from None
     headers = {"X-Content-Type-Options": "nosniff", "Cache-Control": "private, no-cache"}
-    if shown_as != "application/pdf":  # browsers' PDF viewers do not start in a sandbox
-        headers["Content-Security-Policy"] = "sandbox; default-src 'none'"
     return StreamedFile(
         file,
         as_attachment=not shown_as,

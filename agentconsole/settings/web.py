@@ -56,6 +56,7 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "core.content_policy.add_policy",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "core.middleware.drop_nul_from_query",
@@ -87,7 +88,7 @@ TEMPLATES = [
     }
 ]
 
-UNFOLD = console.UNFOLD
+UNFOLD = console.UNFOLD | {"GLOBAL_CALLBACK": "core.content_policy.allow_theme"}
 
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True

@@ -44,7 +44,6 @@ def download(artifact: Artifact, file_name: str, content_type: str) -> HttpRespo
     """The view has checked who is asking."""
     headers = {
         "Content-Disposition": content_disposition_header(True, file_name),
-        "Content-Security-Policy": "sandbox; default-src 'none'",
         "X-Content-Type-Options": "nosniff",
         "Cache-Control": "private, no-cache",
     }

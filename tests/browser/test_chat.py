@@ -287,7 +287,7 @@ def test_it_fits_a_phone_and_shares_the_consoles_theme(new_chat):
 def test_what_a_model_writes_neither_runs_nor_fetches_even_in_the_console(
     product, agents, page, scripted
 ):
-    """The console has no content security policy to fall back on."""
+    """Whatever only the content security policy stopped would fail this as a violation."""
     lure = f"{scripted.url}/lure"
     fetched = []
     page.on("request", lambda request: "lure" in request.url and fetched.append(request.url))

@@ -1,4 +1,7 @@
-"""Chromium, through Playwright's sync API. An uncaught error in any page fails the test.
+"""Chromium, through Playwright's sync API.
+
+An uncaught error in any page fails the test, and so does a violation of its content security
+policy.
 
 While Playwright is open it keeps an event loop running in this thread, which async tests and
 Django's ORM both refuse. So tests that use the browser run together, and it is closed before
@@ -13,6 +16,12 @@ import pytest
 from tests.support.install import chromium_on_path
 
 _PATIENCE_MS = 20_000
+_REPORT_VIOLATIONS = """
+addEventListener("securitypolicyviolation", (event) => reportError(new Error(
+  `${event.effectiveDirective} refused ${event.blockedURI} in ${event.documentURI}, ` +
+  `at ${event.sourceFile}:${event.lineNumber}`
+)));
+"""
 _open = contextlib.ExitStack()
 
 
@@ -54,6 +63,7 @@ def new_page(browser):
     def open_page(**options):
         context = browser.new_context(**options)
         context.set_default_timeout(_PATIENCE_MS)
+        context.add_init_script(_REPORT_VIOLATIONS)
         context.on("weberror", lambda event: errors.append(event.error.stack or str(event.error)))
         contexts.append(context)
         return context.new_page()

@@ -12,7 +12,6 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from agents.chat.browser.inbox import count_waiting
-from agents.chat.browser.views import CONTENT_SECURITY_POLICY
 from core.accounts.models import Organization
 from core.console import caller_of
 from core.errors import AppError
@@ -138,6 +137,4 @@ def _missing(request: HttpRequest, reason: str) -> HttpResponse:
 
 
 def _page(request: HttpRequest, template: str, **context: Any) -> HttpResponse:
-    response = render(request, template, context | {"waiting": count_waiting(request)})
-    response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY
-    return response
+    return render(request, template, context | {"waiting": count_waiting(request)})

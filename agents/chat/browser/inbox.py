@@ -11,7 +11,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from agents.chat.browser.approvals import cards_of, decide_by_id, is_open, pages_of, waiting_for
-from agents.chat.browser.views import CONTENT_SECURITY_POLICY, count_waiting_for
+from agents.chat.browser.views import count_waiting_for
 from agents.runs.approvals.deciding import MAX_REASON_CHARS
 from agents.runs.models import Approval
 from core.console import caller_of
@@ -43,9 +43,7 @@ def inbox(request: HttpRequest) -> HttpResponse:
         "max_reason": MAX_REASON_CHARS,
         "waiting": count_waiting(request),
     }
-    response = render(request, "chat/inbox.html", context)
-    response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY
-    return response
+    return render(request, "chat/inbox.html", context)
 
 
 @require_POST

@@ -13,7 +13,6 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from agents.chat.browser.inbox import count_waiting
-from agents.chat.browser.views import CONTENT_SECURITY_POLICY
 from agents.runs.memories import services
 from agents.runs.memories.reflecting import latest_request
 from agents.runs.models import MAX_FACT_LENGTH, Conversation, Memory
@@ -39,9 +38,7 @@ def listing(request: HttpRequest) -> HttpResponse:
         "max_length": MAX_FACT_LENGTH,
         "waiting": count_waiting(request),
     }
-    response = render(request, "chat/memories.html", context)
-    response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY
-    return response
+    return render(request, "chat/memories.html", context)
 
 
 @require_POST

@@ -18,16 +18,6 @@ from core.text import storable
 from knowledge.catalog.models import Publication
 
 LISTED_AGENTS = 50
-CONTENT_SECURITY_POLICY = "; ".join(
-    [
-        "default-src 'none'",
-        *(f"{kind}-src 'self'" for kind in ("script", "style", "font", "connect")),
-        "img-src 'self' data:",
-        "base-uri 'none'",
-        "form-action 'self'",
-        "frame-ancestors 'none'",
-    ]
-)
 
 
 @require_safe
@@ -48,9 +38,7 @@ def chat(request: HttpRequest, conversation: UUID | None = None) -> HttpResponse
         "title_length": TITLE_LENGTH,
         "waiting": count_waiting_for(request.user.caller),
     }
-    response = render(request, "chat/page.html", context)
-    response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY
-    return response
+    return render(request, "chat/page.html", context)
 
 
 @require_safe

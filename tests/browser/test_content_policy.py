@@ -1,0 +1,57 @@
+"""Pages work under their content security policy, in Chromium, whose fixture fails on a breach."""
+
+import http.client
+
+import pytest
+from playwright.sync_api import expect
+
+from agentconsole.console import SIDEBAR
+from core import content_policy
+
+pytestmark = pytest.mark.full
+
+
+def test_every_page_in_the_sidebar_draws(page, product):
+    page.goto(product.sign_in_link())
+    for link in (item["link"] for group in SIDEBAR.values() for item in group):
+        assert page.goto(product.url + link).ok, link
+        expect(page.locator("body")).to_be_visible()  # Unfold hides it until its scripts have run
+
+
+def test_the_api_reference_sends_a_request(page, product):
+    page.goto(product.sign_in_link())
+    page.goto(f"{product.url}/api/docs#/agents/agents_list")
+    page.get_by_role("button", name="Try it out").click()
+    page.get_by_role("button", name="Execute").click()
+    expect(page.locator(".live-responses-table")).to_contain_text('"results"')
+
+
+@pytest.mark.parametrize("path", ["/chat/", "/admin/agents/agent/"])
+def test_markup_that_got_into_a_page_runs_no_handler_and_fetches_nothing(browser, product, path):
+    elsewhere = f"http://localhost:{product.port}/static/console/icon.svg"
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(product.sign_in_link())
+        page.goto(product.url + path)
+        refused = page.evaluate(
+            """markup => new Promise(resolve => {
+              const seen = [];
+              addEventListener("securitypolicyviolation", (event) => {
+                if (seen.push(event.effectiveDirective) === 2) resolve(seen);
+              });
+              setTimeout(resolve, 20000, seen);
+              document.body.insertAdjacentHTML("beforeend", markup);
+            })""",
+            f'<img src="{elsewhere}" onerror="window.ran = true">',
+        )
+        assert sorted(refused) == ["img-src", "script-src-attr"]
+        assert page.evaluate("window.ran") is None
+
+
+def test_the_web_servers_own_error_page_has_the_policy(product):
+    connection = http.client.HTTPConnection("127.0.0.1", product.port)
+    connection.request("GET", "/", headers={"not(a)name": "x"})
+    response = connection.getresponse()
+    assert response.status == 400 and b"Daphne" in response.read()
+    assert response.headers[content_policy.HEADER] == content_policy.FOR_PAGES
+    connection.close()
