@@ -51,7 +51,8 @@ def answer(product, tool, sql):
 
 
 @pytest.mark.full
-def test_it_outlives_a_restart_and_a_new_master_key(database_url, scripted_server):
+@pytest.mark.timeout(600)
+def test_it_outlives_a_restart_a_new_master_key_and_a_restore(database_url, scripted_server):
     with Product(DATABASE_URL=database_url) as product:
         product.environment["AGENTCONSOLE_MASTER_KEY"] = generate_master_key()
         url = scripted_server.base_url()
@@ -68,3 +69,16 @@ def test_it_outlives_a_restart_and_a_new_master_key(database_url, scripted_serve
         del product.token
         block = product.start().api("GET", "/namespaces/desk/block?agent=desk")
         assert "| buy oats |" in block["text"] and "Traceback" not in product.output
+
+        file = str(product.folder / "backup.zip")
+        product.command("backup", file)
+        product.stop()
+        with psycopg.connect(database_url, autocommit=True) as connection:
+            connection.execute("CREATE DATABASE moved")
+        product.environment["DATABASE_URL"] = database_url.replace("/agentconsole?", "/moved?")
+        product.command("restore", file)
+        (key_file := product.folder / "new.key").write_text(generate_master_key())
+        product.command("rotate-key", f"--new-key-file={key_file}")
+        assert "has been replaced" in product.run("serve", f"--port={product.port}").stderr
+        product.environment["AGENTCONSOLE_MASTER_KEY"] = key_file.read_text()
+        assert "buy oats" in answer(product.start(), "db_query", "TABLE desk_mine")
