@@ -1,6 +1,5 @@
 """Daphne, with bounds on what a client may send."""
 
-import json
 import re
 import resource
 import socket
@@ -8,20 +7,22 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from daphne import http_protocol
-from daphne.server import twisted_loop
+from daphne.ws_protocol import WebSocketFactory
 from django.conf import settings
+from twisted.web import http
 
+from agentconsole.bounds import BoundedChannel, BoundedSocket, refuse
 from agentconsole.draining import DrainingServer
 from agentconsole.spooling import SpoolingRequest
 from agents.chat.openai.responses import error_body
 from agents.runs.events import Failure
+from core import content_policy
 from core.errors import TooLarge
 from knowledge.originals import file_too_large
 from knowledge.readers import MAX_FILE_BYTES
 
 MAX_WEBSOCKET_MESSAGE_BYTES = 1024 * 1024
 _OPEN_FILES = 10_240  # the most that macOS allows
-_DRAIN_SECONDS = 10
 _FORM_BYTES = 1 << 20  # for the fields that come with a file
 
 
@@ -64,6 +65,11 @@ class BoundedRequest(SpoolingRequest):
             self.requestHeaders.setRawHeaders(b"Content-Length", [b"%d" % self._received_bytes])
         super().requestReceived(command, path, version)
 
+    def basic_error(self, status: int, status_text: bytes, body: str) -> None:
+        """Daphne's own error pages pass through no middleware."""
+        self.setHeader(content_policy.HEADER, content_policy.FOR_PAGES)
+        super().basic_error(status, status_text, body)
+
     def _announces_upload(self) -> bool:
         path = self.channel._path.partition(b"?")[0].decode("latin-1")
         return (
@@ -80,14 +86,7 @@ class BoundedRequest(SpoolingRequest):
             b"/v1/"
         ):  # a request learns its path only once it is whole
             answer = error_body(Failure(error.code, error.message, error.status))
-        body = json.dumps(answer).encode()
-        self.transport.write(
-            b"HTTP/1.1 413 Content Too Large\r\nContent-Type: application/json\r\n"
-            b"Content-Length: %d\r\nConnection: close\r\n\r\n%s" % (len(body), body)
-        )
-        # Many clients read nothing until they have sent everything, and would see only a reset
-        # if we hung up now. So what still comes is thrown away for a while.
-        twisted_loop.call_later(_DRAIN_SECONDS, self.transport.abortConnection)
+        refuse(self.transport, b"413 Content Too Large", answer)
 
 
 def serve(
@@ -96,7 +95,9 @@ def serve(
     """Serve until SIGTERM or Ctrl-C. Daphne's access log is off: sign-in links are secrets."""
     _allow_many_connections()
     BoundedRequest.max_body_bytes = max_body_bytes
-    http_protocol.WebRequest = BoundedRequest  # Daphne has no option for this
+    # Daphne has no options for these.
+    http_protocol.WebRequest, WebSocketFactory.protocol = BoundedRequest, BoundedSocket
+    http.HTTPChannel = BoundedChannel  # type: ignore[misc]
     # Connections inherit this. Without it a small event waits for the last one's acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     listener.setblocking(False)

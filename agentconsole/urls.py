@@ -4,6 +4,8 @@ from drf_spectacular.views import SpectacularSwaggerSplitView
 
 from agentconsole import health
 
+handler400 = "core.console.refusals.bad_request"
+
 urlpatterns = [
     path("healthz", health.healthz),
     path("readyz", health.readyz),

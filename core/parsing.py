@@ -8,41 +8,54 @@ from typing import Any, TypeVar
 
 from django.conf import settings
 from pydantic import BaseModel, ValidationError
-from ruamel.yaml import YAML, YAMLError
+from pydantic_core import ErrorDetails
+from ruamel.yaml import YAMLError
 from ruamel.yaml.error import MarkedYAMLError
 
+from core.allowance import MAX_DIGITS, TOO_DEEP, TOO_MANY_DIGITS, Allowance, Excessive
 from core.errors import Invalid, TooLarge
 from core.text import storable
+from core.yaml_reading import loader_for
 
-MAX_DEPTH = 64
 MAX_YAML_BYTES = 1 << 20
-TOO_DEEP = f"The body is nested more than {MAX_DEPTH} levels deep."
+MAX_MISTAKES = 10_000
+
+_TOO_GREAT = 10**MAX_DIGITS
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
 
-def parse_json(source: bytes | str, load: Callable[[bytes | str], Any] = json.loads) -> Any:
+def parse_json(
+    source: bytes | str,
+    load: Callable[[bytes | str], Any] = json.loads,
+    allowance: Allowance | None = None,
+) -> Any:
+    """Within a request body's allowance, unless it is given another."""
     try:
-        return _PlainCopy().of(load(source))
+        return _plain(load(source), allowance or Allowance(settings.MAX_BODY_BYTES))
     except RecursionError:
-        raise Invalid(TOO_DEEP) from None
-    except ValueError as error:
+        raise Excessive(TOO_DEEP) from None
+    except (json.JSONDecodeError, UnicodeError) as error:
         raise Invalid(f"The body is not valid JSON: {error}.") from None
+    except ValueError:  # Python's own limit, which is higher than ours
+        raise Excessive(TOO_MANY_DIGITS) from None
 
 
 def parse_yaml(source: bytes) -> Any:
     if len(source) > MAX_YAML_BYTES:
         raise TooLarge(f"A YAML body may be at most {MAX_YAML_BYTES >> 20} MiB.")
     try:
-        return _PlainCopy().of(YAML(typ="safe", pure=True).load(source))
+        return _plain(loader_for(source).load(source), Allowance(settings.MAX_BODY_BYTES))
     except RecursionError:
-        raise Invalid(TOO_DEEP) from None
+        raise Excessive(TOO_DEEP) from None
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1
         problem = ", ".join(filter(None, [error.context, error.problem]))
         raise Invalid(f"The body is not valid YAML: {problem} (line {line}).") from None
     except (YAMLError, ValueError, TypeError) as error:
         raise Invalid(f"The body is not valid YAML: {error}.") from None
+    except (LookupError, AssertionError, OverflowError):  # as for `!!bool maybe`
+        raise Invalid("The body is not valid YAML: a tag or directive does not fit.") from None
 
 
 def parse_as(shape: type[Shape], value: Any) -> Shape:
@@ -54,9 +67,16 @@ def parse_as(shape: type[Shape], value: Any) -> Shape:
     except ValidationError as error:
         problems = [
             (key_path(problem["loc"]), _WORDING.get(problem["type"], f"{problem['msg']}."))
-            for problem in error.errors()[:10]
+            for problem in mistakes_of(error)[:10]
         ]
         raise invalid_fields(problems) from None
+
+
+def mistakes_of(error: ValidationError) -> list[ErrorDetails]:
+    """Raises Invalid if there are very many, since pydantic describes all or none."""
+    if error.error_count() > MAX_MISTAKES:
+        raise Invalid(f"The body has more than {MAX_MISTAKES:,} mistakes. Try a small part of it.")
+    return error.errors()
 
 
 def key_path(keys: tuple[int | str, ...]) -> str:
@@ -76,36 +96,31 @@ _WORDING = {
 }
 
 
-class _PlainCopy:
-    """Copies a value within the limits. It counts as it goes, since YAML aliases multiply."""
+def _plain(value: Any, allowance: Allowance, keys: tuple[int | str, ...] = ()) -> Any:
+    allowance.take_value(len(keys))
+    match value:
+        case str():
+            return _text(value, allowance)
+        case dict():
+            return {
+                _text(str(key), allowance): _plain(item, allowance, (*keys, str(key)))
+                for key, item in value.items()
+            }
+        case list():
+            return [_plain(item, allowance, (*keys, at)) for at, item in enumerate(value)]
+        case int() if abs(value) >= _TOO_GREAT:
+            raise Excessive(TOO_MANY_DIGITS)
+        case float() if not math.isfinite(value):
+            problem = f"The body holds {value}, which is not a finite number."
+        case None | int() | float():
+            return value
+        case datetime.date():
+            return value.isoformat()
+        case _:
+            problem = f"The body holds a {type(value).__name__} value, which JSON does not have."
+    raise Invalid(problem, field=storable(key_path(keys)) or None)
 
-    def __init__(self) -> None:
-        self.room = settings.MAX_BODY_BYTES
 
-    def of(self, value: Any, keys: tuple[int | str, ...] = ()) -> Any:
-        if len(keys) > MAX_DEPTH:
-            raise Invalid(TOO_DEEP)
-        self.room -= 2 + len(value) if isinstance(value, str) else 2
-        if self.room < 0:
-            raise TooLarge(f"The body expands past {settings.MAX_BODY_BYTES >> 20} MiB.")
-        match value:
-            case str():
-                return storable(value)
-            case dict():
-                return {
-                    self.of(str(key)): self.of(item, (*keys, str(key)))
-                    for key, item in value.items()
-                }
-            case list():
-                return [self.of(item, (*keys, at)) for at, item in enumerate(value)]
-            case float() if not math.isfinite(value):
-                problem = f"The body holds {value}, which is not a finite number."
-            case None | int() | float():
-                return value
-            case datetime.date():
-                return value.isoformat()
-            case _:
-                problem = (
-                    f"The body holds a {type(value).__name__} value, which JSON does not have."
-                )
-        raise Invalid(problem, field=storable(key_path(keys)) or None)
+def _text(text: str, allowance: Allowance) -> str:
+    allowance.take_text(text)
+    return storable(text)

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
-from core.errors import Invalid
+from core.errors import AppError, Invalid
 from core.parsing import MAX_YAML_BYTES, key_path, parse_json, parse_yaml
+from core.yaml_reading import loader_for
 
 _REPEATED = object()
 
@@ -47,8 +48,8 @@ class Written:
             return None
         try:
             # JSON is YAML too, which keeps positions.
-            return YAML(typ="safe", pure=True).compose(self.source)
-        except (YAMLError, RecursionError):
+            return loader_for(self.source).compose(self.source)
+        except (YAMLError, RecursionError, AppError):
             return None
 
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from pydantic import BaseModel
 
@@ -17,6 +18,7 @@ FORMAT = 1
 MANIFEST = "manifest.json"
 DATABASE = "database.dump"
 FILES = "files/"
+MAX_MANIFEST_BYTES = 4 << 20
 
 _TOO_NEW = "{file} was made by a later release of agentconsole. Upgrade, and restore it again."
 
@@ -57,8 +59,22 @@ def file_members(archive: ZipFile) -> list[str]:
     return [name for name in archive.namelist() if name.startswith(FILES) and name[-1] != "/"]
 
 
+def _manifest_in(archive: ZipFile) -> Any:
+    # Python unpacks the other kinds all at once, however much they hold.
+    if any(each.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for each in archive.infolist()):
+        raise ValueError("it must use ordinary (deflate) compression.")
+    with archive.open(MANIFEST) as member:
+        source = member.read(MAX_MANIFEST_BYTES + 1)
+    if len(source) > MAX_MANIFEST_BYTES:
+        raise ValueError(f"its manifest is over {MAX_MANIFEST_BYTES >> 20} MiB.")
+    try:
+        return json.loads(source)
+    except RecursionError:
+        raise ValueError("its manifest is nested too deeply.") from None
+
+
 def _checked(archive: ZipFile, file: Path) -> Manifest:
-    written = json.loads(archive.read(MANIFEST))
+    written = _manifest_in(archive)
     if written["format"] > FORMAT:
         raise CannotStart(_TOO_NEW.format(file=file))
     manifest = Manifest.model_validate(written)

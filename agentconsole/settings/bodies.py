@@ -1,6 +1,8 @@
-"""How large a request may be."""
+"""How large a request may be. docs/limits.md states these."""
 
 MAX_BODY_BYTES = DATA_UPLOAD_MAX_MEMORY_SIZE = 4 << 20
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000  # the form of a dataset with 200 fields sends about 2,000
+DATA_UPLOAD_MAX_NUMBER_FILES = 100
 # A multipart POST to one of these may hold a whole file besides.
 UPLOAD_ROUTES = [
     r"/api/v1/documents",

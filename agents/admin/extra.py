@@ -9,8 +9,9 @@ from django import forms
 from django.utils.text import normalize_newlines
 
 from agents.document import Json
+from core.allowance import MAX_DEPTH, TOO_DEEP
 from core.errors import Invalid
-from core.parsing import MAX_DEPTH, TOO_DEEP, parse_json
+from core.parsing import parse_json
 
 NAME = r"[\w-]+"
 SETTING = re.compile(rf"({NAME}(?:\.{NAME})*)\s*[=:]\s*(.+)")

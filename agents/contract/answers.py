@@ -58,7 +58,7 @@ def judge(schema: Json, text: str) -> Verdict:
     """Takes up to CHECK_SECONDS, so call it off the event loop."""
     from jsonschema.exceptions import best_match  # slow to load
 
-    from agents.contract.validator import timed_validator
+    from core.json_schema.validator import timed_validator
 
     _require_usable(json.dumps(schema))
     try:

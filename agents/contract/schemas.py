@@ -6,8 +6,8 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any
 from urllib.parse import unquote
 
-from agents.contract.patterns import MAX_UNROLLED_CHARS, require_compilable, unrolled_length
 from core.errors import Invalid
+from core.json_schema.patterns import MAX_UNROLLED_CHARS, require_compilable, unrolled_length
 from providers.messages import Json
 
 MAX_BYTES = 64 * 1024

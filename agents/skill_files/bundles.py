@@ -1,5 +1,6 @@
 """Finds the SKILL.md files in a folder, a zip or one file. No other file is ever read."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ from knowledge.readers.source import blaming_the_file, locked
 MAX_SKILLS = 500
 MAX_FILE_BYTES = 1 << 20
 MAX_BUNDLE_BYTES = 16 << 20
+MAX_OTHER_KEYS_BYTES = 1 << 20  # of all front matter together, as JSON: aliases multiply in each
 TOO_MUCH = f"Move at most {MAX_SKILLS} skills, and {MAX_BUNDLE_BYTES >> 20} MiB of them, at a time."
 
 Opener = Callable[[], IO[bytes]]
@@ -101,7 +103,7 @@ def _is_clutter(path: PurePosixPath) -> bool:
 
 
 def _parse(files: Mapping[PurePosixPath, Opener]) -> dict[PurePosixPath, SkillFile]:
-    skills, size = {}, 0
+    skills, size, keys_size = {}, 0, 0
     for path, open_file in files.items():
         with naming(path), open_file() as file:
             size += len(data := file.read(MAX_FILE_BYTES + 1))
@@ -109,5 +111,9 @@ def _parse(files: Mapping[PurePosixPath, Opener]) -> dict[PurePosixPath, SkillFi
                 raise TooLarge(f"A {FILE_NAME} may be at most {MAX_FILE_BYTES >> 20} MiB.")
             if size > MAX_BUNDLE_BYTES:
                 raise TooLarge(TOO_MUCH)
-            skills[path] = parse_skill(path, data)
+            skills[path] = skill = parse_skill(path, data)
+            keys_size += len(json.dumps(skill.front_matter, ensure_ascii=False))
+            if keys_size > MAX_OTHER_KEYS_BYTES:
+                limit = f"{MAX_OTHER_KEYS_BYTES >> 20} MiB"
+                raise TooLarge(f"The other keys of these skills' front matter may total {limit}.")
     return skills

@@ -2,16 +2,18 @@
 
 import logging
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
-from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.http import Http404, HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework import exceptions
 from rest_framework.response import Response
 
 from core.api.parsers import body_too_large
-from core.errors import AppError, Invalid, NotFound, RateLimited
+from core.errors import AppError, Invalid, NotFound, RateLimited, StorageUnavailable
 from core.parsing import invalid_fields, key_path
 
 logger = logging.getLogger(__name__)
@@ -37,13 +39,23 @@ def as_app_error(exception: Exception) -> AppError:
         case AppError():
             return exception
         case exceptions.ValidationError():
-            return invalid_fields(list(_problems(exception.detail))[:10])
+            return invalid_fields(list(islice(_problems(exception.detail), 10)))
         case Http404():
             return NotFound("Not found.")
         case RequestDataTooBig():
             return body_too_large()
         case TooManyFieldsSent():
-            return Invalid("The request has too many parameters.")
+            most = settings.DATA_UPLOAD_MAX_NUMBER_FIELDS
+            return Invalid(f"The request has too many parameters: it may have {most:,}.")
+        case TooManyFilesSent():
+            most = settings.DATA_UPLOAD_MAX_NUMBER_FILES
+            return Invalid(f"The request has too many files: it may have {most}.")
+        case StorageUnavailable():
+            logger.error("%s", exception)
+            message = "The file storage cannot be used. Try again later."
+            error = AppError(message, code="storage_unavailable")
+            error.status = 503
+            return error
         case exceptions.APIException():
             error = AppError(str(exception.detail), code=exception.default_code)
             error.status = exception.status_code

@@ -15,13 +15,15 @@ from core.vault.sealing import SecretRef, unseal_many
 
 Row = TypeVar("Row", bound=models.Model)
 
+MAX_LIST_ITEMS = 20_000  # DRF checks every item before it looks at a field's own max_length
+
 
 class StrictSerializer(serializers.Serializer[Any]):
     """Refuses unknown keys. Read-only ones pass, so that what was read can be sent back."""
 
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, Mapping) and (unknown := [k for k in data if k not in self.fields]):
-            raise serializers.ValidationError(dict.fromkeys(unknown, "Unknown key."))
+            raise serializers.ValidationError(dict.fromkeys(unknown[:10], "Unknown key."))
         if isinstance(data, Mapping) and (mistyped := dict(self._mistyped(data))):
             raise serializers.ValidationError(mistyped)
         return super().to_internal_value(data)
@@ -34,6 +36,9 @@ class StrictSerializer(serializers.Serializer[Any]):
                     yield key, "A valid number is required."
                 case serializers.ManyRelatedField(), dict():
                     yield key, "This must be a list."
+                case serializers.ListField() | serializers.ManyRelatedField(), list():
+                    if len(value) > MAX_LIST_ITEMS:
+                        yield key, f"No list may have more than {MAX_LIST_ITEMS:,} items."
 
 
 @extend_schema_field({"type": "string", "format": "decimal"})

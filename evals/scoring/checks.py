@@ -7,9 +7,9 @@ from typing import Any
 
 import regex
 
-from agents.contract.patterns import MAX_UNROLLED_CHARS, require_compilable, unrolled_length
 from agents.contract.schemas import check_contract
 from core.errors import Invalid
+from core.json_schema.patterns import MAX_UNROLLED_CHARS, require_compilable, unrolled_length
 from evals.scoring.outcome import Outcome
 from evals.scoring.reference import folded
 from evals.shapes import Expected, Verdict
@@ -54,7 +54,7 @@ def matches_regex(expected: Expected, outcome: Outcome) -> Verdict | None:
 def fits_json_schema(expected: Expected, outcome: Outcome) -> Verdict | None:
     if expected.json_schema is None:
         return None
-    from agents.contract.validator import timed_validator  # slow to load
+    from core.json_schema.validator import timed_validator  # slow to load
 
     try:
         validator = timed_validator(_usable_schema(expected.json_schema), CHECK_SECONDS)

@@ -5,12 +5,12 @@ import json
 import logging
 import math
 from dataclasses import replace
-from itertools import islice
 
 from core.errors import AppError, Invalid
 from core.text import storable, storable_json
 from providers.calls import Note
 from providers.messages import Json
+from providers.tools.checking import mistakes_in
 from providers.tools.spans import traced_tool_call
 from providers.tools.tool import CallContext, Mishap, Mode, Output, Suspension, Tool, spellings
 
@@ -18,7 +18,6 @@ logger = logging.getLogger(__name__)
 
 CALL_SECONDS = 120
 MAX_RESULT_CHARS = 40_000
-MAX_MISTAKES_SHOWN = 5
 NOT_RECORDED = Output("The tool was not run, because this is a replay.")
 
 
@@ -48,7 +47,7 @@ async def invoke(tool: Tool, arguments: str, context: CallContext) -> Output | S
 
 async def _run(tool: Tool, arguments: str, context: CallContext) -> Output | Suspension:
     values = parse_arguments(arguments)
-    if not tool.checks_arguments and (mistakes := _mistakes(values, tool)):
+    if not tool.checks_arguments and (mistakes := mistakes_in(values, tool)):
         raise Invalid("\n".join(["The arguments do not fit the tool's schema:", *mistakes]))
     if context.mode is not Mode.LIVE and (reason := _why_held_back(tool, context)):
         return Output(f"The tool was not run, because {reason} and this is an evaluation.")
@@ -88,23 +87,6 @@ def _finite(literal: str) -> float:
     if not math.isfinite(number):
         raise ValueError(f"{literal} is not a finite number")
     return number
-
-
-def _mistakes(values: Json, tool: Tool) -> list[str]:
-    from jsonschema.validators import Draft202012Validator, validator_for  # slow to load
-    from referencing import Registry
-
-    try:
-        dialect = validator_for(tool.input_schema, default=Draft202012Validator)
-        # With a registry of its own, the validator never fetches a remote $ref.
-        validator = dialect(tool.input_schema, registry=Registry())
-        errors = list(islice(validator.iter_errors(values), MAX_MISTAKES_SHOWN))
-        if errors:
-            dialect.check_schema(tool.input_schema)
-    except Exception:  # a broken schema fails in many ways, and none is the model's mistake
-        logger.warning("The schema of the tool %r cannot check its arguments", tool.name)
-        return []
-    return [f"{error.json_path}: {error.message}" for error in errors]
 
 
 def _failure(message: str, mishap: Mishap | None = None) -> Output:

@@ -190,7 +190,7 @@ class Wire(ABC):
         """JSON of the wrong shape is the provider's fault. Checking each chunk would cost more."""
         try:
             yield
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise errors.unreadable(self.connection) from error
 
 

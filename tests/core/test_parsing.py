@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from core.errors import Invalid, TooLarge
 from core.parsing import parse_json, parse_yaml
+from tests.support.excess import merges, nested
 
 TEXT = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"))
 VALUES = st.recursive(
@@ -61,6 +62,10 @@ def test_bad_json_is_refused(body):
         (b"a: caf\xe9 au lait", "not valid YAML"),
         (b"a: 1\n---\nb: 2", "another document"),
         (b"[" * 5000, "nested"),
+        (b"a: !!bool maybe", "not valid YAML"),
+        (b"a: !!int ''", "not valid YAML"),
+        (b"a: !!omap [{b: 1}, {b: 2}]", "not valid YAML"),
+        (b"a: 0x" + b"f" * 900, "1,000 digits"),
     ],
 )
 def test_bad_yaml_is_refused_with_its_cause(body, cause):
@@ -73,3 +78,19 @@ def test_yaml_aliases_cannot_multiply_past_the_limit():
     levels += [f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]" for n in range(1, 12)]
     with pytest.raises(TooLarge):
         parse_yaml("\n".join(levels).encode())
+
+
+def test_merge_keys_work_but_cannot_multiply_past_the_limit():
+    assert parse_yaml(b"a: &a {x: 1, y: 1}\nb: {<<: *a, y: 2}")["b"] == {"x": 1, "y": 2}
+    with pytest.raises(TooLarge):
+        parse_yaml(merges(levels=20).encode())
+
+
+@pytest.mark.parametrize("parse", [parse_json, parse_yaml])
+@pytest.mark.parametrize(
+    ("most", "more"), [(nested(65), nested(66)), ("9" * 1000, "9" * 1001)], ids=["depth", "digits"]
+)
+def test_a_value_at_a_limit_is_taken(parse, most, more):
+    assert parse(most.encode()) == json.loads(most)
+    with pytest.raises(Invalid):
+        parse(more.encode())

@@ -3,13 +3,16 @@
 import asyncio
 from functools import cache
 from importlib import import_module
+from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest
 
+from core.allowance import Excessive
 from core.api.errors import as_app_error
 from core.asgi import ClientLeft, Exchange, Receive, Scope, Send
-from core.errors import AppError, Forbidden
+from core.errors import AppError, Forbidden, Invalid
+from core.parsing import parse_json
 
 INVALID_REQUEST = -32600
 
@@ -24,6 +27,7 @@ async def mcp_door(scope: Scope, receive: Receive, send: Send) -> None:
         caller = await exchange.caller()
         _check_origin(exchange.request)
         body = await exchange.body()
+        parsed = _within_limits(body)
     except ClientLeft:
         return
     except Exception as exception:
@@ -32,7 +36,16 @@ async def mcp_door(scope: Scope, receive: Receive, send: Send) -> None:
         await asyncio.to_thread(_load_sdk)
     from agents.chat.mcp.server import serve
 
-    await serve(caller, body, scope, receive, send)
+    await serve(caller, body, parsed, scope, receive, send)
+
+
+def _within_limits(body: bytes) -> Any:
+    try:
+        return parse_json(body)
+    except Excessive:
+        raise
+    except Invalid:
+        return None  # the SDK words the refusal
 
 
 def _check_origin(request: HttpRequest) -> None:

@@ -2,7 +2,6 @@
 
 import secrets
 from collections.abc import Mapping
-from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
 
@@ -18,8 +17,6 @@ from agents.chat.mcp.catalog import call_operation
 from agents.chat.mcp.listing import QUESTION_SCHEMA, list_tools
 from core.accounts.caller import Caller
 from core.asgi import Receive, Scope, Send
-from core.errors import AppError
-from core.parsing import parse_json
 from knowledge.catalog.operations import OPERATIONS
 
 CHECKED_AT_THE_DOOR = TransportSecuritySettings(enable_dns_rebinding_protection=False)
@@ -50,9 +47,11 @@ _server: Server[Any] = Server(
 )
 
 
-async def serve(caller: Caller, body: bytes, scope: Scope, receive: Receive, send: Send) -> None:
+async def serve(
+    caller: Caller, body: bytes, parsed: Any, scope: Scope, receive: Receive, send: Send
+) -> None:
     added = []
-    match _peek(body):
+    match parsed:
         case {"method": "initialize"}:
             added.append((SESSION_HEADER.encode(), secrets.token_hex(16).encode()))
         case {"method": "notifications/cancelled", "params": {"requestId": request_id}}:
@@ -73,8 +72,3 @@ async def serve(caller: Caller, body: bytes, scope: Scope, receive: Receive, sen
     )
     async with manager.run():
         await manager.handle_request({**scope, CALLER: caller}, receive_again, send_with_headers)
-
-
-def _peek(body: bytes) -> Any:
-    with suppress(AppError):  # the SDK words the refusal
-        return parse_json(body)

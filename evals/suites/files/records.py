@@ -10,6 +10,7 @@ from typing import IO, Any
 from django.conf import settings
 from django.utils.text import normalize_newlines
 
+from core.allowance import most_values_in
 from core.errors import Invalid, TooLarge
 from core.parsing import parse_json
 from evals.suites.files.tables import tables_within
@@ -21,6 +22,7 @@ from knowledge.readers.tables import Table
 
 MAX_FILE_BYTES = 20 << 20
 MAX_COLUMNS = 200
+MAX_JSON_VALUES = 2_500_000
 MAX_SECONDS = 30
 
 _STARTS_AS_JSON = re.compile(rb'(?:\xef\xbb\xbf)?[\s\[]*\{\s*"')
@@ -52,6 +54,8 @@ def read_sheets(name: str, file: IO[bytes]) -> list[Sheet]:
     if len(source.data) > MAX_FILE_BYTES:
         raise TooLarge(f"A file of cases may be {MAX_FILE_BYTES >> 20} MiB. Split it.")
     if source.suffix in ("jsonl", "ndjson", "json") or _STARTS_AS_JSON.match(source.data):
+        if most_values_in(source.data) > MAX_JSON_VALUES:
+            raise TooLarge(f"A file of cases may hold {MAX_JSON_VALUES:,} JSON values. Split it.")
         sheets = [_json_sheet(normalize_newlines(text_of(source)))]
     else:
         limits = (MAX_CASES, 2 * MAX_FILE_BYTES)
@@ -59,10 +63,15 @@ def read_sheets(name: str, file: IO[bytes]) -> list[Sheet]:
         if tables is None:
             size = f"{MAX_CASES:,} rows and {MAX_FILE_BYTES >> 20} MiB of text"
             raise TooLarge(f"A file of cases may hold {size}. Split it among several suites.")
+        _require_few(max((len(table.header) for table in tables), default=0))
         sheets = [_table_sheet(table) for table in tables]
-    if len({column for sheet in sheets for column in sheet.columns}) > MAX_COLUMNS:
-        raise TooLarge(f"A file of cases may have {MAX_COLUMNS} columns.")
+    _require_few(len({column for sheet in sheets for column in sheet.columns}))
     return sheets
+
+
+def _require_few(columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise TooLarge(f"A file of cases may have {MAX_COLUMNS} columns.")
 
 
 def _table_sheet(table: Table) -> Sheet:

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
 from core.errors import Forbidden, Invalid
-from core.parsing import parse_json
+from core.parsing import mistakes_of, parse_json
 from knowledge.catalog.query.rejections import Problem, Rejected, not_one_of, pointer
 from knowledge.catalog.query.shapes import Json
 from knowledge.catalog.records.watermarks import WriteNotSeen, may_wait
@@ -90,7 +90,7 @@ class Operation:
         try:
             return self.arguments.model_validate(given)
         except ValidationError as error:
-            raise Rejected(*map(self._problem, error.errors())) from None
+            raise Rejected(*map(self._problem, mistakes_of(error))) from None
 
     def _problem(self, error: Any) -> Problem:
         code = _CODES.get(error["type"], "invalid_value")

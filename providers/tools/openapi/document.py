@@ -8,9 +8,10 @@ import json
 from typing import Any
 from urllib.parse import unquote
 
+from core.allowance import most_values_in
 from core.errors import Invalid
 from providers.messages import Json
-from providers.tools.openapi.plain_yaml import load_yaml
+from providers.tools.openapi.plain_yaml import MAX_VALUES, TOO_DEEP, TOO_MANY, load_yaml
 
 MAX_HOPS = 32
 
@@ -63,11 +64,13 @@ def shortened(words: str, most: int) -> str:
 
 
 def _parse(source: bytes) -> Any:
+    if most_values_in(source) > MAX_VALUES:
+        raise Invalid(TOO_MANY)
     try:
         # Without a hook written in Python, the parser keeps the event loop's thread waiting.
         return json.loads(source, object_hook=lambda value: value, strict=False)
     except RecursionError:
-        raise Invalid("Its document is nested too deeply.") from None
+        raise Invalid(TOO_DEEP) from None
     except ValueError:
         # A web page is more often the wrong address than broken YAML.
         return None if source.lstrip().startswith(b"<") else load_yaml(source)

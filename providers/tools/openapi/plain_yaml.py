@@ -13,6 +13,8 @@ from core.errors import Invalid
 
 MAX_DEPTH = 200
 MAX_VALUES = 5_000_000  # an alias counts for all that it repeats
+TOO_DEEP = f"Its document is nested too deeply: more than {MAX_DEPTH} levels."
+TOO_MANY = f"Its document expands to more than {MAX_VALUES:,} values."
 
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,30})")
@@ -42,9 +44,9 @@ class _Builder:
         if isinstance(event, yaml.AliasEvent):
             return self._repeat(event)
         if depth > MAX_DEPTH:
-            raise Invalid("Its document is nested too deeply.")
+            raise Invalid(TOO_DEEP)
         before = self._count
-        self._count += 1
+        self._add(1)
         if isinstance(event, yaml.ScalarEvent):
             is_plain, _ = event.implicit
             value = _scalar(event.value) if is_plain else event.value
@@ -70,19 +72,23 @@ class _Builder:
                 key = getattr(event, "value", "")  # a number or a word, as it is spelled
             pairs[key] = self._value(next(self._events), depth)
         merged = pairs.pop("<<", [])
-        for other in merged if isinstance(merged, list) else [merged]:
+        inherited: dict[str, Any] = {}
+        for other in reversed(merged) if isinstance(merged, list) else [merged]:
             if isinstance(other, dict):
-                pairs = other | pairs
-        return pairs
+                inherited |= other
+        return inherited | pairs
 
     def _repeat(self, alias: Any) -> Any:
         if alias.anchor not in self._anchors:  # also while that value is still being read
             raise yaml.MarkedYAMLError(problem_mark=alias.start_mark)
         value, count = self._anchors[alias.anchor]
+        self._add(count)
+        return value
+
+    def _add(self, count: int) -> None:
         self._count += count
         if self._count > MAX_VALUES:
-            raise Invalid(f"Its document expands to more than {MAX_VALUES:,} values.")
-        return value
+            raise Invalid(TOO_MANY)
 
 
 def _scalar(spelling: str) -> Any:

@@ -7,7 +7,8 @@ from core.accounts.caller import Caller
 from core.errors import Forbidden
 from providers.budget import RunBudget
 from providers.tools import invoke as invoking
-from providers.tools.invoke import MAX_MISTAKES_SHOWN, MAX_RESULT_CHARS, invoke
+from providers.tools.checking import MAX_MISTAKES_SHOWN
+from providers.tools.invoke import MAX_RESULT_CHARS, invoke
 from providers.tools.tool import CallContext, Mode, Output, Tool
 
 COUNT = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}

@@ -13,6 +13,7 @@ from agents.workflows.expressions.templates import as_text
 from agents.workflows.kinds import InDoubt, Passing, StepFailed
 from agents.workflows.steps.http.request import READING
 from core import outbound
+from core.allowance import Allowance
 from core.errors import Invalid
 from core.parsing import parse_json
 from core.text import storable
@@ -21,12 +22,16 @@ PASSING_STATUSES = (408, 425, 429, 500, 502, 503, 504)
 # A gateway says these without knowing what the server behind it did.
 GATEWAY_STATUSES = (502, 504)
 QUOTED_CHARACTERS = 500
+MAX_ANSWER_BYTES = 16 << 20
+MAX_ANSWER_VALUES = 2_500_000
 
 
 async def send(request: httpx2.Request, *, allow_private: bool, seconds: float) -> httpx2.Response:
     only_reads = request.method in READING
     try:
-        async with outbound.client(allow_private=allow_private, timeout=seconds) as http:
+        async with outbound.client(
+            allow_private=allow_private, max_bytes=MAX_ANSWER_BYTES, timeout=seconds
+        ) as http:
             request.extensions["timeout"] = http.timeout.as_dict() | {"read": None}
             # Following would turn a POST into a GET, and report that as its success.
             return await http.send(request, follow_redirects=only_reads)
@@ -46,7 +51,8 @@ def answer_of(response: httpx2.Response) -> dict[str, Any]:
     body: Any = storable(response.text)
     if "json" in response.headers.get("Content-Type", "json").lower():
         with suppress(Invalid):
-            body = parse_json(body.removeprefix("\ufeff"))
+            allowance = Allowance(MAX_ANSWER_BYTES, MAX_ANSWER_VALUES)
+            body = parse_json(body.removeprefix("\ufeff"), allowance=allowance)
     headers = {name: value for name, value in response.headers.items() if name != "set-cookie"}
     return {"status": response.status_code, "headers": headers, "body": body}
 

@@ -1,4 +1,6 @@
-"""An author's regular expressions, which may take neither long to match nor much to compile."""
+"""Regular expressions from outside, which may take neither long to match nor much to compile."""
+
+from functools import lru_cache
 
 import regex
 
@@ -9,6 +11,7 @@ _TOKEN = regex.compile(rf"\\.|{_SET}|\{{(\d+)(?:,\d*)?\}}|.", regex.DOTALL)
 _PLAIN_GROUP = regex.compile(r"\?(?:[:=!]|P?<|[ims]+[:)])|(?!\?)")
 
 
+@lru_cache(maxsize=256)
 def unrolled_length(pattern: str) -> int:
     """Compiling writes each repeat out, so `(a{999}){999}` would take a million places."""
     groups, last = [0], 0

@@ -10,8 +10,9 @@ import regex
 from jsonschema import Draft202012Validator, FormatChecker, ValidationError, validators
 from referencing import Registry
 
-from providers.messages import Json
+from core.json_schema.patterns import MAX_UNROLLED_CHARS, unrolled_length
 
+Json = dict[str, Any]
 Errors = Iterator[ValidationError]
 
 _STANDARD = Draft202012Validator.VALIDATORS
@@ -23,20 +24,24 @@ def _is_date_time(value: object) -> bool:
     return not isinstance(value, str) or ("T" in value and bool(datetime.fromisoformat(value)))
 
 
-def timed_validator(schema: Json, seconds: float) -> Any:
+def timed_validator(
+    schema: Json,
+    seconds: float,
+    dialect: Any = Draft202012Validator,
+    formats: FormatChecker | None = _FORMATS,
+) -> Any:
     """It raises TimeoutError once `seconds` have passed."""
     clock = _Clock(time.monotonic() + seconds)
     keywords: dict[str, Any] = {
-        **_STANDARD,
+        **dialect.VALIDATORS,
         "pattern": clock.pattern,
         "patternProperties": clock.pattern_properties,
         "additionalProperties": clock.additional_properties,
         "multipleOf": _multiple_of,
     }
     timed = {name: clock.timing(keyword) for name, keyword in keywords.items()}
-    dialect = validators.extend(Draft202012Validator, timed)
     # With a registry of its own, the validator never fetches a remote $ref.
-    return dialect(schema, registry=Registry(), format_checker=_FORMATS)
+    return validators.extend(dialect, timed)(schema, registry=Registry(), format_checker=formats)
 
 
 class _Clock:
@@ -58,6 +63,8 @@ class _Clock:
         return timed
 
     def matches(self, pattern: str, text: str) -> bool:
+        if unrolled_length(pattern) > MAX_UNROLLED_CHARS:  # compiling has no deadline
+            raise ValueError("the pattern repeats too much")
         # `concurrent` lets other threads, the event loop among them, run meanwhile.
         return bool(regex.search(pattern, text, timeout=self.seconds_left(), concurrent=True))
 
