@@ -12,6 +12,7 @@ from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
 from django.conf import settings  # noqa: E402
 from django.urls import path, re_path  # noqa: E402
 
+from agentconsole.public_address import served_at  # noqa: E402
 from agents.chat.ag_ui.routes import ag_ui_door, is_ag_ui  # noqa: E402
 from agents.chat.browser.consumer import ChatConsumer  # noqa: E402
 from agents.chat.mcp.door import is_mcp, mcp_door  # noqa: E402
@@ -42,8 +43,7 @@ sockets: list[Any] = [
     path("chat/socket", ChatConsumer.as_asgi()),  # type: ignore[arg-type]
     re_path("", no_such_socket),  # type: ignore[arg-type]
 ]
-application = continuing_traces(
-    ProtocolTypeRouter(
-        {"http": open_to(settings.CORS_ORIGINS, http), "websocket": URLRouter(sockets)}
-    )
+protocols = ProtocolTypeRouter(
+    {"http": open_to(settings.CORS_ORIGINS, http), "websocket": URLRouter(sockets)}
 )
+application = continuing_traces(served_at(settings.PUBLIC_ADDRESS, protocols))

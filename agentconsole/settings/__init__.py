@@ -11,4 +11,5 @@ from agentconsole.settings.log import *
 from agentconsole.settings.mail import *
 from agentconsole.settings.services import *
 from agentconsole.settings.signin import *
+from agentconsole.settings.silenced import *
 from agentconsole.settings.web import *

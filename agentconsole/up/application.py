@@ -52,7 +52,7 @@ def require_free_port(port: int) -> None:
 
 
 def prepare_database(home: Home, flags: list[str]) -> str:
-    """Run `prepare` in a process that gives its memory back. Returns the path to sign in at."""
+    """Run `prepare` in a process that gives its memory back. Returns its sign-in link."""
     command = [*_PYTHON, "agentconsole.up.prepare", *flags]
     done = subprocess.run(
         command, env=_environment(home), stdout=subprocess.PIPE, text=True, umask=0o077

@@ -1,6 +1,7 @@
 """What precedes serving: the master key, a backup, the migrations and the first admin.
 
-Progress goes to standard error. Standard output gets only the path at which the admin signs in.
+Progress goes to standard error. Standard output gets only the admin's sign-in link, which is a path
+unless AGENTCONSOLE_URL is set.
 """
 
 import gc
@@ -44,7 +45,7 @@ def prepare(*, new_master_key: bool, backup: bool) -> None:
 
     bring_up_to_date(home, backup=backup)
     if admin := ensure_first_admin():
-        print(create_sign_in_link(admin))
+        print(settings.PUBLIC_URL + create_sign_in_link(admin))
 
 
 def _reach_redis() -> None:

@@ -1,5 +1,6 @@
 """Keeps started services running."""
 
+import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -32,7 +33,8 @@ class Watch:
             doubled = 2 * self.delay_seconds or _FIRST_DELAY_SECONDS
             self.delay_seconds = min(doubled, _LONGEST_DELAY_SECONDS)
             self.restart_at = now + self.delay_seconds
-            print(f"The {self.service.name} service stopped. Restarting in {self.delay_seconds} s")
+            news = f"The {self.service.name} service stopped. Restarting in {self.delay_seconds} s"
+            print(news, file=sys.stderr)
 
 
 def supervise(services: Sequence[Service]) -> NoReturn:
