@@ -64,3 +64,7 @@ class RateLimited(AppError):
     def __init__(self, message: str, retry_after_seconds: int) -> None:
         super().__init__(message)
         self.retry_after_seconds = retry_after_seconds
+
+
+class StorageUnavailable(OSError):
+    """Not an AppError, which would fail a step: work meets it as it would a failing disk."""

@@ -15,6 +15,7 @@ from psycopg.sql import Identifier
 from agentconsole.backups.archive import DATABASE, FILES, Manifest, SavedNamespace, file_members
 from agentconsole.backups.dumps import DumpFailed, Programs, major_version
 from agentconsole.operating.database import Database
+from agentconsole.operating.rights import require_rights
 from agentconsole.up.errors import CannotStart
 from knowledge.state import keeper
 from knowledge.state.installing import install, keeper_parameters, product_parameters
@@ -29,6 +30,7 @@ def require_room_for(manifest: Manifest, database: Database) -> None:
         )
     if major_version(database) < manifest.postgres:
         raise CannotStart(f"This backup needs PostgreSQL {manifest.postgres} or later.")
+    require_rights(database)
     if manifest.namespaces and not (state := install()).is_on:
         raise CannotStart(f"The backup holds agent state. {state.reason}\n{state.remedy}")
 

@@ -9,6 +9,7 @@ from agentconsole.backups.making import back_up, dated_name
 from agentconsole.home import Home
 from agentconsole.operating.admission import require_fit
 from agentconsole.operating.database import connect
+from agentconsole.operating.rights import require_rights
 from agentconsole.operating.schema import applied_migrations, outstanding
 from agentconsole.up.errors import CannotStart
 
@@ -20,6 +21,8 @@ def bring_up_to_date(home: Home, *, backup: bool) -> None:
     with connect() as database:
         require_fit(database)
         applied = applied_migrations(database)
+        if outstanding(applied):
+            require_rights(database)
     is_upgrade = bool(applied and outstanding(applied))
     if is_upgrade and backup:
         _back_up(home)

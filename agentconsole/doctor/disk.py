@@ -10,6 +10,7 @@ from django.core.files.storage import default_storage
 
 from agentconsole.doctor.findings import Finding
 from agentconsole.home import Home
+from core.errors import StorageUnavailable
 
 FAILING_BYTES = 10**9
 WARNING_BYTES = 5 * 10**9
@@ -30,8 +31,16 @@ def check_space(home: Home) -> Iterator[Finding]:
 
 def check_storage() -> Finding:
     try:
-        default_storage.delete(default_storage.save("doctor", ContentFile(b"probe")))
-    except Exception as error:  # each storage has errors of its own
+        name = default_storage.save("doctor", ContentFile(b"probe"))
+        try:
+            default_storage.open(name).close()
+            default_storage.listdir("")
+        finally:
+            default_storage.delete(name)
+    except StorageUnavailable as error:
+        mend = "Check the AGENTCONSOLE_S3_ settings, and the keys' rights: see docs/services.md."
+        return Finding("FAIL", "Files", str(error), mend)
+    except OSError as error:
         mend = "Run this as the product's user, and let that user write to the storage."
         return Finding("FAIL", "Files", f"A file could not be stored: {error}", mend)
     return Finding("ok", "Files", "The storage takes files.")

@@ -1,13 +1,12 @@
 """What is logged, in which format, and what is struck out."""
 
-from urllib.parse import urlsplit
-
 from django.core.exceptions import ImproperlyConfigured
 
 from agentconsole.settings.environment import env
+from agentconsole.settings.files import S3_ACCESS_KEY, S3_SECRET_KEY
 from agentconsole.settings.keys import MASTER_KEY, PGCRYPTO_KEY, SECRET_KEY
 from agentconsole.settings.mail import EMAIL_HOST_PASSWORD
-from agentconsole.settings.services import DATABASES, REDIS_URL
+from agentconsole.settings.services import DATABASES, REDIS_PASSWORD
 from core.monitoring.formats import FORMATTERS
 
 LOG_FORMAT = env.str("AGENTCONSOLE_LOG_FORMAT", "").strip().lower() or "text"
@@ -23,7 +22,9 @@ SECRETS_IN_SETTINGS = [
     SECRET_KEY,
     PGCRYPTO_KEY,
     str(DATABASES["default"].get("PASSWORD") or ""),
-    urlsplit(REDIS_URL).password or "",
+    REDIS_PASSWORD,
+    S3_ACCESS_KEY,
+    S3_SECRET_KEY,
     EMAIL_HOST_PASSWORD,
 ]
 LOGGING = {

@@ -1,20 +1,37 @@
 """PostgreSQL and Redis."""
 
+import re
+from contextlib import suppress
+
+from django.core.exceptions import ImproperlyConfigured
+
+from agentconsole.redis_address import parse_redis_address
 from agentconsole.settings.environment import env, home
 
+_database_url = env.str("DATABASE_URL", "").strip()
+_database = {}
+if not _database_url or re.match(r"\w+://", _database_url):
+    with suppress(ValueError):  # its text may quote the password
+        _database = env.db_url_config(_database_url or home.database_url)
+if _database.get("ENGINE") != "django.db.backends.postgresql":
+    raise ImproperlyConfigured(
+        "DATABASE_URL must look like postgres://user:password@host:5432/database. "
+        "Percent-encode any / ? or # in the password."
+    )
 DATABASE_POOL_SIZE = env.int("AGENTCONSOLE_DATABASE_POOL_SIZE", 10)
-DATABASES = {"default": env.db_url_config(env.str("DATABASE_URL", "") or home.database_url)}
+DATABASES = {"default": _database}
 DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
 DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {
     "min_size": 1,
     "max_size": DATABASE_POOL_SIZE,
     "timeout": 15,
 }
-if not env.str("DATABASE_URL", ""):  # a pooler, which may stand before any other, can lose plans
+if not _database_url:  # a pooler, which may stand before any other, can lose plans
     DATABASES["default"]["OPTIONS"]["prepare_threshold"] = 2
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-REDIS_URL = env.str("REDIS_URL", "") or home.redis_url
+_redis = parse_redis_address(env.str("REDIS_URL", "").strip() or home.redis_url)
+REDIS_URL, REDIS_PASSWORD = _redis.url, _redis.password
 CHANNEL_LAYERS = {
     "default": {
         "BACKEND": "channels_redis.core.RedisChannelLayer",
@@ -23,6 +40,6 @@ CHANNEL_LAYERS = {
     }
 }
 
-CELERY_BROKER_URL = REDIS_URL.replace("unix://", "redis+socket://", 1)
+CELERY_BROKER_URL = _redis.broker_url
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_DEFAULT_QUEUE = "default"

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Mapping
 from types import FrameType
 from typing import Any, NoReturn
+from urllib.parse import urljoin
 
 from agentconsole.home import Home
 from agentconsole.up.application import (
@@ -73,25 +74,30 @@ def _up(home: Home, port: int, flags: list[str]) -> NoReturn:
         print(f"Data is kept in {home.path}")
 
         stores: list[Service] = []
-        if not os.environ.get("DATABASE_URL"):
+        if not _is_set("DATABASE_URL"):
             print("Starting PostgreSQL")
             stores.append(postgres_service(home))
-        if not os.environ.get("REDIS_URL"):
+        if not _is_set("REDIS_URL"):
             print("Starting Redis")
             stores.append(redis_service(home))
         _start(stores, stopping)
 
         print("Bringing the database up to date")
-        sign_in_path = prepare_database(home, flags)
+        sign_in_link = prepare_database(home, flags)
         print("Starting the web server, the workers and beat")
         _start(application, stopping)
 
         url = f"http://{HOST}:{port}"
         print(f"\nagentconsole is ready at {url}. Ctrl-C stops it.")
-        if sign_in_path:
-            print(f"Sign in as admin with this link, which works once:\n\n  {url}{sign_in_path}\n")
+        if sign_in_link:
+            link = urljoin(url, sign_in_link)
+            print(f"Sign in as admin with this link, which works once:\n\n  {link}\n")
         stopping.callback(print, "Stopping, once running turns have finished")
         supervise(stores + application)
+
+
+def _is_set(name: str) -> bool:
+    return bool(os.environ.get(name, "").strip() or os.environ.get(f"{name}_FILE"))
 
 
 def _start(services: list[Service], stopping: contextlib.ExitStack) -> None:
