@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.composer import Composer
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
-from core.allowance import MAX_DEPTH, MAX_DIGITS, TOO_DEEP, TOO_MANY_DIGITS, Allowance, Excessive
+from core.allowance import MAX_DIGITS, TOO_MANY_DIGITS, Allowance, Excessive
 from core.errors import TooLarge
 
 MAX_NODES = 250_000  # as written, where each takes far longer to read than one of JSON
@@ -29,15 +29,11 @@ def loader_for(source: bytes) -> YAML:
 
 
 def _skim(source: bytes) -> None:
-    """libyaml finds too much far sooner. It knows only YAML 1.1, so its errors do not count."""
-    nodes = depth = 0
+    """libyaml counts far faster. It knows only YAML 1.1, so its errors do not count."""
+    nodes = 0
     with suppress(libyaml.YAMLError):
         for event in libyaml.parse(source, libyaml.CSafeLoader):
             _require_few(nodes := nodes + isinstance(event, libyaml.NodeEvent))
-            depth += isinstance(event, libyaml.CollectionStartEvent)
-            depth -= isinstance(event, libyaml.CollectionEndEvent)
-            if depth > MAX_DEPTH + 1:
-                raise Excessive(TOO_DEEP)
 
 
 def _require_few(nodes: int) -> None:

@@ -6,6 +6,25 @@ from typing import Any
 
 from django import forms
 
+from core.errors import AppError
+from core.parsing import parse_json
+
+
+class _Fingerprints(forms.JSONField):
+    """Django's own parses with no limit, and again when the form is shown with its errors."""
+
+    def to_python(self, value: Any) -> Any:
+        try:
+            return parse_json(value or "null")
+        except AppError:
+            raise forms.ValidationError("Reload the page.") from None
+
+    def bound_data(self, data: Any, initial: Any) -> Any:
+        try:
+            return self.to_python(data)
+        except forms.ValidationError:
+            return None
+
 
 class EditsForm(forms.Form):
     """Carries a fingerprint of each value that it first showed. `initial` is what is stored now.
@@ -14,7 +33,7 @@ class EditsForm(forms.Form):
     meanwhile become something else again.
     """
 
-    shown = forms.JSONField(widget=forms.HiddenInput)
+    shown = _Fingerprints(widget=forms.HiddenInput)
 
     def remember_what_is_shown(self) -> None:
         """Call this once the fields and `initial` are complete."""

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from io import BytesIO
 from itertools import chain, repeat
+from urllib.parse import urlsplit
 from zipfile import ZIP_DEFLATED, ZipFile
 
 MIB = 1 << 20
@@ -69,7 +70,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", "application/json")
         self.send_header("Transfer-Encoding", "chunked")
-        match self.path.split("/")[1]:
+        match urlsplit(self.path).path.split("/")[1]:
             case "gzip":
                 self.send_header("Content-Encoding", "gzip")
                 chunks = chain([_GZIP_HEADER], repeat(_deflated_mib() * 64))

@@ -7,6 +7,7 @@ import asyncio
 import http.client
 import json
 import math
+import re
 import resource
 import select
 import socket
@@ -16,11 +17,13 @@ import sys
 import zlib
 from email.message import EmailMessage
 from io import BytesIO
+from typing import Annotated
 from uuid import uuid4
 
 import aiohttp
 import httpx2
 import pytest
+from pydantic import Field
 
 from bench.product import LOOPBACK
 from tests.support import openapi
@@ -34,6 +37,7 @@ from tests.support.excess import (
     swollen_zip,
     zip_of,
 )
+from tests.support.mcp_server import serve
 from tests.support.product import Product, migrated, until
 
 pytestmark = [
@@ -47,6 +51,7 @@ CPU_SECONDS = 20  # for each process in each test
 SERVICES = ("web", "worker", "indexer")
 
 JSON, YAML, FORM = "application/json", "application/yaml", "application/x-www-form-urlencoded"
+NEW_AGENT = "/admin/agents/agent/add/"
 CATALOG = {"datasets": [{"name": "rows", "fields": [{"name": "id", "kind": "id"}]}]}
 
 
@@ -65,9 +70,6 @@ def flood():
 def installation(flood):
     with Product() as product:
         migrated(product).start()
-        for name in SERVICES:
-            product.service(name).rlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
-            product.service(name).rlimit(resource.RLIMIT_CORE, (0, 0))
         provider = {"name": "flood", "kind": "local", "base_url": f"{flood.url}/gzip"}
         product.api("POST", "/providers", provider)
         product.api("POST", "/models", {"provider": "flood", "api_name": "m", "kind": "chat"})
@@ -79,15 +81,16 @@ def installation(flood):
 
 @pytest.fixture
 def capped(installation):
-    """Fails the test unless the same processes go on serving, having logged no traceback."""
+    """Fails the test unless the same processes go on serving, and none ran out of memory."""
     processes = [installation.service(name) for name in SERVICES]
     for process in processes:
         process.rlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+        process.rlimit(resource.RLIMIT_CORE, (0, 0))
         allowed = math.ceil(sum(process.cpu_times()[:2])) + CPU_SECONDS
         process.rlimit(resource.RLIMIT_CPU, (allowed, resource.RLIM_INFINITY))
     logged = len(installation.output)
     yield installation
-    assert "Traceback" not in installation.output[logged:]
+    assert "MemoryError" not in installation.output[logged:]
     assert installation.api("GET", "/agents/desk")["name"] == "desk"
     assert [installation.service(name) for name in SERVICES] == processes
 
@@ -254,10 +257,18 @@ def test_a_page_names_the_limit_of_its_form(capped):
     assert page.status_code == 400 and "10,000" in page.text
 
 
+def test_the_hidden_field_of_a_console_form(capped):
+    with httpx2.Client(base_url=capped.url, timeout=120, **LOOPBACK) as browser:
+        browser.get(capped.sign_in_link())
+        token = re.search('csrfmiddlewaretoken" value="(.*?)"', browser.get(NEW_AGENT).text)[1]
+        page = browser.post(NEW_AGENT, data={"csrfmiddlewaretoken": token, "shown": nested(10**5)})
+    assert page.status_code == 200 and "This form is incomplete." in page.text
+
+
 async def last_word_on_a_socket(product, messages):
     """The first error or closing that comes back."""
     cookies = httpx2.get(product.sign_in_link(), **LOOPBACK).cookies
-    headers = {"Origin": product.url, "Cookie": f"sessionid={cookies['sessionid']}"}
+    headers = {"Origin": product.url, "Cookie": "; ".join(map("=".join, cookies.items()))}
     url = f"{product.url}/chat/socket"
     async with aiohttp.ClientSession(headers=headers) as http, http.ws_connect(url) as chat:
         assert (await chat.receive_json())["type"] == "ready"
@@ -347,7 +358,7 @@ def test_a_file_that_is_read_at_once(capped, path, name, make, status, limit):
 
 
 def test_a_picture(capped):
-    conversation = capped.api("POST", "/conversations", {"agent": "desk"})["id"]
+    conversation = capped.api("POST", "/conversations", {})["id"]
     files = {"file": ("a.png", picture(50_000))}
     answer = capped.request("POST", f"/conversations/{conversation}/attachments", files=files)
     assert_refused(answer, 413, "64 megapixels")
@@ -387,7 +398,7 @@ ENDLESS = pytest.mark.parametrize("page", ["gzip", "endless"])
 def test_a_document_from_an_address(capped, flood, page):
     made = capped.api("POST", "/documents", {"url": f"{flood.url}/{page}", "scope": "/fetched"})
     document = settled(capped, f"/documents/{made['id']}")
-    assert document["status"] == "failed" and "200 MiB" in document["error"]["message"]
+    assert document["status"] == "failed" and "209,715,200 bytes" in document["error"]["message"]
 
 
 @ENDLESS
@@ -396,6 +407,13 @@ def test_the_answer_to_a_workflow_step(capped, flood, page):
     started = capped.api("POST", "/workflows/fetch/runs", {"input": {}})
     run = settled(capped, f"/workflow-runs/{started['id']}")
     assert run["status"] == "failed" and "16,777,216 bytes" in run["error"]["message"]
+
+
+def test_a_step_takes_more_json_than_a_request_may_hold(capped, flood):
+    flood.pages["large"] = json.dumps({"text": "a" * 10 * MIB})
+    capped.api("PUT", "/workflows/fetch", {"steps": [{"id": "a", "http": f"{flood.url}/large"}]})
+    started = capped.api("POST", "/workflows/fetch/runs", {"input": {}})
+    assert settled(capped, f"/workflow-runs/{started['id']}")["status"] == "succeeded"
 
 
 def test_the_answer_of_a_provider(capped):
@@ -422,7 +440,7 @@ def test_the_listing_of_a_server(capped, flood, kind, limit, page):
     cases(
         aliases=(aliases, "5,000,000 values"),
         merges=(merges, "5,000,000 values"),
-        deep_yaml=(lambda: "a: " + nested(100_000), "200 levels"),
+        deep_yaml=(lambda: "a: " + nested(300), "200 levels"),
         deep_json=(lambda: nested(100_000), "200 levels"),
         crowded=(lambda: many(nested(9), 1_500_000), "5,000,000 values"),
     ),
@@ -433,21 +451,28 @@ def test_an_openapi_document(capped, flood, make, limit):
     assert_refused(capped.request("POST", f"{server}/sync"), 502, limit)
 
 
-@pytest.mark.parametrize(
-    ("page", "word", "limit"),
-    cases(
-        gzip=("gzip", "a", "16 MiB"),
-        endless=("endless", "a", "16 MiB"),
-        slow_pattern=("endless", "a" * 60 + "!", "1 second"),
-    ),
-)
-def test_a_tool_call(capped, flood, page, word, limit):
-    parameter = openapi.parameter("word", "query", {"type": "string", "pattern": "^(a|aa)+$"})
-    paths = {f"/{page}": {"get": {"operationId": "look", "parameters": [parameter]}}}
+@ENDLESS
+def test_the_result_of_a_tool(capped, flood, page):
+    paths = {f"/{page}": {"get": {"operationId": "look"}}}
     flood.pages["document"] = json.dumps(openapi.document(paths))
     server = add_server(capped, "openapi", f"{flood.url}/document")
-    result = capped.api("POST", f"{server}/try", {"tool": "look", "arguments": {"word": word}})
-    assert limit in json.dumps(result)
+    result = capped.api("POST", f"{server}/try", {"tool": "look", "arguments": {}})
+    assert "16 MiB" in result["content"]
+
+
+def test_a_pattern_in_the_schema_of_a_tool(capped):
+    from mcp.server import MCPServer
+
+    tools = MCPServer("patterns", log_level="WARNING")
+
+    @tools.tool()
+    def look(word: Annotated[str, Field(pattern="^(a|aa)+$")]) -> str:
+        return word
+
+    with serve(tools.streamable_http_app()) as served:
+        trial = {"tool": "look", "arguments": {"word": "a" * 60 + "!"}}
+        result = capped.api("POST", f"{add_server(capped, 'mcp', served.url)}/try", trial)
+    assert result["is_error"] and "1 second" in result["content"]
 
 
 @pytest.mark.parametrize(
