@@ -10,11 +10,13 @@ from knowledge.services.access import require_private
 
 
 @transaction.atomic
-def add_snippet(scope: str, text: str) -> Chunk:
+def add_snippet(scope: str, text: str, owner_id: int) -> Chunk:
     """It is found by its words at once, and by its meaning when a worker has embedded it."""
     require_private(scope)
     document = Document.objects.create(scope=scope, source=str(uuid4()))
-    version = Version.objects.create(document=document, number=1, status=Status.READY)
+    version = Version.objects.create(
+        document=document, number=1, status=Status.READY, uploader_id=owner_id
+    )
     chunk = Chunk.objects.create(version=version, position=0, text=text, start=0, end=len(text))
     index.publish(version)
     return chunk

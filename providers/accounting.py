@@ -7,6 +7,7 @@ from typing import Literal
 from uuid import UUID, uuid4
 
 from core.accounts.caller import Caller
+from core.errors import AppError
 from providers.calls import Endpoint, Usage
 
 
@@ -34,15 +35,28 @@ class Call:
     endpoint: Endpoint
     kind: Literal["chat", "embedding"]
     estimate: Usage  # of its input, priced
+    most_input_tokens: int
     max_tokens: int = 0
     id: UUID = field(default_factory=uuid4)
+
+
+class Unaffordable(AppError):
+    """A budget refuses the call. It says nothing about the model, or about others' calls."""
+
+    status = 429
+    code = "insufficient_quota"
+
+
+class UnknownPrice(Unaffordable):
+    status = 409
+    code = "unknown_price"
 
 
 class Account:
     """This one keeps no record, and refuses nothing."""
 
     async def admit(self, call: Call) -> None:
-        """Just before it is sent. An AppError refuses it. Unless this raises, `settle` follows."""
+        """Just before it is sent. Unless this raises Unaffordable, `settle` follows."""
 
     async def settle(self, call: Call, usage: Usage, outcome: Outcome) -> None:
         pass

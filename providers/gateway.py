@@ -26,7 +26,13 @@ from providers.calls import (
 from providers.errors import ProviderError
 from providers.local import InProcess, runs_in_process
 from providers.messages import Json
-from providers.pricing import estimate_input_tokens, estimate_tokens, priced
+from providers.pricing import (
+    estimate_input_tokens,
+    estimate_tokens,
+    most_embedded_tokens,
+    most_input_tokens,
+    priced,
+)
 from providers.spans import embedding_span, traced_model_call
 from providers.wire import wire_to
 from providers.wire.base import ListedModel, Wire
@@ -68,7 +74,10 @@ async def call_model(
         budget.reserve(estimate)
         reader = wire.reader()
         sent = refused = reasoned = False
-        call, outcome = Call(endpoint, "chat", estimate, request.max_tokens), Outcome.CANCELLED
+        outcome = Outcome.CANCELLED
+        call = Call(
+            endpoint, "chat", estimate, most_input_tokens(request, body), request.max_tokens
+        )
         admitted = budget.pacer.admitted(
             endpoint, replace(estimate, output_tokens=request.max_tokens), budget
         )
@@ -130,7 +139,8 @@ async def embed(endpoint: Endpoint, texts: Sequence[str], budget: RunBudget) -> 
     if isinstance(wire, InProcess) and endpoint.input_usd_per_million is None:
         endpoint = replace(endpoint, input_usd_per_million=Decimal(0))
     estimate = priced(endpoint, Usage(input_tokens=estimate_tokens(texts)))
-    call, usage, outcome = Call(endpoint, "embedding", estimate), Usage(), None
+    call = Call(endpoint, "embedding", estimate, most_embedded_tokens(texts))
+    usage, outcome = Usage(), None
     budget.reserve(estimate)
     try:
         await budget.account.admit(call)

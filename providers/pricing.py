@@ -8,13 +8,15 @@ from functools import lru_cache
 
 from providers.calls import Endpoint, Request, Usage
 from providers.images import count_images
-from providers.messages import Image, ToolCall, ToolResult
+from providers.messages import Image, Json, ToolCall, ToolResult
 from providers.wire import WIRES
 
 MILLION = 1_000_000
 BYTES_PER_TOKEN = 4
-INPUT_MARGIN = 2  # code and numbers take more tokens than the estimate, which suits prose
 TOKENS_PER_IMAGE = 1600  # about what vendors count for a megapixel
+MOST_TOKENS_PER_IMAGE = 8000
+MOST_PREAMBLE_TOKENS = 1000  # with which a vendor introduces tools or an output format
+MARKER_TOKENS = 4  # around a text that is embedded
 
 
 def priced(endpoint: Endpoint, usage: Usage) -> Usage:
@@ -33,11 +35,8 @@ def priced(endpoint: Endpoint, usage: Usage) -> Usage:
     return replace(usage, cost_usd=input_cost + output_cost)
 
 
-def cost_at_most(
-    endpoint: Endpoint, estimated_input_tokens: int, max_tokens: int
-) -> Decimal | None:
+def cost_at_most(endpoint: Endpoint, tokens: int, max_tokens: int) -> Decimal | None:
     """What to set aside for a call, whose input may all be written to the cache."""
-    tokens = INPUT_MARGIN * estimated_input_tokens
     plain = priced(endpoint, Usage(tokens, max_tokens)).cost_usd
     dearest = Usage(tokens, max_tokens, cache_write_tokens=tokens, reasoning_tokens=max_tokens)
     return None if plain is None else max(plain, priced(endpoint, dearest).cost_usd or plain)
@@ -100,12 +99,28 @@ def _published_window(kind: str, address: str, api_name: str) -> int | None:
 
 def estimate_tokens(texts: Iterable[str]) -> int:
     """Counts bytes, not characters, because scripts with wide characters take more tokens."""
-    size = sum(len(text.encode(errors="replace")) for text in texts)
-    return -(-size // BYTES_PER_TOKEN)
+    return -(-sum(map(_bytes_in, texts)) // BYTES_PER_TOKEN)
 
 
 def estimate_input_tokens(request: Request) -> int:
     return max(1, estimate_tokens(_texts_in(request)) + TOKENS_PER_IMAGE * count_images(request))
+
+
+def most_input_tokens(request: Request, body: Json) -> int:
+    """A token takes at least a byte, and the JSON around a message outweighs its markers."""
+    parts = (part for message in request.messages for part in message.parts)
+    images = [len(part.base64) for part in parts if isinstance(part, Image) and part.base64]
+    text = _bytes_in(json.dumps(body, ensure_ascii=False)) - sum(images)
+    preamble = MOST_PREAMBLE_TOKENS if request.tools or request.output_schema else 0
+    return text + preamble + MOST_TOKENS_PER_IMAGE * len(images)
+
+
+def most_embedded_tokens(texts: Iterable[str]) -> int:
+    return sum(_bytes_in(text) + MARKER_TOKENS for text in texts)
+
+
+def _bytes_in(text: str) -> int:
+    return len(text.encode(errors="replace"))
 
 
 def _texts_in(request: Request) -> Iterator[str]:

@@ -10,6 +10,7 @@ from core.api.negotiation import WhateverIsAccepted
 
 class Metrics(APIView):
     metadata_class = None
+    for_metrics_tokens = True
     content_negotiation_class = WhateverIsAccepted
 
     @extend_schema(responses={(200, "text/plain"): OpenApiTypes.STR})

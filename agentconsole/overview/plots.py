@@ -1,4 +1,4 @@
-"""The five plots, and figures as people read them."""
+"""The plots, and figures as people read them."""
 
 import math
 from collections import defaultdict
@@ -26,8 +26,7 @@ def spend_of(figures: Figures) -> str:
     return f"{amount} + unknown" if figures.unpriced_calls else amount
 
 
-def latency_of(figures: Figures) -> str:
-    seconds = figures.mean_seconds
+def _time(seconds: float | None) -> str:
     return "—" if seconds is None else duration(timedelta(seconds=seconds))
 
 
@@ -67,20 +66,28 @@ MEASURES = [
     ),
     Measure("Errors", "Runs that failed or were cut off", lambda f: f.errors, errors_of, _count, 1),
     Measure(
-        "Latency",
-        "Mean time to a whole answer",
-        lambda f: f.mean_seconds,
-        latency_of,
-        lambda seconds: f"{seconds:g} s",
-        0.01,
-    ),
-    Measure(
         "Feedback",
         "The share of thumbs that are up",
         lambda f: f.share_liked,
         feedback_of,
         lambda share: f"{share:.0%}",
         0.25,
+    ),
+    Measure(
+        "Latency",
+        "Mean time to a whole answer",
+        lambda f: f.mean_seconds,
+        lambda f: _time(f.mean_seconds),
+        lambda seconds: f"{seconds:g} s",
+        0.01,
+    ),
+    Measure(
+        "Slowest",
+        "The longest time to a whole answer",
+        lambda f: f.max_seconds,
+        lambda f: _time(f.max_seconds),
+        lambda seconds: f"{seconds:g} s",
+        0.01,
     ),
 ]
 

@@ -160,7 +160,13 @@ RULES = [
     _owned("catalog.Source"),
     Rule("state.Share", "user", DELETE, "namespace__name"),
     _owned("state.Namespace"),
-    Rule("knowledge.Version", "uploader", UNLINK, "document number created_at"),
+    Rule(
+        "knowledge.Version",
+        "uploader",
+        UNLINK,
+        "document number created_at",
+        cleared={"token_id": None},
+    ),
     # The account
     Rule("credentials.Connection", "user", DELETE, "setup__server__name connected_at"),
     Rule("schedules.Firing", "ran_as", UNLINK, "due_at status"),

@@ -17,7 +17,6 @@ SOCIALACCOUNT_ADAPTER = "core.accounts.signin.oidc.protocol.Adapter"
 
 # Wrong guesses are counted by name alone: an office shares one address, and a guesser has many.
 AXES_LOCKOUT_PARAMETERS = ["username"]
-SILENCED_SYSTEM_CHECKS = ["axes.W006"]  # which asks for the address
 AXES_FAILURE_LIMIT, AXES_COOLOFF_TIME = 5, timedelta(minutes=15)
 AXES_LOCKOUT_TEMPLATE = "signin/locked.html"
 AXES_SENSITIVE_PARAMETERS = ["username", "current", "again", "code", "csrfmiddlewaretoken"]

@@ -37,7 +37,7 @@ def ask_about(
 
     If the provider finds it too long, `material` is cut, with a note. `question` never is.
     """
-    caller = job.caller
+    caller = job.spender
     agent = replace(agent, spec=agent.spec.model_copy(update={"output_schema": contract}))
     asking = messages.Message("user", tuple(Text(text) for text in (*material, question)))
     context = Context(system, (asking,))

@@ -13,18 +13,12 @@ from agents.spending.models import Budget, Charge, Reservation
 from agents.spending.models.budget import TALLY_LAG
 from agents.spending.models.ledger import Entry
 from agents.spending.payers import Payer
-from core.errors import AppError, Conflict
 from core.money import money
-from providers.accounting import Outcome
+from providers.accounting import Outcome, Unaffordable, UnknownPrice
 
 LEASE = timedelta(seconds=30)
 TALLIES_AT_ONCE = 20
 CHARGE_COLUMNS = [field.name for field in Charge._meta.concrete_fields if not field.primary_key]
-
-
-class BudgetSpent(AppError):
-    status = 429
-    code = "insufficient_quota"
 
 
 def reserve(payer: Payer, reservation: Reservation, at_most: Decimal | None) -> bool:
@@ -36,7 +30,7 @@ def reserve(payer: Payer, reservation: Reservation, at_most: Decimal | None) -> 
         if at_most is None:
             model = f"{reservation.provider}:{reservation.model}"
             message = f"A budget applies, but {model} has no known price. An admin can set one."
-            raise Conflict(message, code="unknown_price")
+            raise UnknownPrice(message)
         for budget in budgets:
             budget.advance_tally()
         full = [each for each in budgets if _left(each) - each.standing.reserved < at_most]
@@ -95,7 +89,7 @@ def _left(budget: Budget) -> Decimal:
     return budget.standing.limit - budget.standing.spent
 
 
-def _refusal(budget: Budget, at_most: Decimal) -> BudgetSpent:
+def _refusal(budget: Budget, at_most: Decimal) -> Unaffordable:
     """It names no agent and no total, since the caller may not be allowed to see them."""
     whose = "the agent" if budget.agent_id else budget.subject
     if _left(budget) >= at_most:
@@ -104,7 +98,7 @@ def _refusal(budget: Budget, at_most: Decimal) -> BudgetSpent:
         advice = (
             f"It resets on {budget.standing.resets_at:%Y-%m-%d} (UTC), or an admin can raise it."
         )
-    return BudgetSpent(
+    return Unaffordable(
         f"This {budget.period}'s budget of {whose} has no room for a call that may cost "
         f"${money(at_most)}. {advice}"
     )

@@ -99,7 +99,7 @@ class TokenSerializer(RowSerializer[Token]):
     class Meta:
         model = Token
         fields = [
-            *("id", "name", "user", "prefix", "agents", "read_only"),
+            *("id", "name", "user", "prefix", "agents", "read_only", "metrics_only"),
             *("expires_at", "last_used_at", "created_at"),
         ]
 

@@ -21,13 +21,15 @@ from core.statements import CompiledQuery, Slot
 LOCAL_CALLER = "agentconsole.caller"
 
 
-def authenticate(request: HttpRequest) -> Caller:
+def authenticate(request: HttpRequest, *, for_metrics: bool = False) -> Caller:
     """By bearer token, else by the browser's session and its CSRF token."""
     if local := getattr(request, "scope", {}).get(LOCAL_CALLER):
         return local
     if header := request.headers.get("Authorization"):
         scheme, _, token = header.partition(" ")
-        if scheme.lower() == "bearer" and (caller := _caller_with_token(token.strip())):
+        if scheme.lower() == "bearer" and (
+            caller := _caller_with_token(token.strip(), for_metrics)
+        ):
             return caller
         raise Unauthenticated("The token is not valid. Send `Authorization: Bearer TOKEN`.")
     caller = caller_with_session(request.COOKIES.get(settings.SESSION_COOKIE_NAME))
@@ -62,20 +64,22 @@ _holder = CompiledQuery(
         "user__full_name",
         ArraySubquery(_memberships.order_by("organization__name").values("organization__name")),
         *("user__locale", "user__timezone"),
-        *("read_only", "agent_ids", "expires_at"),
+        *("metrics_only", "read_only", "agent_ids", "expires_at"),
     ),
     alongside=(_NOTE_USE, [Slot("digest")]),
 )
 
 
-def _caller_with_token(token: str) -> Caller | None:
+def _caller_with_token(token: str, for_metrics: bool) -> Caller | None:
     holder = _holder.first(digest=digest_of(token))
     if holder is None:
         return None
     token_id, user_id, username, role, ids, full_name, organizations, locale, zone, *rest = holder
-    limits = TokenLimits.of(*rest)
+    metrics_only, limits = rest[0], TokenLimits.of(*rest[1:])
     if limits.expires_at and limits.expires_at <= timezone.now():
         raise Unauthenticated("The token has expired. Make another.", code="token_expired")
+    if metrics_only and not for_metrics:
+        raise Forbidden("This token may only read the metrics.", code="token_limited")
     profile = Profile(full_name, tuple(organizations), locale, zone)
     return Caller(user_id, username, role, frozenset(ids), token_id, profile, limits)
 

@@ -96,6 +96,8 @@ def issue_token(caller: Caller, token: Token, agents: Collection[str] | None = N
     _keep_within(caller, token)
     if token.has_expired:
         raise Invalid("Choose a time in the future.", field="expires_at")
+    if token.metrics_only and (agents is not None or token.user.role != Role.ADMIN):
+        raise Invalid("This is for an admin's token that names no agents.", field="metrics_only")
     text = f"ac_{secrets.token_urlsafe(32)}"
     token.digest, token.prefix = digest_of(text), text[:8]
     with configuring(caller):
@@ -113,7 +115,8 @@ def rename_token(caller: Caller, token: Token, **sent: Any) -> None:
         if stored is None:
             raise Invalid("A token cannot be handed to someone else.", field="user")
         agents = sent.get("agents", stored.agents)
-        if stored.limits != token.limits or (agents and sorted(agents)) != stored.agents:
+        is_same = (stored.limits, stored.metrics_only) == (token.limits, token.metrics_only)
+        if not is_same or (agents and sorted(agents)) != stored.agents:
             raise Invalid("A token's limits cannot be changed. Make another, and revoke this one.")
         stored.name = token.name
         save_valid(stored)

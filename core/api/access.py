@@ -12,7 +12,9 @@ from core.accounts.caller import Caller
 
 class CallerAuthentication(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[None, Caller]:
-        return None, authenticate(request._request)
+        view = (request.parser_context or {}).get("view")
+        for_metrics = getattr(view, "for_metrics_tokens", False)
+        return None, authenticate(request._request, for_metrics=for_metrics)
 
 
 class HasCaller(BasePermission):

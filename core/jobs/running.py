@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
@@ -55,6 +56,11 @@ class RunningJob:
         if owner := User.objects.filter(id=self._row.owner_id or 0, is_active=True).first():
             return owner.caller
         raise Forbidden("This job acts as the person who asked for it, who has no account now.")
+
+    @property
+    def spender(self) -> Caller:
+        """The caller, with the token that asked, so that model calls count against its budget."""
+        return replace(self.caller, token_id=self.token_id)
 
     def report(self, done: int, total: int, message: str = "") -> None:
         """Stores progress. Raises Stopped if the job was cancelled or must go to another worker."""

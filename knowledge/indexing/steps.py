@@ -10,7 +10,7 @@ from django.conf import settings
 from django.core.files import File
 from django.db.models import QuerySet
 
-from core.errors import AppError, Forbidden, NotFound
+from core.errors import AppError, NotFound
 from core.jobs import RunningJob
 from core.text import storable, storable_json
 from knowledge import originals
@@ -20,8 +20,6 @@ from knowledge.indexing.fetching import fetch
 from knowledge.models import Chunk, Original, Status, Version
 from knowledge.readers import prepare
 from knowledge.search.embedding import active_window, embed_version
-from providers.accounting import Purpose
-from providers.budget import RunBudget, lone_call_budget
 
 
 class _Unwanted(Exception):
@@ -42,17 +40,10 @@ class Indexing:
             original = version.original or self._fetch(version)
             if not version.chunks.exists():
                 self._read(version, original)
-            notes = embed_version(self.version_id, self._report_embedding, self._budget())
+            notes = embed_version(self.version_id, self._report_embedding)
             with self._locking() as version:
                 version.warnings += storable_json([asdict(note) for note in notes])
                 versions.serve(version)
-
-    def _budget(self) -> RunBudget:
-        """The uploader's, or the installation's if they have left."""
-        try:
-            return lone_call_budget(self.job.caller, Purpose.INDEXING)
-        except Forbidden:
-            return lone_call_budget(None, Purpose.INDEXING)
 
     def _fetch(self, version: Version) -> Original:
         document = version.document

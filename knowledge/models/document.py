@@ -108,6 +108,7 @@ class Version(models.Model):
     uploader = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"
     )
+    token_id = models.BigIntegerField(null=True, help_text="Of the token that sent it, if one did.")
     chunking = models.JSONField(default=dict, help_text="The keys that this upload set.")
     policy = models.JSONField(default=dict, help_text="Those keys, over its folders' keys.")
     fetched_name = models.TextField(blank=True, help_text="For a URL: a name that tells its type.")

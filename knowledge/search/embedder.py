@@ -7,13 +7,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from asgiref.sync import async_to_sync
+
 from core.errors import AppError, Conflict
 from providers import gateway
-from providers.accounting import Purpose
-from providers.budget import RunBudget, lone_call_budget
+from providers.budget import RunBudget
 from providers.calls import Endpoint
 from providers.errors import ProviderError
 from providers.models import LanguageModel
+from providers.probes import PROBE_SECONDS
 
 MAX_DIMENSIONS = 16_000  # what pgvector can store
 REST_SECONDS = 20
@@ -50,10 +52,9 @@ class Embedder:
             _outages[self.endpoint] = (time.monotonic() + REST_SECONDS, error)
 
     async def embed(
-        self, texts: Sequence[str], *, seconds: float, budget: RunBudget | None = None
+        self, texts: Sequence[str], *, seconds: float, budget: RunBudget
     ) -> list[list[float]]:
         """Vectors of length 1, from one request. Any trouble is an AppError."""
-        budget = budget or lone_call_budget(None, Purpose.INDEXING)
         try:
             async with asyncio.timeout(seconds):
                 vectors = await gateway.embed(self.endpoint, texts, budget)
@@ -67,6 +68,9 @@ class Embedder:
             raise
         _outages.pop(self.endpoint, None)
         return [self._checked(vector, len(vectors[0])) for vector in vectors]
+
+    def probe(self, budget: RunBudget) -> None:
+        async_to_sync(self.embed)(["ready"], seconds=PROBE_SECONDS, budget=budget)
 
     def _checked(self, vector: list[float], first_width: int) -> list[float]:
         widths = {

@@ -11,6 +11,7 @@ from knowledge.chunking import Window, embedded_text
 from knowledge.models import Chunk
 from knowledge.search.embedder import BadVectors, Embedder
 from knowledge.search.models import Role, Space, Vector
+from knowledge.search.paying import by_payer
 from knowledge.search.spaces import active_space, hold_spaces, lacking, settle_width, spaces_to_fill
 from providers import local
 from providers.budget import RunBudget
@@ -40,17 +41,16 @@ def active_window() -> Window:
     return Window(local.MODELS.get(model.api_name, local.DEFAULT).window_tokens, tokenizer_file)
 
 
-def embed_version(
-    version_id: int, report: Callable[[int, int], object], budget: RunBudget | None = None
-) -> list[Note]:
+def embed_version(version_id: int, report: Callable[[int, int], object]) -> list[Note]:
     """Embeds the chunks that lack a vector. What it cannot, `publish` leaves to a later job."""
-    work = {
-        space: list(lacking(space).filter(version=version_id).values_list("id", flat=True))
+    work = [
+        (space, budget, chunk_ids)
         for space in spaces_to_fill()
-    }
-    done, total = 0, sum(map(len, work.values()))
+        for budget, chunk_ids in by_payer(lacking(space).filter(version=version_id))
+    ]
+    done, total = 0, sum(len(chunk_ids) for *_, chunk_ids in work)
     notes = []
-    for space, chunk_ids in work.items():
+    for space, budget, chunk_ids in work:
         batches = fill(space, chunk_ids, patient=False, budget=budget)
         while True:
             try:  # around the model alone: an error from `report` must end the job
@@ -67,7 +67,7 @@ def embed_version(
 
 
 def fill(
-    space: Space, chunk_ids: Sequence[int], *, patient: bool, budget: RunBudget | None = None
+    space: Space, chunk_ids: Sequence[int], *, patient: bool, budget: RunBudget
 ) -> Iterator[int]:
     """Stores vectors a batch at a time, and yields how many. It stops if the space is dropped."""
     chunk_ids = sorted(chunk_ids)

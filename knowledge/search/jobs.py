@@ -1,17 +1,25 @@
 """Embeds what is published but lacks a vector: after an outage, or for a new model."""
 
+from datetime import datetime
+
+from django.utils import timezone
+
 from core.accounts.caller import Caller
 from core.errors import AppError
 from core.jobs import RunningJob, enqueue, job_kind
 from knowledge.models import Version
 from knowledge.search.embedding import NOT_EMBEDDED, fill
 from knowledge.search.models import Role, Space
+from knowledge.search.paying import UNAFFORDABLE_PAUSE, by_payer
 from knowledge.search.sharing import SHARERS
 from knowledge.search.spaces import active_space, backlog, drop_unused_indexes, lacking, take_over
+from providers.accounting import Purpose, Unaffordable
+from providers.budget import RunBudget, lone_call_budget
 
 
-def catch_up_soon() -> None:
-    enqueue(catch_up, None, subject="Embed what was indexed by its words", key="catch-up")
+def catch_up_soon(not_before: datetime | None = None) -> None:
+    subject = "Embed what was indexed by its words"
+    enqueue(catch_up, None, subject=subject, key="catch-up", not_before=not_before)
 
 
 def re_embed_soon(caller: Caller, space: Space) -> None:
@@ -21,8 +29,13 @@ def re_embed_soon(caller: Caller, space: Space) -> None:
 
 @job_kind("catch_up_embeddings", queue="indexing", max_attempts=5)
 def catch_up(job: RunningJob) -> None:
-    while _work_off_backlog(job, space := active_space()):
-        pass
+    """What is published meanwhile asks for it again."""
+    space = active_space()
+    for budget, chunk_ids in by_payer(backlog(space)):
+        try:
+            _work_off(job, space, chunk_ids, budget)
+        except Unaffordable:  # which must hold up nobody else's
+            catch_up_soon(timezone.now() + UNAFFORDABLE_PAUSE)
     _drop_warnings(space)
 
 
@@ -42,21 +55,22 @@ def _forget_failure(space_id: int) -> None:
     on_retry=_forget_failure,
 )
 def re_embed(job: RunningJob, space_id: int) -> None:
+    """Whoever chose the model pays for all of it."""
+    budget = lone_call_budget(job.spender, Purpose.INDEXING)
     while space := Space.objects.with_model().filter(id=space_id, role=Role.NEXT).first():
-        if not (_work_off_backlog(job, space) or any(each.fill(job, space) for each in SHARERS)):
+        if chunk_ids := list(backlog(space).values_list("id", flat=True)):
+            _work_off(job, space, chunk_ids, budget)
+        elif not any(each.fill(job, space, budget) for each in SHARERS):
             take_over(space)
     _drop_warnings(active_space())
     drop_unused_indexes()
 
 
-def _work_off_backlog(job: RunningJob, space: Space) -> bool:
-    """Whether there was any."""
-    chunk_ids = list(backlog(space).values_list("id", flat=True))
+def _work_off(job: RunningJob, space: Space, chunk_ids: list[int], budget: RunBudget) -> None:
     done = 0
-    for embedded in fill(space, chunk_ids, patient=True):
+    for embedded in fill(space, chunk_ids, patient=True, budget=budget):
         done += embedded
         job.report(done, len(chunk_ids))
-    return bool(chunk_ids)
 
 
 def _drop_warnings(space: Space) -> None:

@@ -26,7 +26,6 @@ from providers.accounting import Purpose
 from providers.budget import lone_call_budget
 from providers.calls import Note
 from providers.models import LanguageModel, ModelKind
-from providers.probes import PROBE_SECONDS
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,7 +100,7 @@ def choose_embedding_model(caller: Caller, model: LanguageModel) -> None:
         raise Invalid(f"{model} is not an embedding model.", field="model")
     if model != active_space().model:
         try:
-            async_to_sync(Embedder.of(model).embed)(["ready"], seconds=PROBE_SECONDS)
+            Embedder.of(model).probe(lone_call_budget(caller, Purpose.TEST))
         except AppError as error:
             raise Invalid(error.message, code=error.code, field="model") from error
     with configuring(caller):

@@ -1,15 +1,16 @@
 from contextlib import suppress
 
-from asgiref.sync import async_to_sync
 from celery import shared_task
 from django.db import transaction
 
 from core.errors import AppError
+from core.jobs.models import Job
 from knowledge.search.embedder import Embedder
-from knowledge.search.jobs import catch_up_soon
+from knowledge.search.jobs import catch_up, catch_up_soon
 from knowledge.search.models import Role, Space
+from knowledge.search.paying import by_payer
 from knowledge.search.spaces import backlog, drop_unused_indexes
-from providers.probes import PROBE_SECONDS
+from providers.accounting import Unaffordable
 
 
 @shared_task
@@ -17,9 +18,13 @@ def tend_index() -> None:
     """Starts catching up once the model answers again, however long it was away."""
     drop_unused_indexes()
     space = Space.objects.with_model().filter(role=Role.ACTIVE).first()
-    if space and backlog(space).exists():
+    in_hand = Job.objects.unfinished().filter(kind=catch_up.name, error__isnull=True)
+    if not space or in_hand.exists():
+        return
+    if waiting := next(by_payer(backlog(space)), None):
+        budget, _ = waiting
         with suppress(AppError):
-            embedder = Embedder.of(space.model, space.dimensions)
-            async_to_sync(embedder.embed)(["ready"], seconds=PROBE_SECONDS)
+            with suppress(Unaffordable):  # others may be waiting too
+                Embedder.of(space.model, space.dimensions).probe(budget)
             with transaction.atomic():
                 catch_up_soon()

@@ -145,7 +145,7 @@ def _repeats_newest(draft: Version) -> bool:
 
 def _queue(caller: Caller, version: Version) -> None:
     document = version.document
-    version.number, version.uploader_id = 1, caller.user_id
+    version.number, version.uploader_id, version.token_id = 1, caller.user_id, caller.token_id
     if document.newest_id:
         version.number += document.versions.aggregate(last=Max("number"))["last"]
         versions.retire(document.versions.filter(status=Status.FAILED))

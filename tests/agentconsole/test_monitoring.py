@@ -19,6 +19,9 @@ from core.monitoring import totals
 from core.monitoring.formats import JsonFormatter
 from core.monitoring.ids import working_for
 from core.monitoring.meters import meters, take_unshared
+from tests.agents.chat.test_mcp import rpc
+from tests.core.accounts.test_tokens import holding
+from tests.support.console import submit
 from tests.support.metrics import Scrape
 from tests.support.scripted import script
 
@@ -69,6 +72,19 @@ def test_only_an_admin_reads_the_metrics_and_a_read_only_token_will_do(admin, au
     token = issue_token(admin.caller, Token(name="prometheus", read_only=True))
     headers = {"Authorization": f"Bearer {token}", "Accept": "application/openmetrics-text"}
     assert Scrape(Client().get("/api/v1/metrics", headers=headers))("redis_up") == 1
+
+
+def test_a_token_for_the_metrics_opens_no_other_door(admin, author, world, door):
+    scraper = holding(admin, metrics_only=True)
+    assert Scrape(scraper.send("GET", "/metrics"))("redis_up") == 1
+    assert "only read the metrics" in scraper.refused(403, "GET", "/users")
+    assert door.chat(scraper, world.agent(), "Hi").status_code == 403
+    assert rpc(door, scraper, "tools/list", {}).status_code == 403
+    admin.refused(400, "PATCH", f"/tokens/{scraper.token_id}", {"metrics_only": False})
+    asked = {"name": "prometheus", "metrics_only": True}
+    assert "metrics_only" in author.refused(400, "POST", "/tokens", asked)
+    submit(admin, "/admin/accounts/token/add/", user=admin.user.id, **asked)
+    assert Token.objects.get(name="prometheus").allows == "Reading the metrics"
 
 
 def test_runs_and_model_calls_are_counted_as_the_ledger_has_them(world, admin, scrape, log):

@@ -3,8 +3,15 @@ from decimal import Decimal
 import pytest
 
 from providers.calls import Connection, Endpoint, Request, Usage
-from providers.messages import Message, Text, ToolCall, ToolResult, ToolSchema
-from providers.pricing import cost_at_most, estimate_input_tokens, estimate_tokens, priced
+from providers.messages import Image, Message, Text, ToolCall, ToolResult, ToolSchema
+from providers.pricing import (
+    cost_at_most,
+    estimate_input_tokens,
+    estimate_tokens,
+    most_input_tokens,
+    priced,
+)
+from providers.wire import WIRES, wire_to
 
 USAGE = Usage(input_tokens=100_000, output_tokens=10_000)
 
@@ -40,9 +47,9 @@ def test_reasoning_is_output_and_is_counted_once():
     assert cost("anthropic", "claude-haiku-4-5", usage) == Decimal("0.15")
 
 
-def test_a_reservation_covers_a_longer_input_that_is_all_written_to_the_cache():
+def test_a_reservation_covers_input_that_is_all_written_to_the_cache():
     connection = Connection("acme", "anthropic")
-    assert cost_at_most(Endpoint(connection, "claude-haiku-4-5"), 10_000, 1000) == Decimal("0.03")
+    assert cost_at_most(Endpoint(connection, "claude-haiku-4-5"), 20_000, 1000) == Decimal("0.03")
     assert cost_at_most(Endpoint(connection, "unheard-of"), 10_000, 1000) is None
 
 
@@ -92,3 +99,14 @@ def test_the_estimate_covers_everything_that_the_model_is_shown():
     )
     tools = (ToolSchema("t", block, {"title": block}),)
     assert 600 <= estimate_input_tokens(Request(block, messages, tools)) < 610
+
+
+@pytest.mark.parametrize("kind", WIRES)
+def test_the_most_tokens_are_one_for_each_byte_and_an_image_is_not_text(kind):
+    def most(*parts):
+        request = Request("", (Message("user", parts),))
+        body, _ = wire_to(Connection("acme", kind, "http://127.0.0.1:9", "k")).compose("m", request)
+        return most_input_tokens(request, body)
+
+    assert most(Text("a" + "語" * 100)) - most(Text("a")) == 300
+    assert 8000 < most(Text("a"), Image("picture", "image/png", "A" * 100_000)) < 8500

@@ -33,7 +33,7 @@ def ask_privately(
     question: str,
     notes: Sequence[Note],
 ) -> str:
-    caller = job.caller
+    caller = job.spender
     window = context_tokens(agent.endpoint)
     most = min(DEFAULT_MAX_TOKENS, window // 4) if window else DEFAULT_MAX_TOKENS
     request = Request(system, (Message("user", (Text(question),)),), max_tokens=most)

@@ -33,7 +33,8 @@ def lock_memories(owner_id: int) -> None:
 def keep(memory: Memory) -> None:
     """Saves it as current, indexed by the text that it has now."""
     earlier = memory.chunk_id
-    memory.chunk = add_snippet(scope_of(memory.owner_id, memory.agent_id), memory.text)
+    scope = scope_of(memory.owner_id, memory.agent_id)
+    memory.chunk = add_snippet(scope, memory.text, memory.owner_id)
     memory.save()
     if earlier:
         erase_snippet(earlier)

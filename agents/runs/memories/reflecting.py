@@ -66,7 +66,7 @@ def remembering_agents(caller: Caller, conversation_id: UUID) -> list[ServedAgen
 
 @job_kind("reflect")
 def reflect(job: RunningJob, conversation_id: str, if_quiet: bool = False) -> None:
-    caller = job.caller
+    caller = job.spender
     conversation = Conversation.objects.visible_to(caller).filter(id=conversation_id).first()
     if conversation is None:
         return

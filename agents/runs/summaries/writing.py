@@ -55,7 +55,7 @@ def summarize(job: RunningJob, run: str, after: int, before: int) -> None:
         return
     notes: list[Note] = []
     try:
-        summarizer = _summarizer_for(job.caller, asking)
+        summarizer = _summarizer_for(job.spender, asking)
         while _take_in_batch(job, conversation, summarizer, before, notes):
             pass
     except AppError as error:

@@ -38,8 +38,9 @@ class Tokens(RowsAdmin):
     def get_fields(self, request: HttpRequest, obj: Token | None = None) -> list[str]:
         if obj:
             return ["name", *self.readonly_fields]
-        holder = ["user"] if caller_of(request).is_admin else []
-        return ["name", *holder, "lasts", "read_only", "agents"]
+        if caller_of(request).is_admin:
+            return ["name", "user", "lasts", "read_only", "metrics_only", "agents"]
+        return ["name", "lasts", "read_only", "agents"]
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
         return {"user": request.GET.get("user", caller_of(request).user_id)}

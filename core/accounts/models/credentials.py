@@ -38,6 +38,12 @@ class Token(models.Model):
         db_default=False,
         help_text="It changes nothing, and starts no run.",
     )
+    metrics_only = models.BooleanField(
+        "only reads the metrics",
+        default=False,
+        db_default=False,
+        help_text="For Prometheus. Its holder must be an admin.",
+    )
     # Not a table of links, whose last row would go with its agent and leave the token unlimited.
     agent_ids = ArrayField(models.BigIntegerField(), null=True, blank=True, editable=False)
     expires_at = models.DateTimeField(null=True, blank=True)
@@ -71,6 +77,8 @@ class Token(models.Model):
 
     @property
     def allows(self) -> str:
+        if self.metrics_only:
+            return "Reading the metrics"
         if (agents := self.agents) is None:
             return "Reading" if self.read_only else "Everything"
         verb = "Reading the runs of" if self.read_only else "Talking to"

@@ -1,11 +1,13 @@
 from typing import Any, ClassVar, Self
 
+import pgtrigger
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
 from django.db import models
+from django.utils.crypto import salted_hmac
 from django.utils.functional import cached_property
 
 from core.accounts.caller import Caller
@@ -93,6 +95,8 @@ class User(AbstractBaseUser):
         help_text="Your language and region, such as de or en-GB.",
     )
     is_active = models.BooleanField("active", default=True)
+    # A trigger raises it whenever `is_active` changes, so that no session comes back with them.
+    session_generation = models.PositiveIntegerField(default=0, db_default=0, editable=False)
     is_service_account = models.BooleanField(
         "service account",
         default=False,
@@ -119,7 +123,23 @@ class User(AbstractBaseUser):
             ),
         ]
         triggers = [
-            audited("user", subject="changed.username", masked=["password"], ignored=["last_login"])
+            audited(
+                "user",
+                subject="changed.username",
+                # The log cannot be altered, so it must not hold what erasing a person removes.
+                masked=["password", "full_name", "email", "timezone", "locale"],
+                ignored=["last_login", "session_generation"],
+            ),
+            pgtrigger.Trigger(
+                name="end_sessions",
+                when=pgtrigger.Before,
+                operation=pgtrigger.Update,
+                func="""
+                    NEW.session_generation :=
+                        OLD.session_generation + (NEW.is_active <> OLD.is_active)::int;
+                    RETURN NEW;
+                """,
+            ),
         ]
 
     @cached_property
@@ -127,6 +147,14 @@ class User(AbstractBaseUser):
         names = dict(self.organizations.values_list("id", "name"))
         profile = Profile(self.full_name, tuple(names.values()), self.locale, self.timezone)
         return Caller(self.id, self.username, self.role, frozenset(names), profile=profile)
+
+    def get_session_auth_hash(self) -> str:
+        of_password = super().get_session_auth_hash()
+        if not self.session_generation:
+            return of_password
+        return salted_hmac(
+            str(self.session_generation), of_password, algorithm="sha256"
+        ).hexdigest()
 
     # Django's admin asks these. What staff may do there is decided by the Caller alone.
 

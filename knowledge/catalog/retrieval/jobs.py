@@ -17,6 +17,8 @@ from knowledge.search.embedding import active_window
 from knowledge.search.models import Space
 from knowledge.search.sharing import Sharer, share_spaces
 from knowledge.search.spaces import spaces_to_fill
+from providers.accounting import Purpose
+from providers.budget import RunBudget, lone_call_budget
 
 TEXTS_AT_ONCE = 64
 
@@ -28,6 +30,11 @@ def embed_soon(source: SourceSpec) -> None:
 
 def latest_job(source: Source) -> Job | None:
     return Job.objects.filter(kind=embed_rows.name, key=source.key).first()
+
+
+def budget_of(source: Source) -> RunBudget:
+    """Its owner's, since one job embeds the rows of every writer."""
+    return lone_call_budget(source.owner.caller, Purpose.INDEXING)
 
 
 @on_rows_uploaded
@@ -47,10 +54,10 @@ def embed_rows(job: RunningJob, source_id: int) -> None:
     if source := Source.objects.filter(id=source_id).first():
         vectors.forget_unused(source.spec)
         for space in spaces_to_fill():
-            _fill(job, source, space)
+            _fill(job, source, space, budget_of(source))
 
 
-def _fill(job: RunningJob, source: Source, space: Space) -> bool:
+def _fill(job: RunningJob, source: Source, space: Space, budget: RunBudget) -> bool:
     """Whether anything was pending."""
     try:
         work = [(each, vectors.pending_places(each, space)) for each in texts_of(source.spec)]
@@ -59,7 +66,7 @@ def _fill(job: RunningJob, source: Source, space: Space) -> bool:
             left = iter(places)
             while some := list(islice(left, TEXTS_AT_ONCE)):
                 job.report(done, total, texts.label)
-                if not _embed(texts, space, some):
+                if not _embed(texts, space, some, budget):
                     return True
                 done += len(some)
     except Conflict:
@@ -71,15 +78,15 @@ def _fill(job: RunningJob, source: Source, space: Space) -> bool:
     return bool(total)
 
 
-def _embed(texts: Texts, space: Space, places: list[str]) -> bool:
+def _embed(texts: Texts, space: Space, places: list[str], budget: RunBudget) -> bool:
     embedder = Embedder.of(space.model, space.dimensions)
     passages = vectors.passages_of(vectors.pending_at(texts, space, places), active_window())
-    made = async_to_sync(vectors.embedded)(passages, embedder)
+    made = async_to_sync(vectors.embedded)(passages, embedder, budget)
     return vectors.store(texts.table.source, space, made)
 
 
-def _fill_every_source(job: RunningJob, space: Space) -> bool:
-    return any(_fill(job, source, space) for source in Source.objects.all())
+def _fill_every_source(job: RunningJob, space: Space, budget: RunBudget) -> bool:
+    return any(_fill(job, source, space, budget) for source in Source.objects.all())
 
 
 share_spaces(Sharer(has_vectors=TextVector.objects.exists, fill=_fill_every_source))

@@ -57,9 +57,7 @@ def passages_of(pending: Mapping[bytes, str], window: Window) -> Passages:
     }
 
 
-async def embedded(
-    passages: Passages, embedder: Embedder, budget: RunBudget | None = None
-) -> Vectors:
+async def embedded(passages: Passages, embedder: Embedder, budget: RunBudget) -> Vectors:
     every = [passage for each in passages.values() for passage in each]
     vectors: list[list[float]] = []
     for batch in embedding_batches(embedder.endpoint.connection, every):

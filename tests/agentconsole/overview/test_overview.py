@@ -80,6 +80,9 @@ def test_the_figures_are_the_same_before_and_after_days_are_tallied(admin, membe
         **{"mean_seconds": 2.0, "max_seconds": 3.0, "thumbs_up": 1, "thumbs_down": 0},
     }
 
+    plots = {each.title: total for each, total, _ in admin.browser.get("/admin/").context["plots"]}
+    assert (plots["Latency"], plots["Slowest"]) == ("2.0 s", "3.0 s")
+
     tally_past_days()
     run_jobs()
     assert Tally.objects.count() == 3 and admin.api("GET", "/usage?by=person") == before

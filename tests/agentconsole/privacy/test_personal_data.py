@@ -50,6 +50,7 @@ def test_a_person_is_exported_and_then_erased_from_every_table(
     admin, leaver, member, world, door, library, studio, run_jobs, monkeypatch
 ):
     agent = world.agent("The prompt is hidden.", visibility="public")
+    admin.api("PATCH", "/users/quillon", {"full_name": "Zebrawood", "email": "zebrawood@a.example"})
     thread = Thread(leaver)
     thread.attach("zebrawood.txt", b"A zebrawood invoice.")
     thread.attach("a.png", picture())

@@ -45,6 +45,17 @@ def test_simultaneous_turns_cannot_overspend_and_people_are_told_once(dear, door
     assert "has reached 100%" in admin.listed("/notices", "title")[0]
 
 
+def test_input_of_a_token_for_each_byte_cannot_overspend(world, door, admin):
+    model = world.model(input_usd_per_million="100", output_usd_per_million="0")
+    agent = world.agent(model=model)
+    path = limit(admin, "1.00", agent=agent)
+    dense = script({"text": "ok", "usage": {"input": 4000, "output": 1}}) + "7" * 4000
+    with ThreadPoolExecutor(4) as pool:
+        statuses = list(pool.map(lambda _: door.chat(admin, agent, dense).status_code, range(4)))
+    assert sorted(statuses) == [200, 200, 429, 429]
+    assert figures(admin, path) == ("0.80", "0.00")
+
+
 def test_a_budget_counts_what_its_subject_has_spent_and_holds_back_no_other(
     dear, door, admin, member, outsider
 ):

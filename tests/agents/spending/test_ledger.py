@@ -58,8 +58,8 @@ def test_embeddings_summaries_and_tests_count(world, door, admin, library, run_j
     door.run(admin, agent, "And then?", conversation)
     run_jobs()
     admin.api("POST", f"/models/{admin.listed('/models', 'id')[-1]}/test")
-    assert set(entries("purpose", "kind", "user__username")) == {
-        (purpose, kind, "admin")
+    assert set(entries("purpose", "kind", "user__username", "token_id")) == {
+        (purpose, kind, "admin", admin.user.tokens.get().id)
         for kind, purposes in {
             "embedding": "indexing search run",
             "chat": "run upkeep test",

@@ -52,7 +52,9 @@ def test_the_audit_log_reads_as_before_and_after_and_cannot_be_changed(admin, me
     submit(admin, f"{PEOPLE}{member.user.id}/change/", **fields)
     log = "/admin/accounts/auditentry/"
     history = words(admin.browser.get(log, {"kind": "user", "subject_id": member.user.id}))
-    assert "full name: empty → <b>Bold</b>; is active: yes → no; role: member → author" in history
+    assert "full name changed; is active: yes → no; role: member → author" in history
+    admin.api("POST", "/tokens", {"name": "<b>Bold</b>"})
+    assert "<b>Bold</b>" in words(admin.browser.get(log, {"kind": "token"}))
     entry = AuditEntry.objects.get(kind="user", action="update", actor="admin")
     assert "Role member author" in words(admin.browser.get(f"{log}{entry.id}/change/"))
     assert admin.browser.post(f"{log}{entry.id}/delete/", {"post": "yes"}).status_code == 403

@@ -46,6 +46,22 @@ def test_tokens_schedules_and_runs_end_and_do_not_come_back(admin, author, membe
     assert admin.api("GET", "/schedules/nightly")["enabled"] is False
 
 
+@pytest.mark.parametrize("by_sql", [False, True])
+def test_no_session_or_password_link_comes_back_with_them(admin, author, member, client, by_sql):
+    assert [each.browser.get("/account/").status_code for each in (author, member)] == [200, 200]
+    reset = admin.api("POST", "/users/member/password-reset")["url"]
+    for is_active in (False, True):
+        if by_sql:
+            User.objects.filter(username="member").update(is_active=is_active)
+        else:
+            set_active(admin, "member", is_active)
+    member.user.save()  # a row that was read before all this
+    assert [each.browser.get("/account/").status_code for each in (author, member)] == [200, 302]
+    assert client.get(reset).status_code == 410
+    client.get(admin.api("POST", "/users/member/sign-in-link")["url"])
+    assert client.get("/account/").status_code == 200
+
+
 async def test_an_idle_socket_is_closed_and_nobody_elses(admin, author, member):
     async with socket_of(member) as leaving, socket_of(author) as staying:
         await leaving.ask("open")

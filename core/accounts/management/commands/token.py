@@ -24,10 +24,13 @@ class Command(BaseCommand):
             "--agent", action="append", dest="agents", help="talk only to this; may be repeated"
         )
         parser.add_argument("--read-only", action="store_true", help="change and run nothing")
+        parser.add_argument("--metrics-only", action="store_true", help="read the metrics alone")
         parser.add_argument("--days", type=int, help="expire after this many")
 
     def handle(self, *args: Any, username: str, name: str, **options: Any) -> str:
-        token = Token(name=name, read_only=options["read_only"])
+        token = Token(
+            name=name, read_only=options["read_only"], metrics_only=options["metrics_only"]
+        )
         if (days := options["days"]) is not None:
             if not 0 < days <= MAX_DAYS:
                 raise CommandError(f"--days is from 1 to {MAX_DAYS}.")

@@ -5,7 +5,7 @@ from core.accounts.models.credentials import digest_of
 
 
 def standing_of(person: User) -> str:
-    return digest_of(f"{person.password} {person.email}")
+    return digest_of(f"{person.password} {person.email} {person.session_generation}")
 
 
 class PasswordLink(models.Model):
@@ -13,7 +13,7 @@ class PasswordLink(models.Model):
 
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
     digest = models.CharField(max_length=64, unique=True)
-    # A new password or address, by whatever door, ends the link.
+    # A new password or address, or deactivation, by whatever door, ends the link.
     standing = models.CharField(max_length=64)
     expires_at = models.DateTimeField()
     created_at = models.DateTimeField(auto_now_add=True)

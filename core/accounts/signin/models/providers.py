@@ -149,6 +149,7 @@ class Identity(models.Model):
             audited(
                 "identity",
                 subject="(SELECT username FROM accounts_user WHERE id = changed.user_id)",
+                masked=["subject"],  # at some providers, their e-mail address
                 ignored=["given_role", "given_organization_ids"],
             )
         ]
