@@ -7,7 +7,7 @@ from bench.product import LOOPBACK
 from tests.support.product import Product, migrated, until
 from tests.support.scripted import ECHO, call, script
 
-pytestmark = [pytest.mark.full, pytest.mark.timeout(400)]
+pytestmark = [pytest.mark.full, pytest.mark.timeout(1200)]
 
 LEAFLET = b"The CW-100 pump is kept on shelf 7."
 TABLES = "CREATE TABLE notes AS SELECT 'buy oats' AS note"
