@@ -18,4 +18,5 @@ urlpatterns = [
     # These stand in for the admin's own pages, so they are listed ahead of it.
     path("admin/login/", views.admin_sign_in),
     path("admin/password_change/", RedirectView.as_view(pattern_name="account")),
+    path("admin/", include("core.console.urls")),
 ]

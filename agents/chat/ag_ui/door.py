@@ -18,15 +18,15 @@ from agents.chat.openai.responses import Completion, failure_of
 from core.accounts.caller import Caller
 from core.api.errors import as_app_error
 from core.asgi import ClientLeft, Exchange, Receive, Scope, Send
-from core.errors import Conflict, Invalid, NotAllowed, NotFound
+from core.doors import Routes, follow_route
+from core.errors import Conflict, Invalid, NotFound
 from core.parsing import parse_as, parse_json
-from core.text import storable
 
 
 async def serve(scope: Scope, receive: Receive, send: Send) -> None:
     exchange = Exchange(scope, receive, send)
     try:
-        await _route(exchange, await exchange.caller())
+        await follow_route(ROUTES, exchange, await exchange.caller())
     except ClientLeft:
         pass
     except Exception as exception:
@@ -36,18 +36,6 @@ async def serve(scope: Scope, receive: Receive, send: Send) -> None:
             await exchange.stream(f": {error.code}\n\n", last=True)
         else:
             await refuse(exchange, error)
-
-
-async def _route(exchange: Exchange, caller: Caller) -> None:
-    method, path = exchange.request.method, storable(exchange.request.path)
-    if method == "GET" and (named := routes.EVENTS.fullmatch(path)):
-        await _watch(exchange, caller, named[1])
-    elif method == "POST" and (named := routes.AGENT.fullmatch(path)):
-        await _run_agent(exchange, caller, named[1])
-    elif method == "POST" and path == "/chat":
-        await _chat(exchange, caller)
-    else:
-        raise NotAllowed(f"{path} does not take {method}.")
 
 
 async def _chat(exchange: Exchange, caller: Caller) -> None:
@@ -118,3 +106,10 @@ async def _stream(exchange: Exchange, texts: following.Text) -> None:
         writing.cancel()
     if not writing.cancelled():
         writing.result()
+
+
+ROUTES: Routes = {
+    ("POST", "/chat"): _chat,
+    ("POST", routes.AGENT.pattern): _run_agent,
+    ("GET", routes.EVENTS.pattern): _watch,
+}

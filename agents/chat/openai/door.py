@@ -16,37 +16,30 @@ from core.accounts.caller import Caller
 from core.api.errors import as_app_error
 from core.asgi import ClientLeft, Exchange, Receive, Scope, Send
 from core.database import database_visit
-from core.errors import AppError, NotAllowed, NotFound, RateLimited
+from core.doors import Routes, follow_route
+from core.errors import AppError, NotFound, RateLimited
 from core.parsing import parse_as, parse_json
-from core.text import storable
 from providers.calls import Accepted, TextDelta
 
 
 async def openai_door(scope: Scope, receive: Receive, send: Send) -> None:
     exchange = Exchange(scope, receive, send)
     try:
-        await _route(exchange, await exchange.caller())
+        await follow_route(ROUTES, exchange, await exchange.caller())
     except ClientLeft:
         pass
     except Exception as exception:
         await refuse(exchange, as_app_error(exception))
 
 
-async def _route(exchange: Exchange, caller: Caller) -> None:
-    method, path = exchange.request.method, storable(exchange.request.path)
-    match method, path.split("/")[2:]:
-        case "POST", ["chat", "completions"]:
-            await _complete(exchange, caller)
-        case "GET", ["models"]:
-            await exchange.respond(200, {"object": "list", "data": await _models(caller)})
-        case "GET", ["models", name] if found := await _models(caller, name):
-            await exchange.respond(200, found[0])
-        case "GET", ["models", name]:
-            raise NotFound(f"There is no agent “{name}”.", code="model_not_found")
-        case _, ["chat", "completions"] | ["models"] | ["models", _]:
-            raise NotAllowed(f"{path} does not take {method}.")
-        case _:
-            raise NotFound(f"There is no route {path}.")
+async def _list_models(exchange: Exchange, caller: Caller) -> None:
+    await exchange.respond(200, {"object": "list", "data": await _models(caller)})
+
+
+async def _show_model(exchange: Exchange, caller: Caller, name: str) -> None:
+    if not (found := await _models(caller, name)):
+        raise NotFound(f"There is no agent “{name}”.", code="model_not_found")
+    await exchange.respond(200, found[0])
 
 
 @database_visit
@@ -128,3 +121,10 @@ async def fail(exchange: Exchange, failure: Failure, param: str | None = None) -
     if failure.http_status == 401:
         exchange.headers["WWW-Authenticate"] = "Bearer"
     await exchange.respond(failure.http_status, body)
+
+
+ROUTES: Routes = {
+    ("POST", "/v1/chat/completions"): _complete,
+    ("GET", "/v1/models"): _list_models,
+    ("GET", "/v1/models/([^/]+)"): _show_model,
+}

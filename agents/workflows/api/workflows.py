@@ -143,6 +143,7 @@ class Workflows(ReadOnlyRows[Workflow]):
     def partial_update(self, request: Request, name: str) -> Response:
         """Gives it another owner. All else is in its document."""
         workflow = self._editable()
+        self.caller.require_admin("choose another owner")
         owner = WorkflowOwner(data=self.body.parse(), context=self.get_serializer_context())
         owner.is_valid(raise_exception=True)
         give_workflow(self.caller, workflow, owner.validated_data["owner"])

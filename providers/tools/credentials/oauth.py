@@ -114,7 +114,9 @@ class Authority:
                 authorization_endpoint=setup.authorization_url or None,
                 code_challenge_methods_supported=("S256",),
             )
-            return Discovery(authorization_server=entered, resource=self._resource)
+            # It passes through the person's browser, and a query may hold a credential.
+            resource = self._resource.partition("?")[0] if setup.is_personal else self._resource
+            return Discovery(authorization_server=entered, resource=resource)
         if not self._is_mcp:  # or the SDK would post it an MCP request, to learn this address
             path = httpx2.URL(self._resource).path.rstrip("/")
             metadata = f"{origin_of(self._resource)}/.well-known/oauth-protected-resource{path}"

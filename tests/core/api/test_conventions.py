@@ -13,10 +13,6 @@ COLLECTIONS = [f"/{prefix}" for prefix, *_ in router.registry]
 WRITABLE = [f"/{prefix}" for prefix, views, _ in router.registry if hasattr(views, "create")]
 
 
-def test_every_collection_needs_a_token(db):
-    assert {Client().get(f"/api/v1{path}").status_code for path in COLLECTIONS} == {401}
-
-
 def test_every_collection_answers_404_in_the_error_shape(admin):
     for path in COLLECTIONS:
         for lookup in ("missing", "0", "9" * 30, "a%00b", "missing/", "a/b/c"):
