@@ -24,7 +24,7 @@ _PAGE = {
     "frame-ancestors": "'none'",
 }
 _THEME = {
-    # Unfold's Alpine.js compiles the expressions in its attributes. Until then a page is hidden.
+    # Unfold's Alpine.js compiles the expressions in its attributes.
     "script-src": "'self' 'unsafe-eval'",
     # Unfold writes its colours in a <style>, its htmx adds another, and Alpine sets attributes,
     # which no hash or nonce can allow.

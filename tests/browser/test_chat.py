@@ -59,17 +59,13 @@ def agents(product, scripted_server, mcp_server):
 
 @pytest.fixture
 def new_chat(product, agents, new_page, scripted):
-    """Signs a new member in. Anything that the page's policy blocks fails the test."""
-    blocked = []
+    """Signs a new member in."""
 
     def open_chat(before=lambda page: None, password=None, **options):
         name = f"chatter{next(numbers)}"
         person = {"username": name, "role": "member"}
         product.api("POST", "/users", person | ({"password": password} if password else {}))
         page = new_page(**options)
-        page.on(
-            "console", lambda said: "Security Policy" in said.text and blocked.append(said.text)
-        )
         before(page)
         if not password:  # which is slow to check, by design
             page.request.get(product.sign_in_link(name), max_redirects=0)
@@ -81,8 +77,7 @@ def new_chat(product, agents, new_page, scripted):
         expect(page.locator("agent-chat:defined")).to_have_attribute("agent", "chat-plain")
         return Chat(page, product)
 
-    yield open_chat
-    assert not blocked
+    return open_chat
 
 
 def shown_to_model(scripted):

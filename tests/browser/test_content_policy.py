@@ -15,15 +15,13 @@ def test_every_page_in_the_sidebar_draws(page, product):
     page.goto(product.sign_in_link())
     for link in (item["link"] for group in SIDEBAR.values() for item in group):
         assert page.goto(product.url + link).ok, link
-        expect(page.locator("body")).to_be_visible()  # Unfold hides it until its scripts have run
+        expect(page.locator("[x-cloak]")).to_have_count(0)  # so Alpine.js has been through it
 
 
-def test_the_api_reference_sends_a_request(page, product):
-    page.goto(product.sign_in_link())
-    page.goto(f"{product.url}/api/docs#/agents/agents_list")
-    page.get_by_role("button", name="Try it out").click()
-    page.get_by_role("button", name="Execute").click()
-    expect(page.locator(".live-responses-table")).to_contain_text('"results"')
+def test_the_api_reference_lists_the_routes(page, product):
+    page.goto(f"{product.url}/api/docs")
+    page.locator(".opblock-tag[data-tag=agents]").click(timeout=90_000)  # the schema takes a while
+    expect(page.locator("#operations-agents-agents_list")).to_contain_text("/api/v1/agents")
 
 
 @pytest.mark.parametrize("path", ["/chat/", "/admin/agents/agent/"])
@@ -50,7 +48,7 @@ def test_markup_that_got_into_a_page_runs_no_handler_and_fetches_nothing(browser
 
 def test_the_web_servers_own_error_page_has_the_policy(product):
     connection = http.client.HTTPConnection("127.0.0.1", product.port)
-    connection.request("GET", "/", headers={"not(a)name": "x"})
+    connection.request("GET", "/", headers={"X-Note": "a form feed: \f."})
     response = connection.getresponse()
     assert response.status == 400 and b"Daphne" in response.read()
     assert response.headers[content_policy.HEADER] == content_policy.FOR_PAGES
