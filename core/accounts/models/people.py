@@ -7,7 +7,6 @@ from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
 from django.db import models
-from django.utils.crypto import salted_hmac
 from django.utils.functional import cached_property
 
 from core.accounts.caller import Caller
@@ -149,12 +148,7 @@ class User(AbstractBaseUser):
         return Caller(self.id, self.username, self.role, frozenset(names), profile=profile)
 
     def get_session_auth_hash(self) -> str:
-        of_password = super().get_session_auth_hash()
-        if not self.session_generation:
-            return of_password
-        return salted_hmac(
-            str(self.session_generation), of_password, algorithm="sha256"
-        ).hexdigest()
+        return super().get_session_auth_hash() + str(self.session_generation or "")
 
     # Django's admin asks these. What staff may do there is decided by the Caller alone.
 
