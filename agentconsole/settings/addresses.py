@@ -11,9 +11,9 @@ from core.vault.keys import derive_key
 PUBLIC_URL = env.str("AGENTCONSOLE_URL", "").strip().rstrip("/")
 try:
     PUBLIC_ADDRESS = _public = PublicAddress.parse(PUBLIC_URL) if PUBLIC_URL else None
-except ValueError as error:
+except ValueError as _error:
     raise ImproperlyConfigured(
-        f"AGENTCONSOLE_URL is not an address such as https://agents.example.org: {error}."
+        f"AGENTCONSOLE_URL is not an address such as https://agents.example.org: {_error}."
     ) from None
 
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *([_public.name] if _public else [])]

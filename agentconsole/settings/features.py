@@ -13,8 +13,8 @@ from providers.tools.commands import parse_commands
 
 try:
     STOP_SECONDS = grace_seconds()
-except ValueError as error:
-    raise ImproperlyConfigured(str(error)) from None
+except ValueError as _error:
+    raise ImproperlyConfigured(str(_error)) from None
 
 APPROVAL_SECONDS = env.int("AGENTCONSOLE_APPROVAL_SECONDS", 3 * 24 * 3600)
 WORKFLOW_RUN_DAYS = env.int("AGENTCONSOLE_WORKFLOW_RUN_DAYS", 90)
@@ -26,10 +26,10 @@ MODEL_CACHE = Path(env.str("AGENTCONSOLE_MODEL_CACHE", "") or cache_folder() / "
 try:
     _encodings = env.list("AGENTCONSOLE_TEXT_ENCODINGS", default=[]) or DEFAULT_ENCODINGS
     TEXT_ENCODINGS = [codecs.lookup(name.strip()).name for name in _encodings]
-except LookupError as error:
-    raise ImproperlyConfigured(f"AGENTCONSOLE_TEXT_ENCODINGS names an {error}.") from error
+except LookupError as _error:
+    raise ImproperlyConfigured(f"AGENTCONSOLE_TEXT_ENCODINGS names an {_error}.") from _error
 
 try:
     STDIO_COMMANDS = parse_commands(env.str("AGENTCONSOLE_STDIO_COMMANDS", ""))
-except ValueError as error:
-    raise ImproperlyConfigured(f"AGENTCONSOLE_STDIO_COMMANDS is malformed: {error}.") from error
+except ValueError as _error:
+    raise ImproperlyConfigured(f"AGENTCONSOLE_STDIO_COMMANDS is malformed: {_error}.") from _error

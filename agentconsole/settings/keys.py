@@ -10,11 +10,11 @@ try:
     _key_text = env.str("AGENTCONSOLE_MASTER_KEY", None)
     if _key_text is None and _key_file.exists():
         _key_text = _key_file.read_text(errors="replace")
-except (OSError, UnicodeError) as error:
+except (OSError, UnicodeError) as _error:
     raise ImproperlyConfigured(
-        f"The master key cannot be read: {error}. "
+        f"The master key cannot be read: {_error}. "
         "Check AGENTCONSOLE_MASTER_KEY_FILE, or the key file in AGENTCONSOLE_HOME."
-    ) from error
+    ) from _error
 MASTER_KEY = None if _key_text is None else parse_master_key(_key_text)
 SECRET_KEY = derive_key(MASTER_KEY, "django").hex() if MASTER_KEY else ""
 PGCRYPTO_KEY = pgcrypto_key(MASTER_KEY) if MASTER_KEY else ""
