@@ -2,6 +2,7 @@
 
 import shutil
 from tempfile import TemporaryDirectory
+from zlib import crc32
 
 from django.conf import settings
 from django.db import connection
@@ -28,6 +29,10 @@ def _run(sql, *values):
         return cursor.fetchall() if cursor.description else None
 
 
+def _copy_of(table):
+    return f"snapshot.t{crc32(table.encode())}"
+
+
 class Snapshot:
     def __init__(self):
         self._files = TemporaryDirectory()
@@ -39,7 +44,7 @@ class Snapshot:
             for table, _, compared in found
             if table not in KEPT
         )
-        copies = (f'CREATE TABLE snapshot."{table}" AS TABLE {table};' for table in self._columns)
+        copies = (f"CREATE TABLE {_copy_of(table)} AS TABLE {table};" for table in self._columns)
         _run(f"CREATE SCHEMA snapshot; {''.join(copies)}")
         self._digests, self._seen = self._digest(), self._transactions()
 
@@ -51,7 +56,7 @@ class Snapshot:
         refills = (
             f"DELETE FROM {table}; INSERT INTO {table} ({self._columns[table]})"
             " OVERRIDING SYSTEM VALUE"
-            f' SELECT {self._columns[table]} FROM snapshot."{table}";'
+            f" SELECT {self._columns[table]} FROM {_copy_of(table)};"
             for table in changed
         )
         _run(f"SET LOCAL session_replication_role = replica; {''.join(refills)}")
