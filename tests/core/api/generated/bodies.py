@@ -70,7 +70,12 @@ PUTS = {
     "/notice-channels": {"webhook": {"url": "http://127.0.0.1/", "secret": "whsec_" + "a2V5" * 9}},
     "/servers/{name}/auth": {
         "headers": {"X-Key": "a-long-value"},
-        "oauth": {"grant": "client_credentials", "client_id": "c", "client_secret": "s"},
+        "oauth": {
+            "grant": "client_credentials",
+            "client_id": "c",
+            "client_secret": "a-long-value",
+            "token_url": "http://127.0.0.1/token",
+        },
     },
     "/sources/{name}/connection": {"url": "postgresql://user:password@127.0.0.1:5432/shop"},
     "/trace-backends/{name}/key": {"api_key": "a-long-value"},
