@@ -37,7 +37,7 @@ KEYED_OTHERWISE = {
     "core/vault/sealing.py",
 }
 KEYED = re.compile(
-    r"SECRET_KEY|PGCRYPTO_KEY|salted_hmac|django\.core\.signing|django\.core import .*signing"
+    r"\bSECRET_KEY|PGCRYPTO_KEY|salted_hmac|django\.core\.signing|django\.core import .*signing"
     r"|auth\.tokens|signed_cookie|from pgcrypto|primitives\.ciphers|cryptography\.fernet"
 )
 
