@@ -18,6 +18,7 @@ from agents.chat.openai.responses import Completion, failure_of
 from core.accounts.caller import Caller
 from core.api.errors import as_app_error
 from core.asgi import ClientLeft, Exchange, Receive, Scope, Send
+from core.cancelling import cancel_for_good
 from core.doors import Routes, follow_route
 from core.errors import Conflict, Invalid, NotFound
 from core.parsing import parse_as, parse_json
@@ -98,12 +99,12 @@ async def _stream(exchange: Exchange, texts: following.Text) -> None:
         await exchange.stream("", last=True)
 
     writing = asyncio.create_task(write())
-    watcher = exchange.when_client_leaves(writing.cancel)
+    watcher = exchange.when_client_leaves(lambda: cancel_for_good(writing))
     try:
         await asyncio.wait([writing])
     finally:
         watcher.cancel()
-        writing.cancel()
+        cancel_for_good(writing)
     if not writing.cancelled():
         writing.result()
 

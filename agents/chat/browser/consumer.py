@@ -28,6 +28,7 @@ from agents.runs.turns import cancel_run, start_turn, watch_run
 from core.accounts.authentication import caller_with_session
 from core.accounts.caller import Caller
 from core.api.errors import as_app_error
+from core.cancelling import cancel_for_good
 from core.database import database_visit
 from core.errors import Conflict, TooLarge, Unauthenticated
 from core.parsing import parse_as, parse_json
@@ -190,5 +191,5 @@ def _spawn(tasks: set[asyncio.Task[None]], work: Coroutine[Any, Any, None]) -> N
 
 async def _cancel(tasks: set[asyncio.Task[None]]) -> None:
     for task in tasks:
-        task.cancel()
+        cancel_for_good(task)
     await asyncio.gather(*tasks, return_exceptions=True)

@@ -1,5 +1,6 @@
 """The chat socket and the page around it, without a browser."""
 
+import asyncio
 import json
 from contextlib import asynccontextmanager
 from itertools import count
@@ -196,3 +197,15 @@ def test_the_page_offers_only_pickable_agents_under_a_strict_policy(world, membe
     assert response.context["chosen"].name == offered
     policy = response["Content-Security-Policy"]
     assert "default-src 'none'" in policy and "unsafe" not in policy
+
+
+async def test_a_page_that_leaves_at_any_early_moment_leaves_no_listener(world, member):
+    cookie = await database_visit(cookie_of)(member)
+    for turns_of_the_loop in range(12):
+        socket = Socket(cookie)
+        await socket.connect(PATIENCE)
+        for _ in range(turns_of_the_loop):
+            await asyncio.sleep(0)
+        await socket.send_input({"type": "websocket.disconnect", "code": 1001})
+        ended, _ = await asyncio.wait([socket.future], timeout=PATIENCE)
+        assert ended, f"still listening, having left after {turns_of_the_loop} turns of the loop"
