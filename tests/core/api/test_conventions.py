@@ -139,7 +139,7 @@ def test_a_change_with_no_body_is_refused(world, admin):
 
 
 def test_too_many_parameters_are_the_clients_fault(admin):
-    assert "parameters" in admin.refused(400, "GET", "/agents?" + "a=1&" * 1100)
+    assert "parameters" in admin.refused(400, "GET", "/agents?" + "a=1&" * 10_001)
 
 
 def test_the_reference_page_needs_no_token_and_no_other_host(db):
