@@ -4,9 +4,11 @@ import io
 from zipfile import ZipFile
 
 import pytest
+from django.core.files.storage import FileSystemStorage
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from core.errors import StorageUnavailable
 from knowledge.admin import actions, archive
 from knowledge.admin.pages import Library
 from knowledge.models import Document, Folder
@@ -128,6 +130,18 @@ def test_one_file_is_downloaded_as_it_is_and_several_are_zipped(admin, library, 
     }
     monkeypatch.setattr(archive, "MAX_ARCHIVE_BYTES", 7)
     assert "Choose fewer files" in words(act(admin, "download", one, two))
+
+
+def test_a_download_says_when_the_storage_is_down(admin, library, monkeypatch):
+    def fail(*_):
+        raise StorageUnavailable("No answer from files.internal")
+
+    one, two = library.upload("a.txt", "One.", "/hr"), library.upload("b.txt", "Two.", "/hr")
+    monkeypatch.setattr(FileSystemStorage, "_open", fail)
+    for ids in ([one["id"]], [one["id"], two["id"]]):
+        page = admin.browser.post(f"{LIST}act/", {"action": "download", "document": ids})
+        assert page.status_code == 503
+        assert "The file storage cannot be used" in page.text and "files.internal" not in page.text
 
 
 def test_a_url_is_queued_or_comes_back_with_the_reason(author, library):
