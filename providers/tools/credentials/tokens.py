@@ -114,8 +114,10 @@ class AccessTokens:
         return held
 
     @database_visit
+    @transaction.atomic
     def _read(self) -> _Held:
-        own = self._setup.connections.filter(Q(user_id=self._user_id))
+        # Locked, because a renewal deletes the secret that the row names.
+        own = self._setup.connections.select_for_update().filter(Q(user_id=self._user_id))
         connection = own.first() or self._create()
         if (stored := unseal(connection.tokens_ref)) is None:
             return _Held(connection, None)

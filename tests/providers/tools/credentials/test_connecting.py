@@ -4,6 +4,7 @@ import asyncio
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from threading import Thread
 
 import pytest
 from django.db import connection
@@ -11,6 +12,7 @@ from django.test import Client
 from django.utils import timezone
 
 from core.accounts.models import AuditEntry
+from core.vault.sealing import unseal
 from providers.budget import RunBudget
 from providers.tools.binding import bind
 from providers.tools.credentials.models import Connection
@@ -24,6 +26,7 @@ from tests.support.console import words
 from tests.support.product import until
 
 CONNECT = "/connections/desk/connect/"
+UNSEAL = "providers.tools.credentials.tokens.unseal"
 
 
 def tokens_of(person):
@@ -121,6 +124,26 @@ def test_runs_that_find_an_expired_token_together_refresh_it_once(office, desk, 
         asking = [threads.submit(office.door.chat, member, office.agent, WHOAMI) for _ in range(6)]
     answers = [each.result().json()["choices"][0]["message"]["content"] for each in asking]
     assert answers == ["You are mira."] * 6 and authority.count("refresh_token") == 1
+
+
+def test_a_refresh_during_another_runs_reading_does_not_look_like_a_disconnection(
+    office, desk, member, monkeypatch
+):
+    office.open_personal(desk.url)
+    office.connect(member, "mira")
+    (old,), reader, renewer = office.authority.access, tokens_of(member), tokens_of(member)
+    renewing = Thread(target=lambda: asyncio.run(renewer.current(refused=old)))
+
+    def unseal_late(ref):
+        monkeypatch.setattr(UNSEAL, unseal)
+        renewing.start()
+        renewing.join(1)
+        return unseal(ref)
+
+    monkeypatch.setattr(UNSEAL, unseal_late)
+    assert asyncio.run(reader.current()) == old
+    renewing.join()
+    assert office.authority.count("refresh_token") == 1
 
 
 def test_a_refresh_holds_no_transaction_and_outlasts_its_run(office, desk, member):
