@@ -44,8 +44,7 @@ def served_at(address: PublicAddress | None, application: Any) -> Any:
 
     async def readdressed(scope: Any, receive: Any, send: Any) -> None:
         scope = {**scope, "root_path": ""}  # Daphne takes one from any client's Daphne-Root-Path
-        asked = [value.decode("latin-1") for name, value in scope["headers"] if name == b"host"]
-        if address and ",".join(asked).lower() in hosts:
+        if address and _host_of(scope) in hosts:
             others = [(name, value) for name, value in scope["headers"] if name != b"host"]
             scope["headers"] = [(b"host", address.host.encode()), *others]
             if scope["type"] == "http":
@@ -53,3 +52,8 @@ def served_at(address: PublicAddress | None, application: Any) -> Any:
         await application(scope, receive, send)
 
     return readdressed
+
+
+def _host_of(scope: Any) -> str:
+    asked = (value for name, value in scope["headers"] if name == b"host")
+    return b",".join(asked).decode("latin-1").lower()

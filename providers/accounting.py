@@ -35,7 +35,7 @@ class Call:
     endpoint: Endpoint
     kind: Literal["chat", "embedding"]
     estimate: Usage  # of its input, priced
-    most_input_tokens: int
+    most_input_tokens: Callable[[], int]  # it reads the whole request, so only a budget asks
     max_tokens: int = 0
     id: UUID = field(default_factory=uuid4)
 

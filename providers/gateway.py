@@ -7,6 +7,7 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Seque
 from contextlib import aclosing
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 from typing import TypeVar
 
 from providers import images
@@ -74,10 +75,9 @@ async def call_model(
         budget.reserve(estimate)
         reader = wire.reader()
         sent = refused = reasoned = False
+        most = partial(most_input_tokens, request, body)
+        call = Call(endpoint, "chat", estimate, most, request.max_tokens)
         outcome = Outcome.CANCELLED
-        call = Call(
-            endpoint, "chat", estimate, most_input_tokens(request, body), request.max_tokens
-        )
         admitted = budget.pacer.admitted(
             endpoint, replace(estimate, output_tokens=request.max_tokens), budget
         )
@@ -139,7 +139,7 @@ async def embed(endpoint: Endpoint, texts: Sequence[str], budget: RunBudget) -> 
     if isinstance(wire, InProcess) and endpoint.input_usd_per_million is None:
         endpoint = replace(endpoint, input_usd_per_million=Decimal(0))
     estimate = priced(endpoint, Usage(input_tokens=estimate_tokens(texts)))
-    call = Call(endpoint, "embedding", estimate, most_embedded_tokens(texts))
+    call = Call(endpoint, "embedding", estimate, partial(most_embedded_tokens, texts))
     usage, outcome = Usage(), None
     budget.reserve(estimate)
     try:

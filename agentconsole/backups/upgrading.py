@@ -21,9 +21,9 @@ def bring_up_to_date(home: Home, *, backup: bool) -> None:
     with connect() as database:
         require_fit(database)
         applied = applied_migrations(database)
-        if outstanding(applied):
+        if to_apply := outstanding(applied):
             require_rights(database)
-    is_upgrade = bool(applied and outstanding(applied))
+    is_upgrade = bool(applied and to_apply)
     if is_upgrade and backup:
         _back_up(home)
     call_command("migrate", interactive=False, verbosity=0, skip_checks=True)

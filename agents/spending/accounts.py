@@ -82,7 +82,7 @@ class LedgerAccount(Account):
                 self.unsaved.pop(charge.id, None)
 
     async def _reserve(self, call: Call) -> None:
-        at_most = cost_at_most(call.endpoint, call.most_input_tokens, call.max_tokens)
+        at_most = cost_at_most(call.endpoint, call.most_input_tokens(), call.max_tokens)
         if at_most == 0:
             return
         sent = {"input_tokens": call.estimate.input_tokens, "cost_usd": call.estimate.cost_usd}
