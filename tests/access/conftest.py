@@ -5,11 +5,9 @@ from functools import partial
 from threading import Thread
 
 import httpx2
-import psycopg
 import pytest
 from django.db import connection
 from django.test import override_settings
-from psycopg.conninfo import make_conninfo
 
 from bench.product import LOOPBACK
 from knowledge.search import embedder
@@ -24,21 +22,15 @@ from tests.support.emptying import delete_every_row
 from tests.support.identity import Issuer
 from tests.support.langfuse import FakeLangfuse
 from tests.support.mcp_server import serve
+from tests.support.outside_database import database_with_login
 from tests.support.web import Door
 
 
 @pytest.fixture(scope="module")
 def outside_database(django_db_setup):
-    settings = connection.settings_dict
-    ours = make_conninfo(host=settings["HOST"], user=settings["USER"], dbname=settings["NAME"])
-    with psycopg.connect(ours, autocommit=True) as server:
-        server.execute("CREATE ROLE shop LOGIN")
-        server.execute("CREATE DATABASE shop")
-        with psycopg.connect(ours, dbname="shop") as shop:
-            shop.execute("CREATE TABLE sales (id int PRIMARY KEY); GRANT SELECT ON sales TO shop")
-        yield make_conninfo(ours, user="shop", dbname="shop", password="sealedmark-password")
-        server.execute("DROP DATABASE shop WITH (FORCE)")
-        server.execute("DROP ROLE shop")
+    tables = "CREATE TABLE sales (id int PRIMARY KEY); GRANT SELECT ON sales TO shop"
+    with database_with_login("shop", tables, "sealedmark-password") as url:
+        yield url
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from bench.product import Product
 from core.vault.keys import generate_master_key
 from tests.support.cluster import copy_migrated_cluster
 
-__all__ = ["Product", "free_port", "migrated", "product", "until"]
+__all__ = ["Product", "add_desk_with_state", "free_port", "migrated", "product", "until"]
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -25,6 +25,16 @@ def migrated(product):
         copy_migrated_cluster(product.home)
     product.home.master_key_file.write_text(generate_master_key())
     return product
+
+
+def add_desk_with_state(product, scripted):
+    """The agent `desk`, on a provider whose sealed key is `sk-kept`."""
+    provider = {"name": "p", "kind": "openai-compatible", "base_url": scripted.base_url()}
+    product.api("POST", "/providers", provider)
+    product.api("PUT", "/providers/p/key", {"api_key": "sk-kept"})
+    product.api("POST", "/models", {"provider": "p", "api_name": "plain"})
+    agent = {"description": "Be brief.", "model": "p:plain", "state": {"namespace": "desk"}}
+    product.api("PUT", "/agents/desk/document", agent)
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,7 @@ import httpx2
 import pytest
 
 from bench.product import LOOPBACK
-from tests.support.product import Product, migrated, until
+from tests.support.product import Product, add_desk_with_state, migrated, until
 from tests.support.scripted import ECHO, call, script
 
 pytestmark = [pytest.mark.full, pytest.mark.timeout(1200)]
@@ -26,12 +26,7 @@ def answer(product, tool, sql):
 
 
 def furnish(product, scripted):
-    provider = {"name": "p", "kind": "openai-compatible", "base_url": scripted.base_url()}
-    product.api("POST", "/providers", provider)
-    product.api("PUT", "/providers/p/key", {"api_key": "sk-kept"})
-    product.api("POST", "/models", {"provider": "p", "api_name": "plain"})
-    agent = {"description": "Be brief.", "model": "p:plain", "state": {"namespace": "desk"}}
-    product.api("PUT", "/agents/desk/document", agent)
+    add_desk_with_state(product, scripted)
     answer(product, "db_execute", TABLES)
     form = {"data": {"scope": "/parts"}, "files": {"file": ("leaflet.txt", LEAFLET)}}
     path = f"/documents/{product.api('POST', '/documents', **form)['id']}"

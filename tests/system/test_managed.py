@@ -21,7 +21,7 @@ from tests.support.managed import (
     managed_redis,
     managed_s3,
 )
-from tests.support.product import Product, until
+from tests.support.product import Product, add_desk_with_state, until
 from tests.support.scripted import ECHO, call, script
 
 pytestmark = [pytest.mark.full, pytest.mark.timeout(1200)]
@@ -74,12 +74,7 @@ def wait_for(product, path, status, **options):
 
 
 def furnish(product, scripted):
-    provider = {"name": "p", "kind": "openai-compatible", "base_url": scripted.base_url()}
-    product.api("POST", "/providers", provider)
-    product.api("PUT", "/providers/p/key", {"api_key": "sk-kept"})
-    product.api("POST", "/models", {"provider": "p", "api_name": "plain"})
-    agent = {"description": "Be brief.", "model": "p:plain", "state": {"namespace": "desk"}}
-    product.api("PUT", "/agents/desk/document", agent)
+    add_desk_with_state(product, scripted)
     streamed(product, "db_execute", "CREATE TABLE notes AS SELECT 'buy oats' AS note")
     leaflet, scan = upload(product, "leaflet.txt", LEAFLET), upload(product, "scan.pdf", SCAN)
     wait_for(product, leaflet, "ready")

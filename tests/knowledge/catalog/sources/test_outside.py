@@ -3,9 +3,7 @@
 from datetime import UTC, datetime
 from decimal import Decimal
 
-import psycopg
 import pytest
-from django.db import connection
 from psycopg.conninfo import make_conninfo
 from psycopg.sql import SQL
 
@@ -15,6 +13,7 @@ from knowledge.catalog.models import Source
 from knowledge.catalog.storage.outside import Unavailable
 from knowledge.catalog.storage.reading import read
 from tests.support.console import submit, words
+from tests.support.outside_database import database_with_login
 from tests.support.queries import aggregate, metric, predicate
 from tests.support.sources import held, upload
 
@@ -36,16 +35,8 @@ TABLES = """
 
 @pytest.fixture(scope="module")
 def url(django_db_setup):
-    settings = connection.settings_dict
-    ours = make_conninfo(host=settings["HOST"], user=settings["USER"], dbname=settings["NAME"])
-    with psycopg.connect(ours, autocommit=True) as server:
-        server.execute("CREATE ROLE till LOGIN")
-        server.execute("CREATE DATABASE till")
-        with psycopg.connect(ours, dbname="till") as till:
-            till.execute(TABLES)
-        yield make_conninfo(ours, user="till", dbname="till", password=PASSWORD)
-        server.execute("DROP DATABASE till WITH (FORCE)")
-        server.execute("DROP ROLE till")
+    with database_with_login("till", TABLES, PASSWORD) as url:
+        yield url
 
 
 def test_tables_are_drafted_checked_and_only_read(admin, author, url):
