@@ -5,11 +5,11 @@ from drf_spectacular.views import SpectacularJSONAPIView
 from rest_framework.routers import SimpleRouter
 
 from agentconsole.access.api import Access
+from agentconsole.agent_files.api import WorkflowPushes
 from agentconsole.finder.api import Find
 from agentconsole.monitoring.api import Metrics
 from agentconsole.overview import api as overview
 from agentconsole.privacy import api as privacy
-from agentconsole.pushes import WorkflowPushes
 from agents.api import links
 from agents.api.agents import Agents
 from agents.api.carrying import CarriedContext

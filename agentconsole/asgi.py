@@ -12,13 +12,13 @@ from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
 from django.conf import settings  # noqa: E402
 from django.urls import path, re_path  # noqa: E402
 
-from agentconsole.public_address import served_at  # noqa: E402
 from agents.chat.ag_ui.routes import ag_ui_door, is_ag_ui  # noqa: E402
 from agents.chat.browser.consumer import ChatConsumer  # noqa: E402
 from agents.chat.mcp.door import is_mcp, mcp_door  # noqa: E402
 from agents.chat.openai.door import openai_door  # noqa: E402
 from core.asgi import Receive, Scope, Send  # noqa: E402
 from core.cross_origin import open_to  # noqa: E402
+from core.public_address import served_at  # noqa: E402
 from core.tracing.propagation import continuing_traces  # noqa: E402
 from core.vault.keys import require_master_key  # noqa: E402
 

@@ -2,7 +2,7 @@ from django.contrib import admin
 from django.urls import include, path
 from drf_spectacular.views import SpectacularSwaggerSplitView
 
-from agentconsole import health
+from agentconsole.monitoring import health
 
 admin.autodiscover()  # a worker has put it off until now
 

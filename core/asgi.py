@@ -23,6 +23,7 @@ from core.errors import Invalid
 Scope = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Mapping[str, Any]]]
 Send = Callable[[Mapping[str, Any]], Awaitable[None]]
+Application = Callable[..., Awaitable[None]]
 
 KEEP_ALIVE_SECONDS = 15
 

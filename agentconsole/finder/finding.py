@@ -3,7 +3,7 @@ from dataclasses import dataclass
 
 from django.contrib import admin
 
-from agentconsole.navigation import offered_to
+from agentconsole.console.navigation import offered_to
 from core.accounts.caller import Caller
 from core.console import ReadOnlyAdmin
 from core.console.finding import find_rows

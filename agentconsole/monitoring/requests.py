@@ -9,10 +9,9 @@ from typing import Any
 
 from django.urls import Resolver404, resolve
 
-from agentconsole.spooling import Application
 from agents.chat.ag_ui.routes import is_ag_ui
 from agents.chat.mcp.door import is_mcp
-from core.asgi import Receive, Scope, Send
+from core.asgi import Application, Receive, Scope, Send
 from core.monitoring.ids import working_for
 from core.monitoring.meters import Counter, Histogram
 

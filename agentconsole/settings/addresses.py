@@ -3,10 +3,10 @@
 from django.core.exceptions import ImproperlyConfigured
 
 from agentconsole import variables
-from agentconsole.public_address import PublicAddress
 from agentconsole.settings.environment import items, text, whole_number
 from agentconsole.settings.keys import MASTER_KEY
 from core.cross_origin import parse_origins
+from core.public_address import PublicAddress
 from core.vault.keys import derive_key
 
 PUBLIC_URL = text(variables.URL).rstrip("/")

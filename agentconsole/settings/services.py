@@ -8,8 +8,8 @@ from typing import Any
 from django.core.exceptions import ImproperlyConfigured
 
 from agentconsole import variables
-from agentconsole.redis_address import parse_redis_address
 from agentconsole.settings.environment import env, home, text, whole_number
+from agentconsole.settings.redis_address import parse_redis_address
 
 _database_url = text(variables.DATABASE_URL)
 _database = {}

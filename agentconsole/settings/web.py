@@ -1,6 +1,7 @@
 """The apps, and how pages are served."""
 
-from agentconsole import console, variables
+from agentconsole import variables
+from agentconsole.console import theme
 from agentconsole.settings.environment import PACKAGE_DIR, is_on
 
 DEBUG = is_on(variables.DEBUG)
@@ -37,7 +38,7 @@ INSTALLED_APPS = [
     "core.accounts",
     "core",
     "unfold",
-    "agentconsole.admin_app.AdminConfig",
+    "agentconsole.console.apps.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -89,7 +90,7 @@ TEMPLATES = [
     }
 ]
 
-UNFOLD = console.UNFOLD | {"GLOBAL_CALLBACK": "core.content_policy.allow_theme"}
+UNFOLD = theme.UNFOLD | {"GLOBAL_CALLBACK": "core.content_policy.allow_theme"}
 
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True

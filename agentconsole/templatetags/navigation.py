@@ -5,7 +5,7 @@ from typing import Any
 from django import template
 from django.utils.module_loading import import_string
 
-from agentconsole.navigation import PAGES, SIDEBAR, Entry, Page, offered_to
+from agentconsole.console.navigation import PAGES, SIDEBAR, Entry, Page, offered_to
 
 register = template.Library()
 

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from agentconsole.listening import begin_no_more_handshakes, has_callers_waiting
+from agentconsole.server.listening import begin_no_more_handshakes, has_callers_waiting
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux filters a socket")

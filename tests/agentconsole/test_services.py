@@ -17,8 +17,8 @@ from kombu.exceptions import OperationalError
 
 from agentconsole.operating.database import connect
 from agentconsole.operating.rights import require_rights
-from agentconsole.redis_address import parse_redis_address
 from agentconsole.settings.environment import PACKAGE_DIR
+from agentconsole.settings.redis_address import parse_redis_address
 from agentconsole.up.errors import CannotStart
 from core.jobs import broker
 from core.redis import shared_redis

@@ -5,7 +5,7 @@ import http.client
 import pytest
 from playwright.sync_api import expect
 
-from agentconsole.navigation import PAGES
+from agentconsole.console.navigation import PAGES
 from core import content_policy
 
 pytestmark = pytest.mark.full

@@ -1,6 +1,6 @@
 """Following the navigation in Chromium by its labels, from any page, at a desk or on a phone."""
 
-from agentconsole.navigation import ENTRIES
+from agentconsole.console.navigation import ENTRIES
 
 ON_MEMBERS_PAGES = {"Chat", "Dashboards", "Memories", "Approvals", "Notices", "Privacy", "Console"}
 

@@ -8,7 +8,7 @@ from django.template.loader import render_to_string
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from agentconsole import navigation
+from agentconsole.console import navigation
 from core.accounts.admin.people import People
 from core.accounts.models import AuditEntry, Token
 from core.console import ReadOnlyAdmin

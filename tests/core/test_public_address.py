@@ -8,8 +8,8 @@ from django.core.asgi import get_asgi_application
 from django.http import HttpResponse
 from django.urls import path, reverse
 
-from agentconsole.public_address import PublicAddress, served_at
 from bench.product import AGENTCONSOLE
+from core.public_address import PublicAddress, served_at
 
 FORWARDED = {
     "Forwarded": "proto=https;host=other.example.org",

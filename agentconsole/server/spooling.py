@@ -1,7 +1,7 @@
 """Keeps files out of memory, where Daphne would queue a whole upload or a whole download."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
@@ -10,9 +10,7 @@ from typing import IO, Any
 from daphne import http_protocol
 from daphne.server import Server
 
-from core.asgi import Receive, Scope, Send
-
-Application = Callable[..., Awaitable[None]]
+from core.asgi import Application, Receive, Scope, Send
 
 _BLOCK_BYTES = 1 << 20
 

@@ -11,8 +11,8 @@ from django.conf import settings
 from twisted.internet.defer import Deferred
 from twisted.web.http import HTTPChannel
 
-from agentconsole.listening import begin_no_more_handshakes, has_callers_waiting
-from agentconsole.spooling import SpoolingRequest, SpoolingServer
+from agentconsole.server.listening import begin_no_more_handshakes, has_callers_waiting
+from agentconsole.server.spooling import SpoolingRequest, SpoolingServer
 from agents.runs.host import this_host
 from core.asgi import Scope
 

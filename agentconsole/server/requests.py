@@ -1,19 +1,12 @@
-"""Daphne, with bounds on what a client may send or leave unread."""
+"""A request whose body is too large, or whose stream is not being read."""
 
 import re
-import resource
-import socket
-from collections.abc import Awaitable, Callable
 from typing import Any
 
-from daphne import http_protocol
-from daphne.ws_protocol import WebSocketFactory
 from django.conf import settings
-from twisted.web import http
 
-from agentconsole.bounds import BoundedChannel, BoundedSocket, drop_if_unread, refuse
-from agentconsole.draining import DrainingServer
-from agentconsole.spooling import SpoolingRequest
+from agentconsole.server.bounds import drop_if_unread, refuse
+from agentconsole.server.spooling import SpoolingRequest
 from agents.chat.openai.responses import error_body
 from agents.runs.events import Failure
 from core import content_policy
@@ -21,8 +14,6 @@ from core.errors import TooLarge
 from knowledge.originals import file_too_large
 from knowledge.readers import MAX_FILE_BYTES
 
-MAX_WEBSOCKET_MESSAGE_BYTES = 1024 * 1024
-_OPEN_FILES = 10_240  # the most that macOS allows
 _FORM_BYTES = 1 << 20  # for the fields that come with a file
 
 
@@ -87,34 +78,7 @@ class BoundedRequest(SpoolingRequest):
         self._refused = True
         error = TooLarge(f"The request body is over the limit of {self.max_body_bytes:,} bytes.")
         answer = {"error": (file_too_large() if self._is_upload else error).as_json()}
-        if self.channel._path.startswith(
-            b"/v1/"
-        ):  # a request learns its path only once it is whole
+        # A request learns its own path only once it is whole.
+        if self.channel._path.startswith(b"/v1/"):
             answer = error_body(Failure(error.code, error.message, error.status))
         refuse(self.transport, b"413 Content Too Large", answer)
-
-
-def serve(
-    application: Callable[..., Awaitable[None]], listener: socket.socket, *, max_body_bytes: int
-) -> None:
-    """Serve until SIGTERM or Ctrl-C. Daphne's access log is off: sign-in links are secrets."""
-    _allow_many_connections()
-    BoundedRequest.max_body_bytes = max_body_bytes
-    # Daphne has no options for these.
-    http_protocol.WebRequest, WebSocketFactory.protocol = BoundedRequest, BoundedSocket
-    http.HTTPChannel = BoundedChannel  # type: ignore[misc]
-    # Connections inherit this. Without it a small event waits for the last one's acknowledgement.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    listener.setblocking(False)
-    DrainingServer(
-        application,
-        endpoints=[f"fd:fileno={listener.detach()}"],
-        websocket_max_message_size=MAX_WEBSOCKET_MESSAGE_BYTES,
-        websocket_max_frame_size=MAX_WEBSOCKET_MESSAGE_BYTES,
-    ).run()
-
-
-def _allow_many_connections() -> None:
-    """A stream holds two sockets, and a shell's usual limit is 1,024 open files or fewer."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))
