@@ -43,7 +43,10 @@ def replace(request: HttpRequest, object_id: str) -> HttpResponse:
         if name or request.method == "POST":
             successor = find_successor(caller, model, name)
         if successor and request.method == "POST":
-            (_move if "move" in request.POST else _compare)(request, model, successor)
+            if "turn" in request.POST:  # to another page, with this one's ticks remembered
+                _kept(request, model)
+            else:
+                (_move if "move" in request.POST else _compare)(request, model, successor)
             return redirect(request.get_full_path())
     except AppError as error:
         messages.error(request, error.message)

@@ -1,3 +1,6 @@
+import html
+import re
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -5,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from agents.models import Agent
 from core.errors import Conflict
 from evals.models import EvalRun
-from evals.successors import moving
+from evals.successors import moving, placements
 from providers.models import LanguageModel
 from tests.support.console import submit, words
 from tests.support.schedules import suite_of
@@ -182,6 +185,22 @@ def test_comparing_changes_no_agent_and_an_edit_outdates_it(retirement, world, a
     assert retirement.plan()["agents"][0]["comparisons"][0]["after"] is None
     assert "Moved 1 agent" in words(submit(author, retirement.page, move=""))
     assert models_of("desk") == ("old", "old")  # it was left unticked
+
+
+def test_an_agent_that_is_unticked_stays_out_of_a_move_from_a_later_page(
+    retirement, author, monkeypatch
+):
+    monkeypatch.setattr(placements, "PAGE_SIZE", 1)
+    for name in ("first", "second"):
+        retirement.agent(name)
+    first_page = author.browser.get(retirement.page).text
+    turn = re.search(r'form="moving" formaction="(.*?)" name="turn">Next page', first_page)
+    second_page = retirement.page.partition("?")[0] + html.unescape(turn[1])
+    assert "but for first" in words(submit(author, second_page, turn="", shown="first"))
+    assert models_of("second") == ("old", "old") and not EvalRun.objects.exists()
+
+    submit(author, second_page, move="", shown="second", ticked="second")
+    assert (models_of("first"), models_of("second")) == (("old", "old"), ("new", "new"))
 
 
 def test_a_models_page_has_conditions_only_where_it_has_inputs(retirement, author, admin):
