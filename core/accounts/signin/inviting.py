@@ -69,8 +69,13 @@ def _person_in(entry: str, role: str) -> User:
         if names:
             raise Invalid("End the line with their e-mail address, or write a username alone.")
         return _only(username__iexact=last) or User(username=last, role=role)
-    if known := _only(email__iexact=last) or _only(username__iexact=last):
+    if known := _only(email__iexact=last):
         return known
+    if namesake := _only(username__iexact=last):
+        # At some identity providers people choose their own username, which proves nothing.
+        if namesake.email:
+            raise Invalid("That is only the username of someone with another address.")
+        return namesake
     username = services.free_username(last.partition("@")[0].lower())
     return User(username=username, full_name=" ".join(names).strip('"'), email=last, role=role)
 

@@ -59,6 +59,16 @@ def test_one_bad_line_invites_nobody_and_is_named(admin, member, mailbox):
     assert (User.objects.count(), Organization.objects.count(), mailbox.received) == (2, 1, [])
 
 
+def test_a_username_does_not_stand_for_another_persons_address(admin, mailbox):
+    admin.api("POST", "/users", {"username": "chief@example.org", "email": "other@example.org"})
+    sent = {"people": ["chief@example.org"], "organization": "Board"}
+    assert "another address" in admin.refused(400, "POST", "/invitations", sent)
+    assert not Organization.objects.filter(name="Board").exists()
+
+    admin.api("PATCH", "/users/chief@example.org", {"email": ""})
+    assert invite(admin, "chief@example.org")[0]["is_new"] is False
+
+
 @pytest.mark.parametrize(("error", "tries"), [(mail.Unreachable(), 1), (mail.Unmailed("No."), 2)])
 def test_a_silent_mail_server_is_waited_for_once(admin, mailbox, monkeypatch, error, tries):
     tried = []
