@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
+import psycopg
 from django.db import OperationalError
 
 from core.errors import AppError
@@ -26,8 +27,10 @@ class DatabaseUnavailable(AppError):
 
 def is_outage(error: BaseException) -> bool:
     """An error with no SQLSTATE did not come from the server at all."""
-    state = getattr(error.__cause__, "sqlstate", None)
-    return isinstance(error, OperationalError) and (not state or state.startswith(_CONNECTION_LOST))
+    if not isinstance(error, OperationalError | psycopg.OperationalError):
+        return False
+    state = getattr(error, "sqlstate", None) or getattr(error.__cause__, "sqlstate", None)
+    return not state or state.startswith(_CONNECTION_LOST)
 
 
 def patiently(visit: Callable[P, Awaitable[T]]) -> Callable[P, Coroutine[Any, Any, T]]:

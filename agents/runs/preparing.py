@@ -15,6 +15,7 @@ from agents.runs.skills.tool import skill_tool
 from agents.runs.state.carried import block_for
 from agents.runs.state.tools import state_tools
 from agents.runs.steps import Context
+from agents.runs.tool_outages import noting_outages
 from core.database import database_visit
 from providers.budget import RunBudget
 from providers.calls import Note
@@ -64,7 +65,7 @@ class Preparation:
         if self.budget.depth > 0:
             more = {"scope": scope_schema([*self.operations])} if self.operations else {}
             tools += [agent_tool(child, self.ask, more) for child in self.turn.agent.sub_agents]
-        return tools
+        return [noting_outages(tool) for tool in tools]
 
     async def context(self, tools: tuple[ToolSchema, ...]) -> Context:
         agent, query = self.turn.agent, self.turn.asked.text

@@ -7,6 +7,7 @@ from dataclasses import replace
 from agents.runs.events import ChildEvent, RunEnded, RunEvent
 from agents.runs.live import LiveRun
 from agents.runs.opening import TurnRequest
+from agents.runs.tool_outages import TOOL_OUTAGE
 from agents.runs.turns import start_turn
 from core.accounts.caller import Caller
 from core.errors import AppError
@@ -65,6 +66,8 @@ class Sitting(Pacer):
         endings = list(filter(None, map(_ending_in, run.feed.events)))
         if any(ended.status == "interrupted" for ended in endings):
             raise self.halted(Interrupted("A run was interrupted before it had finished."))
+        if outage := next((note for note in run.progress.notes if note.code == TOOL_OUTAGE), None):
+            raise self.halted(Interrupted(outage.message))
         for ended in endings:
             code = ended.error and ended.error.code
             if ended.error and (code == HALTED or (code in NOT_THE_AGENTS_FAULT and not is_judge)):

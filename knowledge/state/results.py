@@ -68,6 +68,11 @@ class SqlError(AppError):
         message = error.diag.message_primary or "The state database could not be reached."
         return cls(error.sqlstate or "08006", message[:MAX_DIAGNOSTIC_LENGTH], **fields)
 
+    @property
+    def is_connection_lost(self) -> bool:
+        """Not all of class 08: a statement with a stray `$1` gets 08P01."""
+        return self.sqlstate.startswith(("08006", "57P"))
+
     def as_json(self) -> dict[str, Any]:
         return {**super().as_json(), "sqlstate": self.sqlstate, **self.fields}
 

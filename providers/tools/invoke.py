@@ -33,14 +33,13 @@ async def invoke(tool: Tool, arguments: str, context: CallContext) -> Output | S
     try:
         result = await _run(tool, arguments, context)
     except TimeoutError:
-        doubt = "" if tool.read_only else " It may still have taken effect."
-        late = f"The tool did not answer within {_seconds(tool):g} seconds.{doubt}"
-        result = _failure(late, Mishap.UNANSWERED)
+        late = f"The tool did not answer within {_seconds(tool):g} seconds.{doubt_about(tool)}"
+        result = _failure(late, Mishap.UNANSWERED) if tool.server else _our_failure(tool, late)
     except AppError as error:
         result = _failure(error.message)
     except Exception:
         logger.exception("The tool %r failed", tool.name)
-        result = _failure("The tool failed with an internal error.", Mishap.UNANSWERED)
+        result = _our_failure(tool, "The tool failed with an internal error.")
     limit = context.max_result_chars or MAX_RESULT_CHARS
     return _fit(result, tool, limit) if isinstance(result, Output) else result
 
@@ -91,6 +90,17 @@ def _finite(literal: str) -> float:
 
 def _failure(message: str, mishap: Mishap | None = None) -> Output:
     return Output(message, is_error=True, mishap=mishap)
+
+
+def _our_failure(tool: Tool, message: str) -> Output:
+    """Neither the model's mistake nor a server's, so people must hear of it."""
+    note = Note("tool_broken", f"{tool.name}: {message}")
+    return replace(_failure(message, Mishap.UNANSWERED), notes=(note,))
+
+
+def doubt_about(tool: Tool) -> str:
+    """To follow the news that a call gave no answer."""
+    return "" if tool.read_only else " It may still have taken effect."
 
 
 def _fit(output: Output, tool: Tool, limit: int) -> Output:

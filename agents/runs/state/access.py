@@ -8,6 +8,7 @@ from core.errors import AppError, NotFound
 from knowledge.state.models import Namespace
 from knowledge.state.results import Identity, StateOff
 from knowledge.state.services import require_use
+from providers.calls import Note
 
 if TYPE_CHECKING:
     from agents.runs.opening import Turn
@@ -23,6 +24,10 @@ def namespace_of(turn: "Turn", state: StateSpec) -> Namespace:
 
 def identity_of(turn: "Turn") -> Identity:
     return Identity(turn.agent.name, turn.caller.username, str(turn.conversation_id))
+
+
+def unavailable(error: AppError) -> Note:
+    return Note("state_unavailable", f"State could not be used. {told(error).message}")
 
 
 def told(error: AppError) -> AppError:

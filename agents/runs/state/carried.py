@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from agents.runs.state.access import identity_of, namespace_of, told
+from agents.runs.state.access import identity_of, namespace_of, unavailable
 from agents.spec import StateSpec
 from core.database import database_visit
 from core.errors import AppError
@@ -27,7 +27,7 @@ async def block_for(turn: "Turn") -> tuple[str, list[Note]]:
         block = await read_block(namespace, budget, identity_of(turn))
     except AppError as error:
         said = f'<agent-state namespace="{state.namespace}">{UNREAD}</agent-state>'
-        return said, [Note("state_unavailable", f"State could not be read. {told(error).message}")]
+        return said, [unavailable(error)]
     return block.text, [*shortfalls(block, budget)]
 
 

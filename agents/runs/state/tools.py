@@ -4,14 +4,15 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from agents.runs.state.access import identity_of, namespace_of, told
+from agents.runs.state.access import identity_of, namespace_of, told, unavailable
 from agents.runs.state.wording import GUIDE
 from agents.spec import StateSpec
 from core.database import database_visit
 from core.errors import AppError
+from core.outages import DatabaseUnavailable
 from knowledge.state import contents, statements
 from knowledge.state.models import Namespace
-from knowledge.state.results import Result
+from knowledge.state.results import Result, SqlError
 from knowledge.state.values import as_json
 from providers.messages import Json
 from providers.tools.tool import CallContext, Mode, Output, Tool
@@ -37,8 +38,13 @@ def state_tools(turn: "Turn", state: StateSpec) -> list[Tool]:
     async def answer(work: Callable[[Namespace], Awaitable[Any]]) -> Output:
         try:
             found = await work(await database_visit(namespace_of)(turn, state))
+        except SqlError as error:
+            if error.is_connection_lost:
+                raise DatabaseUnavailable from error
+            return Output(as_json(error.as_json()), is_error=True)
         except AppError as error:
-            return Output(as_json(told(error).as_json()), is_error=True)
+            refusal = as_json(told(error).as_json())
+            return Output(refusal, is_error=True, notes=(unavailable(error),))
         return Output(as_json(_plain(found)))
 
     async def execute(arguments: Json, context: CallContext) -> Output:

@@ -2,6 +2,7 @@ import pytest
 from django.db.models.functions import Now
 
 from agents.runs.models import Run
+from agents.runs.retrieval import shelf
 from agents.spending import reserving
 from core.jobs.models import Job
 from evals.models import Trial
@@ -22,5 +23,19 @@ def test_a_trial_that_an_outage_cut_short_is_run_again_and_not_scored(
     path = evals.start(evals.suite(agent, ("Question", {"answer": "ok"})))
     run_jobs()
     assert Run.objects.filter(status="interrupted").count() == 1 and not Trial.objects.exists()
+    Job.objects.update(not_before=Now())
+    assert evals.ended(path)["scores"]["answer"]["mean"] == 1
+
+
+@pytest.mark.parametrize("delegates", [False, pytest.param(True, marks=pytest.mark.full)])
+def test_nor_is_one_whose_tool_met_an_outage(evals, world, run_jobs, monkeypatch, delegates):
+    searching = script(call("search", query="leave"), {"text": "ok"})
+    agent = world.agent(searching, scopes=["/hr"], retrieval={"mode": "tool"})
+    if delegates:
+        agent = world.agent(script(call(agent, question="Go"), ECHO), sub_agents=[agent])
+    monkeypatch.setattr(shelf, "passages_around", losing_connection(shelf.passages_around))
+    path = evals.start(evals.suite(agent, ("Question", {"answer": "ok"})))
+    run_jobs()
+    assert Run.objects.exists() and not Trial.objects.exists()
     Job.objects.update(not_before=Now())
     assert evals.ended(path)["scores"]["answer"]["mean"] == 1

@@ -76,14 +76,16 @@ async def test_a_schemas_remote_reference_is_never_fetched():
 
 
 @pytest.mark.parametrize(
-    ("error", "shown"),
+    ("error", "shown", "notes"),
     [
-        (Forbidden("You may not."), "You may not."),
-        (KeyError("hush"), "The tool failed with an internal error."),
+        (Forbidden("You may not."), "You may not.", []),
+        (KeyError("hush"), "The tool failed with an internal error.", ["tool_broken"]),
     ],
 )
-async def test_only_an_error_meant_for_people_is_shown(error, shown):
-    assert await Probe(error).call() == Output(shown, is_error=True)
+async def test_only_an_error_meant_for_people_is_shown(error, shown, notes):
+    result = await Probe(error).call()
+    assert (result.content, result.is_error) == (shown, True) and "hush" not in str(result)
+    assert [note.code for note in result.notes] == notes
 
 
 @pytest.mark.parametrize("read_only", [True, False])
@@ -92,6 +94,7 @@ async def test_a_slow_tool_is_given_up_and_a_write_is_left_in_doubt(monkeypatch,
     result = await Probe(asyncio.Event().wait, read_only=read_only).call()
     assert result.is_error and "did not answer within" in result.content
     assert ("may still have taken effect" in result.content) is not read_only
+    assert [note.code for note in result.notes] == ["tool_broken"]
 
 
 async def test_a_result_is_cut_only_past_the_limit():
