@@ -10,7 +10,7 @@ import aiohttp
 from bench.nodes.clients import SHORT, question
 from bench.nodes.gauges import Gauges, Reading
 from bench.report import progress, table
-from bench.turns.load import Workload, is_whole
+from bench.turns.load import OPENAI_ENDING, Workload, is_whole
 
 ENDLESS = Workload(words=4000, delay_ms=50, streams=1, turns=1)
 STREAMS = (50, 100, 200, 300, 400, 600, 800, 1200, 1600)
@@ -112,7 +112,7 @@ async def _short_turns(
                         waited = time.monotonic() - due
         except (aiohttp.ClientError, OSError):
             return None
-        return waited if is_whole(received, SHORT.words) else None
+        return waited if OPENAI_ENDING in received and is_whole(received, SHORT.words) else None
 
     turns = asyncio.gather(*(turn(began + number / rate) for number in range(rate * STEP_SECONDS)))
     reading = await gauges.read_over(STEP_SECONDS)

@@ -11,7 +11,7 @@ from agentconsole.home import DATABASE_NAME, DATABASE_USER, Home
 from agentconsole.up.claim import claim
 from agentconsole.up.postgres import postgres_service
 from bench.processes import serving
-from bench.turns.load import Contender
+from bench.turns.load import OPENAI_ENDING, Contender
 
 LITELLM, AGNO, PYDANTIC_AI = "LiteLLM", "Agno", "pydantic-ai"
 _PEERS = Path(__file__).with_name("peers")
@@ -57,7 +57,7 @@ def behind_openai_route(name: str, pid: int, url: str, token: str) -> Contender:
             "json": {"model": model, "stream": True, "messages": messages},
         }
 
-    return Contender(name, [pid], request)
+    return Contender(name, [pid], request, OPENAI_ENDING)
 
 
 def _peer(script: str, *arguments: str) -> contextlib.AbstractContextManager[tuple[str, int]]:

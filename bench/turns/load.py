@@ -1,4 +1,4 @@
-"""Sends turns to a server. A turn counts only with every word, in order."""
+"""Sends turns to a server. A turn counts only with every word, in order, and a good end."""
 
 import asyncio
 import contextlib
@@ -12,6 +12,7 @@ import aiohttp
 
 _WORD = re.compile(rb"\bw(\d+) ")
 _TURN_SECONDS = 180
+OPENAI_ENDING = b'"stop"'  # the finish reason, which comes only once the answer is stored
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Contender:
     name: str
     pids: list[int]  # these and their descendants do all of its work
     request: Callable[[str], dict[str, Any]]  # from a model's name to what aiohttp should post
+    ending: bytes = b""  # in the stream of a turn that ended well
 
 
 class BadTurn(Exception):
@@ -100,7 +102,9 @@ async def take_turn(
     finally:
         tally.seconds.append(time.perf_counter() - start)
         tally.streaming -= has_spoken
-    if not (response.ok and is_whole(bytes(received), workload.words)):
+    if not (
+        response.ok and contender.ending in received and is_whole(bytes(received), workload.words)
+    ):
         raise BadTurn(f"{contender.name} answered {response.status}: …{bytes(received[-300:])!r}")
     tally.finished += 1
 

@@ -6,9 +6,12 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
 
 from bench import report
 from bench.processes import cpu_seconds, serving
+from bench.turns.contenders import behind_openai_route
 from bench.turns.load import BadTurn, Contender, Tally, Workload, drive, drive_for, is_whole
 from bench.turns.measures import FIRST_WORD, PACED_CPU, SHORT_CPU
 from bench.turns.ours import OURS, agentconsole
@@ -30,6 +33,19 @@ from bench.turns.targets import missed, ratios_in
 )
 def test_a_turn_counts_only_with_every_word_in_order(stream, counts):
     assert is_whole(stream, 3) == counts
+
+
+@pytest.mark.parametrize(
+    ("last", "finished"), [('{"finish_reason":"stop"}', 1), ('{"error":1}', 0)]
+)
+async def test_nor_does_it_count_if_it_fails_after_its_last_word(last, finished):
+    async def answer(request):
+        return web.Response(text=f"data: w0 w1 \n\ndata: {last}\n\n")
+
+    async with RawTestServer(answer) as server:
+        contender = behind_openai_route("ours", 0, f"http://127.0.0.1:{server.port}", "token")
+        tally = await drive_for(None, contender, Workload(2, delay_ms=0, streams=1, turns=1))
+    assert (tally.finished, len(tally.failures)) == (finished, 1 - finished)
 
 
 def test_the_ratio_is_of_our_median_to_the_best_other():
