@@ -24,6 +24,7 @@ def questions(stocked):
     """Each is who asks, a method, a path and a body."""
     reads = [(who, path) for who, paths in READ.items() for path in paths]
     reads += [("admin", f"/eval-runs/{stocked.eval_run}{part}") for part in ("", "/results")]
+    reads += [("author", f"/conversations/{stocked.edited}{part}") for part in ("", "/messages")]
     remembered = [f"memory.{name}" for name in ("id", "statement", "limitations", "venue.name")]
     queries = [
         WEEKLY,

@@ -6,13 +6,16 @@ from unittest.mock import patch
 
 from asgiref.sync import async_to_sync
 
+from agentconsole.overview.tasks import tally_past_days
+from agents.models import Agent
 from core.accounts.signin import two_step
 from knowledge.state.models import Namespace
 from knowledge.state.statements import execute
 from tests.access.stocking import work_off_jobs
+from tests.agentconsole.overview.using import ran
 from tests.support.authenticator import code_for
 from tests.support.queries import ANCHOR, WEEKLY, grant
-from tests.support.records import claim, open_kitchen, upload_notes
+from tests.support.records import claim, open_kitchen, put, upload_notes
 from tests.support.scripted import ECHO, call, script
 from tests.support.sources import upload
 
@@ -33,11 +36,13 @@ class Stocking(SimpleNamespace):
         self.agents()
         self.sign_in()
         self.state_and_memories()
+        self.edited_conversation()
         self.catalog()
         self.workflows()
         self.evals()
         self.spending()
         work_off_jobs()
+        self.past_usage()
 
     def agents(self):
         admin, world = self.admin, self.world
@@ -98,6 +103,13 @@ class Stocking(SimpleNamespace):
             self.author.api("POST", f"/conversations/{run['conversation']}/reflect", {})
             work_off_jobs()
 
+    def edited_conversation(self):
+        conversation = self.door.run(self.author, "coach", "Waht is due?")["conversation"]
+        asked, _ = self.author.listed(f"/conversations/{conversation}/messages", "id")
+        edit = {"conversation": conversation, "edit": asked, "input": "What is due?"}
+        self.edited = self.author.api("POST", "/runs", edit)["conversation"]
+        work_off_jobs()
+
     def catalog(self):
         admin, author = self.admin, self.author
 
@@ -117,6 +129,7 @@ class Stocking(SimpleNamespace):
         records = [claim("fridge", **cited), claim("roof", "The roof leaks", venueId="leeds")]
         self.write = {"dataset": "memory", "records": records, "idempotencyKey": "first"}
         self.watermark = ask("put_records", **self.write)["writeReceipt"]["watermark"]
+        put(self.member, claim("roof", "Tiles are loose"))  # an id that it cannot see is free
         ask("materialize_dataset", name="weekly", fromReceipt=self.receipt)
         bars = {"type": "bar", "x": "week", "y": ["wasted"]}
         ask("save_chart", artifact={"name": "Waste", "dataset": "weekly", "presentation": bars})
@@ -148,6 +161,13 @@ class Stocking(SimpleNamespace):
         whose = {"agent": "coach"}
         self.admin.api("POST", "/budgets", {"limit_usd": "5", "period": "month", **whose})
         self.admin.api("POST", "/rate-limits", {"requests_per_minute": 90, **whose})
+
+    def past_usage(self):
+        coach = Agent.objects.get(name="coach")
+        ran(person=self.author, agent=coach, days_ago=2)
+        with patch("agentconsole.overview.shares.MIN_TALLIES", 1):  # so that it has subtotals
+            tally_past_days()
+            work_off_jobs()
 
     def leave_work_waiting(self):
         self.admin.api("PUT", "/workflows/asks", {"steps": [{"id": "ask", "approval": "Go on?"}]})

@@ -108,7 +108,8 @@ def test_nothing_is_lost_and_work_goes_on(release, door, scripted, mcp_server, r
     assert member.listed("/runs", "status") == ["succeeded"] * 3
     assert len(mcp_server.calls) == 2
 
-    first = member.api("GET", f"/runs/{Run.objects.earliest('started_at').id}")
+    earliest = Run.objects.filter(user=member.user).earliest("started_at")
+    first = member.api("GET", f"/runs/{earliest.id}")
     assert first["called_tools"] == ["add"]
     run = door.run(member, "desk", "When does a ballast valve open?", first["conversation"])
     assert run["status"] == "succeeded"
