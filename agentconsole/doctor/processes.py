@@ -8,6 +8,7 @@ from django.db.models.functions import Now
 from agentconsole.doctor.findings import Finding
 from agentconsole.operating.admission import session_name
 from agentconsole.operating.database import Database
+from agentconsole.up.standby import is_standing_by
 from core.jobs.broker import queues_served
 from core.jobs.kinds import QUEUES
 from core.jobs.models import Job
@@ -30,7 +31,8 @@ def check_connected(database: Database) -> Iterator[Finding]:
 
 
 def check_workers() -> Finding:
-    if idle := sorted(set(QUEUES) - queues_served()):
+    standing_by = set(filter(is_standing_by, QUEUES))
+    if idle := sorted(set(QUEUES) - standing_by - queues_served()):
         command = f"{_CELERY} worker --pool=threads --queues={','.join(idle)}"
         seen = f"None answers for the queue {' or '.join(idle)}."
         return Finding("FAIL", "Workers", seen, _START.format(command))

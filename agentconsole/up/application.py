@@ -19,6 +19,7 @@ HOST = "127.0.0.1"
 LOADING_GC_THRESHOLD = 100_000
 _PYTHON = (sys.executable, "-P", "-m")  # -P: the current folder must not shadow our packages
 _CELERY = (*_PYTHON, "celery", "--app=agentconsole.celery", "--quiet")
+_STANDBY = (*_PYTHON, "agentconsole.up.standby")
 
 
 def application_services(home: Home, port: int, host: str = HOST) -> list[Service]:
@@ -32,7 +33,7 @@ def application_services(home: Home, port: int, host: str = HOST) -> list[Servic
         service("web", home, web, is_ready=lambda: _answers_ready(reachable(host), port)),
         # These jobs mostly wait on the network, while indexing keeps a core busy.
         service("worker", home, [*_worker("default", threads=8), "--with-beat"]),
-        service("indexer", home, _worker("indexing", threads=2)),
+        service("indexer", home, [*_STANDBY, "indexing", *_worker("indexing", threads=2)]),
     ]
 
 

@@ -1,6 +1,5 @@
 """How long an installed `bin/up` takes to be ready, and how much memory it holds when idle.
 
 It measures an empty installation, then one that has answered through OpenAI's format, then through
-Anthropic's too. It exits with 1 if any start takes 10 seconds, or either of the first two holds
-600 MB. The last holds more: Anthropic's SDK takes 50 MB in each process that calls it.
+Anthropic's too. It exits with 1 if any start takes 10 seconds, or holds 600 MB.
 """

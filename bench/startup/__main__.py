@@ -39,7 +39,7 @@ def main() -> None:
     print(report.table(["Median (least to most)", *stages], rows), report.machine(), sep="\n\n")
     if max(map(statistics.median, figures[READY])) >= MOST_SECONDS:
         sys.exit("It took too long to be ready.")
-    if max(map(statistics.median, figures[MEMORY][:2])) >= MOST_MEGABYTES:
+    if max(map(statistics.median, figures[MEMORY])) >= MOST_MEGABYTES:
         sys.exit("It holds too much memory.")
 
 

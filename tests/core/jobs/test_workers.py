@@ -8,13 +8,17 @@ from datetime import timedelta
 from pathlib import Path
 from uuid import uuid4
 
+import psutil
 import pytest
 from django.db import connection
 from django.db.models.functions import Now
 
+from agentconsole.doctor.processes import check_workers
 from agentconsole.up.application import application_services
 from agentconsole.up.service import stop_together
+from agentconsole.up.standby import is_standing_by
 from core.jobs import enqueue
+from core.jobs.broker import queues_served
 from core.jobs.models import Job
 from tests.support.job_kinds import do_nothing, kill_own_worker, leave_mark, marks, wait_for_file
 from tests.support.product import until
@@ -54,6 +58,22 @@ def test_a_job_whose_worker_is_killed_resumes_and_commits_once(services, tmp_pat
     (tmp_path / "go").touch()
     services["indexer"].start()
     assert (wait_for(job, status="succeeded").attempts, marks()) == (2, ["once"])
+
+
+def test_the_indexer_stands_by_until_its_first_job_though_redis_restarts(services, redis_server):
+    assert not is_standing_by("indexing")
+    with services["indexer"].running() as pid:
+        until(lambda: is_standing_by("indexing"))
+        redis_server.stop()
+        redis_server.start()
+        redis_server.wait_until_ready()
+        until(lambda: is_standing_by("indexing"))
+        assert queues_served() == set()
+        assert "--queues=default " in check_workers().mend + " "
+
+        wait_for(enqueue(leave_mark, None, name="first"), status="succeeded")
+        assert queues_served() == {"indexing"}
+        assert "agentconsole.up.standby" not in psutil.Process(pid).cmdline()
 
 
 def test_a_job_that_kills_its_worker_ends(services):
