@@ -42,7 +42,12 @@ def cell(value: Any) -> str:
 
 
 def csv_lines(rows: Iterable[list[Any]]) -> str:
+    return quoted_lines(map(cell, row) for row in rows)
+
+
+def quoted_lines(rows: Iterable[Iterable[Any]]) -> str:
+    """For cells that are safe already."""
     text = io.StringIO()
     # All quoted, or a spreadsheet that splits at semicolons would find a formula inside a cell.
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(cell, row) for row in rows)
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)
     return text.getvalue()

@@ -5,8 +5,8 @@ from pathlib import PurePosixPath
 from django.core.files.storage import default_storage
 from django.http import FileResponse
 
+from core.downloads import Streamed
 from core.errors import NotFound
-from core.streaming import Streamed
 from knowledge.models import Version
 
 # Anything else, HTML and SVG above all, is only ever offered for saving.

@@ -1,19 +1,17 @@
-import csv
-import io
 from datetime import date
 from decimal import Decimal
 from functools import cache
 
 from django.http import HttpResponse
-from django.utils.http import content_disposition_header
 
 from agentconsole.overview.figures import Figures
 from agentconsole.overview.query import UsageQuery
 from agentconsole.overview.scope import scope_of
 from agentconsole.overview.usage import every_row
 from core.accounts.caller import Caller
+from core.downloads import CSV, saved_as
 from core.money import money
-from core.spreadsheets import BYTE_ORDER_MARK, KEPT_DIGITS, cell, csv_lines
+from core.spreadsheets import BYTE_ORDER_MARK, KEPT_DIGITS, cell, csv_lines, quoted_lines
 
 MEASURES = [
     *("runs", "errors", "cost_usd", "unpriced_calls"),
@@ -23,17 +21,16 @@ MEASURES = [
 
 def csv_response(caller: Caller, query: UsageQuery) -> HttpResponse:
     """A row for each day and name that had any use."""
-    text, name_cell, day_cell = io.StringIO(), cache(cell), cache(date.isoformat)
+    name_cell, day_cell = cache(cell), cache(date.isoformat)
     with scope_of(caller, query) as scope:
         # Not `csv_lines`: rows are many, and a spreadsheet could misread only a name or a cost.
-        csv.writer(text, quoting=csv.QUOTE_ALL).writerows(
+        lines = quoted_lines(
             (day_cell(day), name_cell(name), *_cells(of)) for day, name, of in every_row(scope)
         )
     file_name = f"usage-by-{query.by}-{scope.days[-1]}.csv"
     return HttpResponse(
-        BYTE_ORDER_MARK + csv_lines([["day", query.by, *MEASURES]]) + text.getvalue(),
-        content_type="text/csv; charset=utf-8",
-        headers={"Content-Disposition": content_disposition_header(True, file_name)},
+        BYTE_ORDER_MARK + csv_lines([["day", query.by, *MEASURES]]) + lines,
+        headers=saved_as(file_name, CSV),
     )
 
 

@@ -5,7 +5,6 @@ from typing import ClassVar
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
-from django.utils.http import content_disposition_header
 
 from agents.document import AgentChanges, document_of
 from agents.models import Agent, Skill
@@ -13,6 +12,7 @@ from agents.picking import matches_among
 from agents.services import save_agent
 from agents.services.copies import duplicate_agent
 from core.console import RowsAdmin, caller_of, row_view
+from core.downloads import saved_as
 from core.yaml_writing import to_yaml
 
 
@@ -39,8 +39,8 @@ class ManagingViews(RowsAdmin):
     @row_view("GET")
     def download(self, request: HttpRequest, agent: Agent) -> HttpResponse:
         agent.require_editor(caller_of(request))
-        headers = {"Content-Disposition": content_disposition_header(True, f"{agent.name}.yaml")}
-        return HttpResponse(to_yaml(document_of(agent)), "application/yaml", headers=headers)
+        headers = saved_as(f"{agent.name}.yaml", "application/yaml")
+        return HttpResponse(to_yaml(document_of(agent)), headers=headers)
 
 
 def find_agents(request: HttpRequest) -> HttpResponse:

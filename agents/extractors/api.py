@@ -1,6 +1,5 @@
 from django.db.models import QuerySet
 from django.http.response import HttpResponseBase
-from django.utils.http import content_disposition_header
 from django_filters import rest_framework as filters
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -16,12 +15,9 @@ from core.api.negotiation import WhateverIsAccepted
 from core.api.schema import ProblemSerializer
 from core.api.serializers import RowSerializer
 from core.api.views import ReadOnlyRows
-from core.errors import Invalid
-from core.streaming import Streamed
+from core.downloads import EXPORT_FORMATS, export_as
 from knowledge.reach import Reach
 from knowledge.scopes import clean_scope
-
-FORMATS = {"csv": (as_csv, "text/csv"), "jsonl": (as_jsonl, "application/jsonl")}
 
 
 class ExtractionSerializer(RowSerializer[Extraction]):
@@ -76,20 +72,13 @@ class Extractions(ReadOnlyRows[Extraction]):
         return self.shown(extraction, status.HTTP_202_ACCEPTED)
 
     @extend_schema(
-        parameters=[OpenApiParameter("format", enum=list(FORMATS), default="csv")],
-        responses={(200, media_type): OpenApiTypes.STR for _, media_type in FORMATS.values()},
+        parameters=[OpenApiParameter("format", enum=list(EXPORT_FORMATS), default="csv")],
+        responses={(200, media_type): OpenApiTypes.STR for media_type in EXPORT_FORMATS.values()},
         filters=True,
     )
     @action(detail=False, content_negotiation_class=WhateverIsAccepted)
     def export(self, request: Request) -> HttpResponseBase:
         """All that the list has with these filters, oldest first."""
-        suffix = request.query_params.get("format", "csv").lower()
-        if suffix not in FORMATS:
-            raise Invalid("Choose csv or jsonl.", field="format")
-        write, media_type = FORMATS[suffix]
-        headers = {
-            "Content-Type": f"{media_type}; charset=utf-8",
-            "Content-Disposition": content_disposition_header(True, f"extractions.{suffix}"),
-            "Cache-Control": "private, no-cache",
-        }
-        return Streamed(write(self.filter_queryset(self.get_queryset())), headers=headers)
+        rows = self.filter_queryset(self.get_queryset())
+        asked = request.query_params.get("format", "csv")
+        return export_as(rows, "extractions", asked, csv=as_csv, jsonl=as_jsonl)

@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Max
 
 from agents.extractors.models import Extraction, ExtractionQuerySet
+from core.downloads import in_batches
 from core.spreadsheets import BYTE_ORDER_MARK, csv_lines
 
 BATCH = 200
@@ -30,10 +31,7 @@ def as_csv(extractions: ExtractionQuerySet) -> Iterator[str]:
 
 
 def _batches(extractions: ExtractionQuerySet) -> Iterator[list[Extraction]]:
-    rows, last = extractions.with_document().order_by("id"), 0
-    while batch := list(rows.filter(id__gt=last)[:BATCH]):
-        yield batch
-        last = batch[-1].id
+    return in_batches(extractions.with_document(), BATCH)
 
 
 def _facts(extraction: Extraction) -> dict[str, Any]:

@@ -1,11 +1,11 @@
 from collections.abc import Iterable
 
 from django.http import HttpResponse
-from django.utils.http import content_disposition_header
 
 from agents.models import Skill
 from agents.skill_files.bundles import zipped
 from agents.skill_files.markdown import FILE_NAME, SkillFile
+from core.downloads import saved_as
 
 
 def markdown_response(skill: Skill) -> HttpResponse:
@@ -17,5 +17,4 @@ def zip_response(skills: Iterable[SkillFile]) -> HttpResponse:
 
 
 def _download(name: str, content_type: str, data: bytes) -> HttpResponse:
-    headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return HttpResponse(data, content_type=content_type, headers=headers)
+    return HttpResponse(data, headers=saved_as(name, content_type))

@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from django.utils.http import content_disposition_header
-
 from core.accounts.caller import Caller
 from core.accounts.services import record_read
+from core.downloads import CSV, Streamed, saved_as
 from core.spreadsheets import BYTE_ORDER_MARK, csv_lines
-from core.streaming import Streamed
 
 COLUMNS = ["id", "created_at", "actor", "action", "kind", "subject_id", "subject", "changes"]
 SEARCHED = ["subject", "actor", "kind", "changes"]
@@ -19,11 +17,7 @@ def export_entries(caller: Caller, entries: Any, query: str) -> Streamed:
     """Newest first. The export is itself recorded, with the `query` that chose the entries."""
     caller.require_admin("export the audit log")
     record_read(caller, kind="audit log", subject_id="", subject=query[:500] or "everything")
-    headers = {
-        "Content-Type": "text/csv; charset=utf-8",
-        "Content-Disposition": content_disposition_header(True, "audit-log.csv"),
-        "Cache-Control": "private, no-cache",
-    }
+    headers = saved_as("audit-log.csv", CSV)
     return Streamed(_lines(entries.order_by("-id").values_list(*COLUMNS)), headers=headers)
 
 

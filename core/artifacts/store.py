@@ -8,9 +8,9 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import connection, models, transaction
 from django.http import HttpResponse
-from django.utils.http import content_disposition_header
 
 from core.artifacts.models import Artifact
+from core.downloads import saved_as
 from core.errors import NotFound
 from core.files import may_delete_files
 
@@ -42,12 +42,8 @@ def read(artifact: Artifact) -> bytes:
 
 def download(artifact: Artifact, file_name: str, content_type: str) -> HttpResponse:
     """The view has checked who is asking."""
-    headers = {
-        "Content-Disposition": content_disposition_header(True, file_name),
-        "X-Content-Type-Options": "nosniff",
-        "Cache-Control": "private, no-cache",
-    }
-    return HttpResponse(read(artifact), content_type=content_type, headers=headers)
+    headers = saved_as(file_name, content_type) | {"X-Content-Type-Options": "nosniff"}
+    return HttpResponse(read(artifact), headers=headers)
 
 
 def collect_unused() -> None:

@@ -2,7 +2,6 @@ from typing import Any
 
 from django.http.response import HttpResponseBase
 from django.urls import path
-from django.utils.http import content_disposition_header
 from drf_spectacular.utils import extend_schema
 from rest_framework import status
 from rest_framework.request import Request
@@ -12,7 +11,7 @@ from rest_framework.utils.urls import replace_query_param
 from core.api.negotiation import WhateverIsAccepted
 from core.api.pagination import Pages
 from core.api.views import ReadOnlyRows
-from core.streaming import Streamed
+from core.downloads import CSV, Streamed, saved_as
 from evals.models import UNFINISHED, EvalRun
 from evals.results import serializers
 from evals.results.advice import advice_on, notes_on
@@ -75,12 +74,7 @@ class EvalRunExport(ReadOnlyRows[EvalRun]):
     def export(self, request: Request, id: int) -> HttpResponseBase:
         """A row for each trial, with its answer, its scores and their reasons."""
         eval_run = self.get_object()
-        filename = f"{eval_run.suite}-{eval_run.id}.csv"
-        headers = {
-            "Content-Type": "text/csv; charset=utf-8",
-            "Content-Disposition": content_disposition_header(True, filename),
-            "Cache-Control": "private, no-cache",
-        }
+        headers = saved_as(f"{eval_run.suite}-{eval_run.id}.csv", CSV)
         return Streamed(as_csv(self.caller, eval_run), headers=headers)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from core.accounts.caller import Caller
+from core.downloads import in_batches
 from core.spreadsheets import BYTE_ORDER_MARK, csv_lines
 from evals.models import CaseResult, EvalRun, Trial
 from evals.results.answers import trials_of
@@ -21,8 +22,7 @@ COLUMNS = [
 def as_csv(reader: Caller, eval_run: EvalRun) -> Iterator[str]:
     """A case that has not been tried has one row, with no answer."""
     yield BYTE_ORDER_MARK + csv_lines([COLUMNS])
-    last = 0
-    while batch := list(eval_run.results.filter(id__gt=last)[:BATCH]):
+    for batch in in_batches(eval_run.results.all(), BATCH):
         trials = trials_of(reader, batch)
         rows = [
             _of_case(result) | answered
@@ -30,7 +30,6 @@ def as_csv(reader: Caller, eval_run: EvalRun) -> Iterator[str]:
             for answered in [*map(_of_trial, trials[result.id])] or [{}]
         ]
         yield csv_lines([row.get(column) for column in COLUMNS] for row in rows)
-        last = batch[-1].id
 
 
 def _of_case(result: CaseResult) -> dict[str, Any]:

@@ -19,12 +19,13 @@ from core.api.multipart import UploadParser
 from core.api.negotiation import WhateverIsAccepted
 from core.api.parsers import JsonParser
 from core.api.views import ReadOnlyRows, Rows
+from core.downloads import EXPORT_FORMATS
 from core.errors import Invalid, NotFound
 from core.writes import configuring
 from evals.models import Case, Suite
 from evals.shapes import CaseShape
 from evals.suites import serializers, services
-from evals.suites.files.export import FORMATS, export_response
+from evals.suites.files.export import export_response
 from evals.suites.files.reading import Reading, read_cases
 from evals.suites.reading import matching, with_case_count
 
@@ -131,8 +132,8 @@ class Cases(ReadOnlyRows[Case]):
         return Response(serializers.FilePreviewSerializer(self._read_file()).data)
 
     @extend_schema(
-        parameters=[OpenApiParameter("format", enum=list(FORMATS), default="csv")],
-        responses={(200, media_type): OpenApiTypes.STR for _, media_type in FORMATS.values()},
+        parameters=[OpenApiParameter("format", enum=list(EXPORT_FORMATS), default="csv")],
+        responses={(200, media_type): OpenApiTypes.STR for media_type in EXPORT_FORMATS.values()},
     )
     @action(detail=False, content_negotiation_class=WhateverIsAccepted)
     def export(self, request: Request, name: str) -> HttpResponseBase:

@@ -1,5 +1,4 @@
 from django.http.response import HttpResponseBase
-from django.utils.http import content_disposition_header
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers, status
@@ -15,7 +14,7 @@ from core.api.negotiation import WhateverIsAccepted
 from core.api.schema import ProblemSerializer
 from core.api.serializers import RowSerializer, StrictSerializer
 from core.api.views import ReadOnlyRows
-from core.streaming import Streamed
+from core.downloads import Streamed, saved_as
 
 WORDS = OpenApiParameter("words", required=True, description="With spaces between. All must occur.")
 
@@ -116,9 +115,6 @@ class Conversations(ReadOnlyRows[Conversation]):
     def export(self, request: Request, id: str) -> HttpResponseBase:
         """Its messages as a text file, with the names of attachments and of cited documents."""
         conversation = self.get_object()
-        headers = {
-            "Content-Disposition": content_disposition_header(True, file_name_of(conversation)),
-            "Cache-Control": "private, no-store",
-        }
-        text = as_text(self.caller, conversation)
-        return Streamed(text, content_type="text/plain; charset=utf-8", headers=headers)
+        headers = saved_as(file_name_of(conversation), "text/plain; charset=utf-8")
+        headers["Cache-Control"] = "private, no-store"
+        return Streamed(as_text(self.caller, conversation), headers=headers)

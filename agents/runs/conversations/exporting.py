@@ -14,6 +14,7 @@ from agents.runs.models import Attachment, Conversation, Message, Role, Run, Run
 from agents.runs.retrieval.cited import documents_by_answer
 from agents.runs.retrieval.reading import Cited
 from core.accounts.caller import Caller
+from core.downloads import in_batches
 
 MESSAGES_AT_ONCE = 200
 
@@ -31,13 +32,11 @@ def as_text(caller: Caller, conversation: Conversation) -> Iterator[str]:
         Prefetch("original_run", runs),
         Prefetch("attachments", Attachment.objects.defer("image")),
     )
-    after = 0
-    while batch := list(messages.filter(id__gt=after)[:MESSAGES_AT_ONCE]):
+    for batch in in_batches(messages, MESSAGES_AT_ONCE):
         cited = documents_by_answer(caller, [m.shown_run for m in batch if m.shown_run])
         for message in batch:
             run = message.shown_run
             yield _entry(message, cited.get(run.id, ()) if run else (), zone)
-        after = batch[-1].id
 
 
 def _entry(message: Message, cited: Sequence[Cited], zone: tzinfo) -> str:

@@ -1,16 +1,11 @@
 """A suite's cases as JSON Lines or CSV, either of which imports again unchanged."""
 
-import csv
-import io
 import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from django.utils.http import content_disposition_header
-
-from core.errors import Invalid
-from core.spreadsheets import BYTE_ORDER_MARK, cell
-from core.streaming import Streamed
+from core.downloads import Streamed, export_as, in_batches
+from core.spreadsheets import BYTE_ORDER_MARK, cell, quoted_lines
 from evals.models import Suite
 from evals.scoring.reference import final_answer
 from evals.shapes import Expected
@@ -32,31 +27,18 @@ def as_jsonl(batches: Iterable[Batch]) -> Iterator[str]:
 
 
 def as_csv(batches: Iterable[Batch]) -> Iterator[str]:
-    yield BYTE_ORDER_MARK + _lines([HEADER])
+    yield BYTE_ORDER_MARK + quoted_lines([HEADER])
     for cases in batches:
-        yield _lines(map(_row, cases))
+        yield quoted_lines(map(_row, cases))
 
 
-FORMATS = {"csv": (as_csv, "text/csv"), "jsonl": (as_jsonl, "application/jsonl")}
-
-
-def export_response(suite: Suite, suffix: str) -> Streamed:
-    if (suffix := suffix.lower()) not in FORMATS:
-        raise Invalid("Choose csv or jsonl.", field="format")
-    write, media_type = FORMATS[suffix]
-    headers = {
-        "Content-Type": f"{media_type}; charset=utf-8",
-        "Content-Disposition": content_disposition_header(True, f"{suite}.{suffix}"),
-        "Cache-Control": "private, no-cache",
-    }
-    return Streamed(write(_batches(suite)), headers=headers)
+def export_response(suite: Suite, asked: str) -> Streamed:
+    return export_as(_batches(suite), suite.name, asked, csv=as_csv, jsonl=as_jsonl)
 
 
 def _batches(suite: Suite) -> Iterator[Batch]:
-    last = 0
-    while cases := list(suite.cases.only("suite", *COLUMNS).filter(id__gt=last)[:BATCH]):
+    for cases in in_batches(suite.cases.only("suite", *COLUMNS), BATCH):
         yield [columns_of(case.shape) for case in cases]
-        last = cases[-1].id
 
 
 def _row(case: dict[str, Any]) -> list[str]:
@@ -100,10 +82,3 @@ def _is_only_text(text: str) -> bool:
     """Whether a reader of tables leaves it as it is, and an import reads no more into it."""
     is_kept = text and text == text.strip() and not {"\r", "\xa0"}.intersection(text)
     return bool(is_kept) and not text.startswith(VERBATIM) and structured(Cell(text)) == text
-
-
-def _lines(rows: Iterable[list[str]]) -> str:
-    text = io.StringIO()
-    # All quoted, or a spreadsheet that splits at semicolons would find a formula inside a cell.
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)
-    return text.getvalue()

@@ -5,9 +5,9 @@ from decimal import Decimal
 from typing import Any
 
 from django.http import HttpResponse
-from django.utils.http import content_disposition_header
 
 from core.accounts.caller import Caller
+from core.downloads import CSV, saved_as
 from core.errors import NotFound
 from core.spreadsheets import BYTE_ORDER_MARK, csv_lines
 from knowledge.catalog.access import scope_for
@@ -55,11 +55,7 @@ class WholeResult:
         rows = [[_cell(each, row[each["id"]]) for each in schema] for row in self.result.rows]
         return HttpResponse(
             BYTE_ORDER_MARK + csv_lines([self.headings, *rows]),
-            content_type="text/csv; charset=utf-8",
-            headers={
-                "Content-Disposition": content_disposition_header(True, name),
-                "Cache-Control": "private, no-cache",
-            },
+            headers=saved_as(name, CSV),
         )
 
 
