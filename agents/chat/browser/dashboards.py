@@ -1,6 +1,5 @@
 """Charts in chat, teams' dashboards, and deciding what goes on one. They are for members too."""
 
-from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
@@ -40,7 +39,8 @@ def dashboard(request: HttpRequest, team: int | None = None) -> HttpResponse:
     else:
         chosen = get_object_or_404(teams, pk=team)
     sections = dashboard_of(caller, chosen) if chosen else []
-    return _page(request, "dashboards/dashboard.html", teams=teams, team=chosen, sections=sections)
+    shown = {"teams": teams, "team": chosen, "sections": sections}
+    return render(request, "dashboards/dashboard.html", shown)
 
 
 @require_safe
@@ -57,7 +57,8 @@ def own_datasets(request: HttpRequest) -> HttpResponse:
         charts = [{"name": name, "presentation": saved[name]} for name in saved]
         shown.append((dataset, panel_of(caller, dataset, charts)))
     teams = Organization.objects.visible_to(caller)
-    return _page(request, "dashboards/datasets.html", teams=teams, page=page, shown=shown)
+    context = {"teams": teams, "page": page, "shown": shown}
+    return render(request, "dashboards/datasets.html", context)
 
 
 @require_POST
@@ -87,15 +88,14 @@ def publication(request: HttpRequest, id: UUID) -> HttpResponse:
     audience = {sight: [name for name in sights if sights[name] is sight] for sight in Sight}
     earlier = deciding.namesakes(row.dataset, row.team).visible_to(caller).with_datasets()
     is_pending = row.status == PublicationStatus.PENDING
-    return _page(
-        request,
-        "dashboards/publication.html",
-        publication=row,
-        panel=panel,
-        all_rows=draw("All that is shared", {"type": "table"}, panel.view) if panel.view else "",
-        audience=[(sight, names) for sight, names in audience.items() if names],
-        replaces=earlier.filter(status=PublicationStatus.PUBLISHED) if is_pending else (),
-    )
+    context = {
+        "publication": row,
+        "panel": panel,
+        "all_rows": draw("All that is shared", {"type": "table"}, panel.view) if panel.view else "",
+        "audience": [(sight, names) for sight, names in audience.items() if names],
+        "replaces": earlier.filter(status=PublicationStatus.PUBLISHED) if is_pending else (),
+    }
+    return render(request, "dashboards/publication.html", context)
 
 
 @require_safe
@@ -133,7 +133,3 @@ def _decide(request: HttpRequest, row: Publication) -> None:
 
 def _missing(request: HttpRequest, reason: str) -> HttpResponse:
     return render(request, "dashboards/missing.html", {"reason": reason})
-
-
-def _page(request: HttpRequest, template: str, **context: Any) -> HttpResponse:
-    return render(request, template, context)
