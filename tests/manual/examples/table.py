@@ -41,9 +41,8 @@ TREATMENTS = {
         ),
         "Last-Event-ID": full.resumed_events,
         "CORS": settings("CORS_ORIGINS", "localhost:3000"),
-        "npm install": OUTSIDE_PARTS,
     },
-    "docs/mcp.md": {"mcpServers": full.mcp_client, "micromamba": OUTSIDE_PARTS},
+    "docs/mcp.md": {"mcpServers": full.mcp_client},
     "docs/chat.md": {"embed.html": quick.embedded_chat},
     "docs/providers.md": {
         "fallbacks": agent,
