@@ -164,6 +164,17 @@ class AgentChanges(AgentDocument):
     owner: str = Field("", description="A username. Only an admin chooses it.")
 
 
+# To prefetch, so that `shared_keys_of` makes no query for them.
+LINKS = [
+    "tool_bindings__server",
+    "tool_bindings__approvers",
+    "skill_links__skill",
+    "sub_agent_links__sub_agent",
+    "fallback_links__model__provider",
+    "catalog_bindings__source",
+]
+
+
 def shared_keys_of(agent: Agent) -> Json:
     cost_usd = agent.limit_cost_usd
     return {

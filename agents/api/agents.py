@@ -12,6 +12,7 @@ from agents.api.documents import DocumentRoutes
 from agents.api.filters import AgentFilter
 from agents.api.history import HistoryRoutes
 from agents.api.rows import AgentRow, AgentSerializer, changes_from_row, in_row_terms
+from agents.document import LINKS
 from agents.models import Agent, Prompt
 from agents.services import delete_agent, save_agent
 from agents.services.copies import duplicate_agent
@@ -44,12 +45,7 @@ class Agents(ContextRoute, DocumentRoutes, HistoryRoutes):
                 ModelConfig.objects.select_related("model__provider", "owner", "organization"),
             ),
             "summarizer",
-            "tool_bindings__server",
-            "tool_bindings__approvers",
-            "skill_links__skill",
-            "sub_agent_links__sub_agent",
-            "fallback_links__model__provider",
-            "catalog_bindings__source",
+            *LINKS,
         )
     )
     serializer_class = AgentSerializer

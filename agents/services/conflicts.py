@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 from agents.document import (
+    LINKS,
     AgentDocument,
     Json,
     Keys,
@@ -78,15 +79,7 @@ class State:
     def stored(cls, agent_id: int) -> Self:
         related = ["owner", "organization", "prompt", "config__model__provider", "action_server"]
         related += ["summarizer", "state_namespace"]
-        links = [
-            "tool_bindings__server",
-            "tool_bindings__approvers",
-            "skill_links__skill",
-            "sub_agent_links__sub_agent",
-            "fallback_links__model__provider",
-            "catalog_bindings__source",
-        ]
-        agents = Agent.objects.select_related(*related).prefetch_related(*links)
+        agents = Agent.objects.select_related(*related).prefetch_related(*LINKS)
         return cls.of(agents.get(id=agent_id))
 
     @property
