@@ -13,9 +13,9 @@ from django.http import FileResponse
 from django.utils.text import get_valid_filename
 
 from agentconsole.privacy.rules import PROFILE, RULES, Rule, conversations_of
-from agents.runs.api import StepSerializer
 from agents.runs.models import Attachment, Run
 from agents.runs.retrieval.reading import Reading
+from agents.runs.serializers import StepSerializer
 from core.accounts.caller import Caller
 from core.accounts.models import User
 from core.accounts.services import record_read

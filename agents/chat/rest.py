@@ -16,6 +16,7 @@ from agents.chat.whereabouts import over_profile
 from agents.runs import api
 from agents.runs.background.starting import Idempotency, start_in_background
 from agents.runs.opening import TurnRequest
+from agents.runs.serializers import RunSerializer
 from core.api.schema import IDEMPOTENCY_KEY
 from core.api.serializers import StrictSerializer
 from core.errors import Invalid
@@ -59,7 +60,7 @@ class Runs(api.Runs):
     """A run is read by its caller, its agent's editors and admins. The list has no text."""
 
     @extend_schema(
-        request=StartSerializer, responses={202: api.RunSerializer}, parameters=[IDEMPOTENCY_KEY]
+        request=StartSerializer, responses={202: RunSerializer}, parameters=[IDEMPOTENCY_KEY]
     )
     def create(self, request: Request) -> Response:
         """Starts a run on a worker. Poll it, or have a webhook say when it has ended."""

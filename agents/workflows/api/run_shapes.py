@@ -7,7 +7,7 @@ from django.urls import reverse
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from agents.runs.api import UsageSerializer
+from agents.runs.serializers import UsageSerializer
 from agents.workflows.models.run import Attempt, StepRun, WorkflowRun
 from core.api.schema import ProblemSerializer
 from core.api.serializers import RowSerializer, StrictSerializer
