@@ -20,10 +20,6 @@ class Route:
     view: Any
 
     @property
-    def is_rest(self) -> bool:
-        return self.address.startswith("/api/v1/")
-
-    @property
     def shows_one_row(self) -> bool:
         return bool(getattr(self.view, "actions", {}).get("get") == "retrieve")
 

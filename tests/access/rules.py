@@ -56,7 +56,6 @@ NEVER_CHANGED    = Who(HIDDEN, HIDDEN, DENIED, DENIED)
 NOT_THERE        = Who(HIDDEN, HIDDEN, HIDDEN, HIDDEN)
 # Of a row of the member's, from a turn with an agent that the owner edits.
 MEMBER_ALONE     = Who(YES,    HIDDEN, HIDDEN, HIDDEN)
-MEMBER_AND_ADMIN = Who(YES,    HIDDEN, HIDDEN, YES)
 RUN_READERS      = Who(YES,    HIDDEN, YES,    YES)
 RUN_EDITORS      = Who(DENIED, HIDDEN, YES,    YES)
 # fmt: on
