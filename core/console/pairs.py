@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from django import forms
@@ -16,7 +17,9 @@ from core.parsing import parse_json
 Json = dict[str, Any]
 
 NAME = r"[\w-]+"
-SETTING = re.compile(rf"({NAME}(?:\.{NAME})*)\s*[=:]\s*(.+)")
+STEP = re.compile(rf"\[([0-9]+)\]|({NAME})")
+SETTING = re.compile(rf"({NAME}(?:\.{NAME}|\[[0-9]{{1,9}}\])*)\s*[=:]\s*(.+)")
+HOW_TO_WRITE = "One on each line, as name = value. For a list, number them: name[0], name[1]."
 
 
 class PairsField(forms.CharField):
@@ -46,14 +49,15 @@ def _has_plain_names(settings: Json) -> bool:
     return bool(settings) and all(re.fullmatch(NAME, name) for name in settings)
 
 
-def _lines(settings: Json, prefix: str = "") -> Iterator[str]:
-    for name, value in settings.items():
-        if isinstance(value, dict) and _has_plain_names(value):
-            yield from _lines(value, f"{prefix}{name}.")
-        elif isinstance(value, str) and re.fullmatch(NAME, value) and _value(value) == value:
-            yield f"{prefix}{name} = {value}"
-        else:
-            yield f"{prefix}{name} = {json.dumps(value, ensure_ascii=False)}"
+def _lines(value: Any, path: str = "") -> Iterator[str]:
+    if isinstance(value, dict) and (not path or _has_plain_names(value)):
+        for name, inner in value.items():
+            yield from _lines(inner, f"{path}.{name}" if path else name)
+    elif isinstance(value, list) and value:
+        for at, item in enumerate(value):
+            yield from _lines(item, f"{path}[{at}]")
+    else:
+        yield f"{path} = {shown_value(value)}"
 
 
 def _settings(text: str) -> Json:
@@ -63,23 +67,46 @@ def _settings(text: str) -> Json:
             continue
         if not (setting := SETTING.fullmatch(line)):
             raise Invalid(f"Write line {number} as name = value.")
-        *path, name = setting[1].split(".")
+        *path, last = (name or int(at) for at, name in STEP.findall(setting[1]))
         if len(path) >= MAX_DEPTH:
             raise Invalid(TOO_DEEP)
         group: Any = settings
         for step in path:
-            group = group.setdefault(step, {}) if isinstance(group, dict) else None
-        if not isinstance(group, dict) or name in group:
+            group = group.setdefault(step, {}) if _takes(group, step) else None
+        if not _takes(group, last) or last in group:
             raise Invalid(f"Line {number} sets {setting[1]} a second time.")
-        group[name] = _value(setting[2])
-    return parse_json(json.dumps(settings))
+        group[last] = typed_value(setting[2])
+    return parse_json(json.dumps(_with_lists(settings)))
 
 
-def _value(text: str) -> Any:
-    """A bare word is text. What opens like JSON must be JSON."""
+def _takes(group: Any, step: str | int) -> bool:
+    """A group has names or numbers, never both."""
+    return isinstance(group, dict) and type(next(iter(group), step)) is type(step)
+
+
+def _with_lists(value: Any) -> Any:
+    """The numbers only give the order, so a line may be deleted from the middle."""
+    if not isinstance(value, dict):
+        return value
+    if isinstance(next(iter(value), None), int):
+        return [_with_lists(value[at]) for at in sorted(value)]
+    return {name: _with_lists(inner) for name, inner in value.items()}
+
+
+def shown_value(value: Any) -> str:
+    """Text is bare wherever it would be read back as it is."""
+    if isinstance(value, str) and value and value.isprintable() and value == value.strip():
+        with suppress(Invalid):
+            if typed_value(value) == value:
+                return value
+    return json.dumps(value, ensure_ascii=False)
+
+
+def typed_value(text: str) -> Any:
+    """Bare words are text, and so is a `{{template}}`. What opens like JSON must be JSON."""
     try:
         return parse_json(text)
     except Invalid as error:
-        if text[0] in '"[{':
+        if text[0] in '"[{' and not text.startswith("{{"):
             raise Invalid(f"{text} has a quote or a bracket out of place.") from error
         return {"True": True, "False": False}.get(text, text)

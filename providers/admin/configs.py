@@ -5,7 +5,7 @@ from django.http import HttpRequest
 
 from core.console import RowForm, RowsAdmin, badge, caller_of
 from core.console.cells import code
-from core.console.pairs import PairsField
+from core.console.pairs import HOW_TO_WRITE, PairsField
 from providers import services
 from providers.models import ModelConfig, ModelKind
 
@@ -15,7 +15,7 @@ SETTINGS = ["temperature", "top_p", "max_tokens"]
 class ConfigForm(RowForm):
     extra = PairsField(
         label="Further settings",
-        help_text="Sent to the provider as they are. One on each line, as name = value.",
+        help_text=f"Sent to the provider as they are. {HOW_TO_WRITE}",
     )
 
     def choices_among(self, rows: Any, name: str) -> Any:

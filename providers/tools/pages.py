@@ -14,7 +14,7 @@ from django.utils.decorators import method_decorator
 from django.views.decorators.debug import sensitive_post_parameters
 
 from core.console import caller_of, row_view
-from core.console.pairs import PairsField
+from core.console.pairs import HOW_TO_WRITE, PairsField
 from core.console.secrets import SecretsAdmin
 from core.errors import AppError
 from providers.messages import Json
@@ -23,10 +23,18 @@ from providers.tools.importing import import_servers
 from providers.tools.models import Server
 
 BLANKS = {"string": "", "integer": 0, "number": 0, "boolean": False, "array": [], "object": {}}
+KINDS = {
+    "string": "text",
+    "integer": "whole number",
+    "number": "number",
+    "boolean": "true or false",
+    "array": "list",
+    "object": "group",
+}
 
 
 class TrialForm(forms.Form):
-    arguments = PairsField(help_text="One on each line, as name = value.")
+    arguments = PairsField(help_text=HOW_TO_WRITE)
 
 
 class RulesForm(forms.Form):
@@ -80,6 +88,7 @@ class ToolPages(SecretsAdmin):
         context: dict[str, Any] = {
             "tool": tool,
             "schema": _indented(tool.input_schema),
+            "arguments": _arguments_of(tool.input_schema),
             "rules": RulesForm(initial=rules),
             "form": TrialForm(initial={"arguments": _blank(tool.input_schema)}),
         }
@@ -135,6 +144,22 @@ def _blank(schema: Json) -> Json:
         for name, rules in properties.items()
         if name in required and isinstance(rules, dict)
     }
+
+
+def _arguments_of(schema: Json) -> list[Json]:
+    """A server's schema may be of any shape."""
+    properties, required = schema.get("properties"), schema.get("required")
+    return [
+        {
+            "name": name,
+            "is_required": isinstance(required, list) and name in required,
+            "kind": KINDS.get(str(rules.get("type")), ""),
+            "description": rules.get("description", ""),
+            "choices": rules["enum"] if isinstance(rules.get("enum"), list) else [],
+        }
+        for name, rules in (properties.items() if isinstance(properties, dict) else ())
+        if isinstance(rules, dict)
+    ]
 
 
 def _indented(value: Json) -> str:

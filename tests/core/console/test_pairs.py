@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 from core.console.pairs import PairsField
 
 field = PairsField()
-words = st.sampled_from(["a", "b.c", "true", "True", "7", "NaN", "", " x", "=", "é\r\n\u2028"])
+words = st.sampled_from(
+    ["a", "b.c", "true", "True", "7", "NaN", "", " x", "=", "[", "{{a}}", "é\r\n\u2028"]
+)
 values = st.recursive(
     words | st.none() | st.booleans() | st.integers() | st.just(0.5),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(words, inner, max_size=3),
@@ -31,9 +33,17 @@ def test_settings_are_read_as_people_type_them(typed):
     assert field.clean(typed) == {"reasoning": {"effort": "low"}, "store": False}
 
 
+def test_lists_and_templates_need_no_brackets_or_quotes():
+    typed = "stop[0] = The end\nrows[0].part = {{run.part}}\nrows[0].sizes[0] = 8"
+    value = {"stop": ["The end"], "rows": [{"part": "{{run.part}}", "sizes": [8]}]}
+    assert field.clean(typed) == value and field.prepare_value(value) == typed
+    assert field.clean("a[10] = last\na[2] = first") == {"a": ["first", "last"]}
+
+
 @pytest.mark.parametrize(
     ("typed", "cause"),
     [
+        ("a[0] = 1\na.b = 2", "a second time"),
         ("a = 1\nseed", "line 2"),
         ("a = 1\na.b = 2", "a second time"),
         ('stop = ["x"', "out of place"),
