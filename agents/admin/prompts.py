@@ -12,7 +12,7 @@ from core.console import ReadOnlyAdmin, caller_of
 
 @admin.register(Prompt)
 class PromptAdmin(ReadOnlyAdmin):
-    when_empty = "Saving an agent's prompt writes a version, and every version is kept here."
+    when_empty = "Add an agent, and every version of its prompt is kept here."
 
     list_display = ["__str__", "begins", "author", "added"]
     list_lookups = ("name",)

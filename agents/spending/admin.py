@@ -109,7 +109,7 @@ class RateLimits(Limits):
 
 @admin.register(Charge)
 class Charges(LogAdmin):
-    when_empty = "Every call to a model is entered here, with what it cost."
+    when_empty = "Talk to an agent. Every call to a model is entered here, with what it cost."
 
     list_display = ["when", "called", "purpose", "for_agent", "person", "tokens", "cost", "ended"]
     list_filter = ["purpose", "outcome", "kind", ("cost_usd", admin.EmptyFieldListFilter)]

@@ -49,7 +49,10 @@ class HandledFilter(admin.SimpleListFilter):
 class FeedbackAdmin(LogAdmin):
     """Like the list of runs, it has none of a run's words, because reading those is audited."""
 
-    when_empty = "Nothing is waiting. Thumbs up and down from the chat arrive here."
+    when_empty = (
+        "Nothing is waiting. Ask people to rate answers in the chat, and their thumbs up and down "
+        "arrive here."
+    )
     row_views = ("mark",)
     actions = ["mark_handled"]
 

@@ -61,7 +61,10 @@ class GateForm(RowForm):
 
 @admin.register(Gate)
 class GateAdmin(RowsAdmin):
-    when_empty = "A gate keeps a draft from being published until it has passed a suite."
+    when_empty = (
+        "A gate keeps a draft from being published until it has passed a suite. "
+        "Give the agent a suite first, then add one."
+    )
     when_deleted = "Any revision can then be published, tested or not. The audit log records this."
     authors_write = True
     audit_kind = "gate"

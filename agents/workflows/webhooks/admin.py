@@ -18,7 +18,8 @@ class Webhooks(RowsAdmin):
     delete_row = services.delete_webhook
     audit_kind = "webhook"
     when_empty = (
-        "A webhook lets another system start one workflow as you, with a secret of its own."
+        "A webhook lets another system start one workflow as you, with a secret of its own. "
+        "Save the workflow first, then add one."
     )
     when_deleted = "Whatever posts to it is refused from then on. Its runs stay."
     row_views = ("replace_secret",)

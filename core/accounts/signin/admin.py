@@ -68,7 +68,10 @@ class GroupMappings(RowsAdmin):
     delete_row = services.delete
     admins_only = True
     audit_kind = "group_mapping"
-    when_empty = "A mapping gives everyone in an identity provider's group an organization or role."
+    when_empty = (
+        "A mapping gives everyone in an identity provider's group an organization or role. "
+        "Add the provider first, then a mapping for each group."
+    )
     when_deleted = "People lose what it gave them when they next sign in through the provider."
 
     fields = ["provider", "group", "organization", "role"]
