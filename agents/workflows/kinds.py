@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 
 
 class Keys(BaseModel):
-    """What a step of one kind may say besides what every step may. Templates are not filled in."""
+    """What a step of one kind may say besides what every step may. Templates are not filled in.
+
+    The editor makes a form of them, from their types, titles and descriptions.
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -73,6 +76,7 @@ class InTransaction:
 class StepKind(Generic[K]):
     name: ClassVar[str]  # the key that makes a step one of this kind
     keys: type[K]  # has a field called `name`
+    input_help: ClassVar[str | None] = "What the step is given."  # None if it takes no input
     # For a step that states none. It does not count the time that the step spends waiting.
     default_timeout_seconds: ClassVar[float] = 600
 

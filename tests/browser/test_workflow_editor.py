@@ -36,3 +36,43 @@ def test_faults_and_the_graph_follow_what_is_typed(page, product):
     expect(page.get_by_text("edited-flow is saved, as version 1.")).to_be_visible()
     expect(page.get_by_label("Input")).to_have_value('pause = ""')
     assert product.api("GET", "/workflows/edited-flow")["steps"][2]["retries"] == 0
+
+
+def test_a_workflow_is_built_without_touching_its_document(page, product):
+    page.goto(product.sign_in_link())
+    page.goto(f"{product.url}/admin/workflows/workflow/add/")
+    form = page.get_by_role("dialog")
+
+    def press(name):
+        page.get_by_role("button", name=name, exact=True).click()
+
+    def apply(button="Apply"):
+        press(button)
+        expect(form).to_be_hidden()
+
+    press("Edit draft")
+    apply("Remove the step")
+    press("Edit review")
+    form.get_by_label("Question").fill("Order {{run.part}}?")
+    form.get_by_label("Or named values").fill("sizes")
+    press("Apply")
+    expect(form).to_contain_text("Write line 1 as name = value.")
+    form.get_by_label("Or named values").fill("sizes[0] = {{run.size}}")
+    apply()
+    page.get_by_label("Kind of step").select_option("wait")
+    press("Add a step")
+    form.get_by_label("Wait").fill("1h")
+    apply()
+    press("Name and result")
+    form.get_by_label("Name", exact=True).fill("formed-flow")
+    form.get_by_label("Result").fill("{{steps.review.result}}")
+    apply()
+    expect(page.get_by_text("No problems in 2 steps.")).to_be_visible()
+    press("Save")
+    expect(page.get_by_text("formed-flow is saved, as version 1.")).to_be_visible()
+    review, wait = product.api("GET", "/workflows/formed-flow")["steps"]
+    assert (review["approval"], review["input"]) == (
+        "Order {{run.part}}?",
+        {"sizes": ["{{run.size}}"]},
+    )
+    assert wait == {"id": "step2", "wait": "1h", "needs": ["review"]}

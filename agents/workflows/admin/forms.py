@@ -12,7 +12,8 @@ from agents.workflows.expressions.conditions import references_in_condition
 from agents.workflows.expressions.templates import references_in
 from core.accounts.caller import Caller
 from core.accounts.models import User
-from core.console.pairs import PairsField
+from core.console.choosing import type_among_many
+from core.console.pairs import HOW_TO_WRITE, PairsField
 from core.writes import MAX_REASON_LENGTH
 from core.yaml_writing import to_yaml
 
@@ -45,7 +46,7 @@ class EditorForm(forms.Form):
 
 
 class StartForm(forms.Form):
-    input = PairsField(help_text="One on each line, as name = value. Templates read run.name.")
+    input = PairsField(help_text=f"{HOW_TO_WRITE} Templates read run.name.")
     key = forms.UUIDField(initial=uuid4, required=False, widget=forms.HiddenInput)
 
     @property
@@ -56,6 +57,10 @@ class StartForm(forms.Form):
 
 class OwnerForm(forms.Form):
     owner = forms.ModelChoiceField(User.objects.all(), empty_label=None)
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        type_among_many(self, "owner")
 
 
 def first_document(caller: Caller) -> str:

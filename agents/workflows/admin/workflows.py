@@ -7,6 +7,7 @@ from django.contrib import admin, messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import URLPattern, path
 from django.utils.text import Truncator
 
 from agents.history.columns import side_by_side
@@ -18,6 +19,7 @@ from agents.workflows.admin.forms import (
     blank_input,
     first_document,
 )
+from agents.workflows.admin.parts import edit_part
 from agents.workflows.document.graph import COMMON_KEYS
 from agents.workflows.document.stored import source_of, tag_of
 from agents.workflows.engine.starting import start_run
@@ -39,7 +41,7 @@ class WorkflowAdmin(RowsAdmin):
     delete_row = delete_workflow
     when_empty = (
         "A workflow joins agents, tools, requests and people's approvals into steps that pass "
-        "their results on. Add one, and see its graph as you write it."
+        "their results on. Add one, and see its graph as you build it."
     )
     found_by = ("name",)
     when_deleted = "Its versions, runs, schedules and webhooks go with it."
@@ -51,6 +53,10 @@ class WorkflowAdmin(RowsAdmin):
 
     def get_queryset(self, request: HttpRequest) -> Any:
         return super().get_queryset(request).editable_by(caller_of(request)).with_version()
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(edit_part)
+        return [path("part/", view, name="workflows_workflow_part"), *super().get_urls()]
 
     @admin.display(description="description")
     def about(self, workflow: Workflow) -> str:
@@ -108,7 +114,7 @@ class WorkflowAdmin(RowsAdmin):
     def owner(self, request: HttpRequest, workflow: Workflow) -> HttpResponse:
         caller_of(request).require_admin("choose another owner")
         if not (giver := OwnerForm(request.POST)).is_valid():
-            raise Invalid("Choose a person from the list.")
+            raise Invalid("Choose a person who has an account here.")
         give_workflow(caller_of(request), workflow, giver.cleaned_data["owner"])
         messages.success(request, f"{workflow} now belongs to {workflow.owner}.")
         return redirect(self.url_of(workflow))

@@ -40,8 +40,12 @@ CALLED_TOOLS = f"The agent had called a tool that may write. {CHECK_FIRST}"
 
 
 class AgentKeys(Keys):
-    agent: str = Field(min_length=1)
-    conversation: str | None = Field(default=None, min_length=1)
+    agent: str = Field(min_length=1, description="Its name, or name@7 for one revision.")
+    conversation: str | None = Field(
+        default=None,
+        min_length=1,
+        description="Steps that name the same one see each other's turns.",
+    )
 
 
 @step_kind
@@ -50,6 +54,7 @@ class AgentStep(StepKind[AgentKeys]):
 
     name = "agent"
     keys = AgentKeys
+    input_help = "What the agent is asked."
 
     def check(self, keys: AgentKeys, saving: Saving) -> None:
         require_written_out(keys.agent, "agent")

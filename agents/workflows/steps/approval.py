@@ -19,9 +19,13 @@ LONGEST_SECONDS = 366 * 24 * 3600
 
 
 class ApprovalKeys(Keys):
-    approval: str = Field(pattern=r"\S")  # the question
-    approvers: str | None = None
-    expires_seconds: float | None = Field(default=None, gt=0, le=LONGEST_SECONDS)
+    approval: str = Field(pattern=r"\S", title="Question")
+    approvers: str | None = Field(
+        default=None, description="An organization. Left empty, the person whom the run acts as."
+    )
+    expires_seconds: float | None = Field(
+        default=None, gt=0, le=LONGEST_SECONDS, title="Seconds until it expires"
+    )
     fail_unless_approved: bool = True
 
 
@@ -29,6 +33,7 @@ class ApprovalKeys(Keys):
 class ApprovalStep(StepKind[ApprovalKeys]):
     name = "approval"
     keys = ApprovalKeys
+    input_help = "Details, shown below the question."
 
     def check(self, keys: ApprovalKeys, saving: Saving) -> None:
         check_approvers(saving.caller, keys.approvers)

@@ -23,9 +23,11 @@ SCOPE_CLOSED = Note("scope_closed", "Some of the folders are closed to a reader 
 
 
 class SearchKeys(Keys):
-    search: str = Field(pattern=r"\S")  # the query
-    scopes: Annotated[list[str], Field(min_length=1, max_length=MAX_SCOPES)] = [ROOT]
-    limit: int = Field(default=10, ge=1, le=MAX_RESULTS)
+    search: str = Field(pattern=r"\S", title="Search for")
+    scopes: Annotated[list[str], Field(min_length=1, max_length=MAX_SCOPES, title="Folders")] = [
+        ROOT
+    ]
+    limit: int = Field(default=10, ge=1, le=MAX_RESULTS, title="Most passages")
     max_distance: float | None = Field(default=None, ge=0, le=2)
 
 
@@ -33,6 +35,7 @@ class SearchKeys(Keys):
 class SearchStep(StepKind[SearchKeys]):
     name = "search"
     keys = SearchKeys
+    input_help = None
 
     def check(self, keys: SearchKeys, saving: Saving) -> None:
         if saving.input is not None:

@@ -9,6 +9,7 @@ from typing import Any
 from asgiref.sync import async_to_sync
 from django.db import transaction
 from django.utils import timezone
+from pydantic import Field
 
 from agents.runs.models import ApprovalStatus
 from agents.workflows.document.problems import hint
@@ -52,14 +53,17 @@ ARGUMENTS_WANTED = "Give the tool's arguments by name, as in {part: A-114}."
 
 
 class ToolKeys(Keys):
-    tool: str  # server.tool
-    approvers: str | None = None
+    tool: str = Field(description="Written as server.tool.")
+    approvers: str | None = Field(
+        default=None, description="The organization that decides, if the server guards the tool."
+    )
 
 
 @step_kind
 class ToolStep(StepKind[ToolKeys]):
     name = "tool"
     keys = ToolKeys
+    input_help = "A tool takes its arguments as named values, below."
     default_timeout_seconds = MAX_CALL_SECONDS + 60  # so that the server's own timeout decides
 
     def prepare(self, keys: ToolKeys, caller: Caller) -> None:

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.utils import timezone
+from pydantic import Field
 
 from agents.workflows.engine.running import RunningStep
 from agents.workflows.expressions.templates import has_placeholder, render
@@ -26,13 +27,14 @@ _PART = re.compile(rf"({_NUMBER}) *({'|'.join(_SECONDS_IN)})(?![a-z]) *")
 
 
 class WaitKeys(Keys):
-    wait: Any
+    wait: Any = Field(description="A length such as 1h 30m, or a moment such as 2030-01-31T09:00Z.")
 
 
 @step_kind
 class WaitStep(StepKind[WaitKeys]):
     name = "wait"
     keys = WaitKeys
+    input_help = None
 
     def check(self, keys: WaitKeys, saving: Saving) -> None:
         if saving.input is not None:

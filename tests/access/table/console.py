@@ -299,6 +299,7 @@ WORKFLOWS = table(
         "workflows/workflow", "{spare_workflow_id}", {"source": FLOW},
         rule("GET {workflow_id}/change/", OWNER_AND_ADMINS),
         rule("GET {workflow_id}/versions/", OWNER_AND_ADMINS),
+        rule("POST part/?kind=agent", STAFF, {"source": FLOW}, reads=True),
         rule("POST {workflow_id}/run/", OWNER_AND_ADMINS, {"input": "{}"}),
         rule("POST {workflow_id}/owner/", NOT_EVEN_OWNER, {"owner": "{person_id}"}),
     ),

@@ -1,6 +1,7 @@
 // Checks the document as it is typed, and draws it.
 
 import { drawGraph } from "./graph.js";
+import { offerSteps } from "./parts.js";
 
 const PAUSE_MS = 250;
 
@@ -70,6 +71,7 @@ function show({ problems, steps }) {
   const fine = `No problems in ${steps.length} step${steps.length === 1 ? "" : "s"}.`;
   verdict.replaceChildren(...(problems.length ? problems.map(told) : [make("p", { className: "ac-callout ac-good" }, fine)]));
 
+  offerSteps(steps);
   // While the text cannot be read, the last drawing stays, faded.
   drawing.classList.toggle("stale", !steps.length);
   if (!steps.length) return;

@@ -31,6 +31,7 @@ class HttpKeys(Keys):
 class HttpStep(StepKind[HttpKeys]):
     name = "http"
     keys = HttpKeys
+    input_help = "The body of the request."
     default_timeout_seconds = 60
 
     def check(self, keys: HttpKeys, saving: Saving) -> None:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from urllib.parse import urlencode
 
 import httpx2
-from pydantic import field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from agents.workflows.expressions import templates
 from agents.workflows.expressions.tree import Scope, WrongValue, sort_of
@@ -23,7 +23,7 @@ _NOT_YOURS = ("host", "content-length", "transfer-encoding", "connection", "upgr
 
 
 class HttpRequest(Keys):
-    url: str
+    url: str = Field(title="URL")
     method: Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"] | None = None
     query: dict[str, Any] = {}
     headers: dict[str, str | int | float | bool] = {}
