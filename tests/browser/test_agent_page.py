@@ -37,7 +37,7 @@ def test_an_agent_is_built_copied_archived_and_found(product, scripted_server, p
     page.get_by_label("Add a sub-agent").fill("SPARE finds")
     page.get_by_role("button", name="built-scout").click()
 
-    fields = page.locator("contract-builder li")
+    fields = page.locator("contract-builder .built > ul > li")
     fields.nth(1).get_by_label("Description").fill("With tax")
     press("Add a field")
     fields.last.get_by_label("Field").fill("total")

@@ -33,10 +33,27 @@ def test_a_files_columns_are_corrected_and_a_case_gains_a_turn(page, product, sc
     page.get_by_role("button", name="Add a turn").click()
     page.keyboard.type("And on Sunday?")
     page.get_by_role("button", name=f"+ {NAME}-scout").click()
+    page.get_by_text("Stricter checks").click()
+    page.get_by_role("button", name="Add a field").click()
+    page.keyboard.type("days")
+    page.get_by_label("Type").select_option("groups")
+    page.get_by_role("button", name="Save", exact=True).click()  # refused: the group is empty
+    expect(page.get_by_label("Type")).to_be_focused()
+    page.get_by_role("button", name="Add to this group").click()
+    page.keyboard.type("opens")
+    page.get_by_role("button", name="Save", exact=True).click()
+    page.get_by_role("link", name="And on Sunday?").click()
+    page.get_by_label("Type").last.select_option("integer")
     page.get_by_role("button", name="Save", exact=True).click()
     page.get_by_label("Tick And on Sunday?").check()
     expect(page.locator("#id_which")).to_have_value("ticked")
 
     case = product.api("GET", f"/suites/{NAME}-cases/cases")["results"][0]
     assert [line["text"] for line in case["input"]] == ["When do you open?", "And on Sunday?"]
+    day = {"type": "object", "properties": {"opens": {"type": "integer"}}, "required": ["opens"]}
+    assert case["expected"].pop("json_schema") == {
+        "type": "object",
+        "properties": {"days": {"type": "array", "items": day}},
+        "required": ["days"],
+    }
     assert case["expected"] == {"answer": "At 9", "tools": [], "agents": [f"{NAME}-scout"]}

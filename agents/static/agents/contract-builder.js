@@ -1,21 +1,14 @@
-// Edits the output contract field by field. The schema's text is what is saved.
+// Edits a JSON Schema field by field. The schema's text is what is saved.
 
-import { NESTED, TYPES, read, retype, write } from "./contract.js";
+import { NESTED, TYPES, isGroup, read, retype, write } from "./contract.js";
 
 const linesOf = (text) => [...new Set(text.split("\n").map((line) => line.trim()).filter(Boolean))];
 
 class ContractBuilder extends HTMLElement {
   connectedCallback() {
-    this.box = this.querySelector("[name=output_schema]");
-    this.list = this.querySelector("ul");
+    this.box = this.querySelector(".written textarea");
     this.box.addEventListener("refilled", () => this.#show(this.view));
     this.querySelector(".segments").onchange = ({ target }) => this.#show(target.value);
-    this.querySelector("#add-field").onclick = () => {
-      const field = { name: "", type: "string", keys: { type: "string" }, required: true };
-      this.contract.fields.push(field);
-      this.list.append(this.#row(field));
-      this.list.lastChild.querySelector("input").focus();
-    };
     this.#show(this.dataset.view ?? "fields");
   }
 
@@ -28,13 +21,30 @@ class ContractBuilder extends HTMLElement {
     this.querySelector(".written").hidden = hasFields;
     this.querySelector("[role=status]").textContent =
       wanted === this.view ? "" : "This cannot be shown as fields without changing it.";
-    this.list.replaceChildren(...(hasFields ? this.contract.fields : []).map((field) => this.#row(field)));
+    this.#list(this.querySelector(".built"), hasFields ? this.contract.fields : []);
   }
 
-  #row(field) {
+  /** `holder` has a list, and a button that adds to it. */
+  #list(holder, fields) {
+    const [list, add] = holder.children;
+    const rowOf = (field) =>
+      this.#row(field, () => {
+        fields.splice(fields.indexOf(field), 1);
+        add.focus();
+      });
+    list.replaceChildren(...fields.map(rowOf));
+    add.onclick = () => {
+      fields.push({ name: "", type: "string", keys: { type: "string" }, fields: [], required: true });
+      list.append(rowOf(fields.at(-1)));
+      list.lastChild.querySelector("input").focus();
+    };
+  }
+
+  #row(field, onRemove) {
     const row = this.querySelector("template").content.firstElementChild.cloneNode(true);
     const parts = [...row.querySelectorAll("[data-part]")].map((part) => [part.dataset.part, part]);
-    const { name, type, required, description, choices } = Object.fromEntries(parts);
+    field.parts = Object.fromEntries(parts);
+    const { name, type, required, description, choices, group, remove } = field.parts;
     type.append(...Object.entries(TYPES).map(([value, { label }]) => new Option(label, value)));
     if (field.type === NESTED) {
       type.replaceChildren(new Option("See the schema", NESTED));
@@ -45,7 +55,12 @@ class ContractBuilder extends HTMLElement {
     required.checked = field.required;
     description.value = field.keys.description ?? "";
     choices.value = field.type === "choice" ? field.keys.enum.join("\n") : "";
-    choices.hidden = field.type !== "choice";
+    const reveal = () => {
+      choices.hidden = field.type !== "choice";
+      group.hidden = !isGroup(field.type);
+      this.#list(group, group.hidden ? [] : field.fields);
+    };
+    reveal();
 
     // Each control writes only its own key.
     name.oninput = () => (field.name = name.value.trim());
@@ -54,30 +69,33 @@ class ContractBuilder extends HTMLElement {
     choices.oninput = () => (field.keys.enum = linesOf(choices.value));
     type.oninput = () => {
       retype(field, type.value);
-      choices.hidden = field.type !== "choice";
+      reveal();
       if (!choices.hidden) choices.oninput();
     };
     row.oninput = () => this.#write();
-    row.querySelector("button").onclick = () => {
-      this.contract.fields = this.contract.fields.filter((other) => other !== field);
+    remove.onclick = () => {
       row.remove();
+      onRemove();
       this.#write();
-      this.querySelector("#add-field").focus();
     };
     return row;
   }
 
   #write() {
-    const { fields } = this.contract;
-    fields.forEach(({ name, type, keys }, at) => {
-      const part = (key) => this.list.children[at].querySelector(`[data-part=${key}]`);
-      const isTaken = name && fields.slice(0, at).some((other) => other.name === name);
-      part("name").setCustomValidity(isTaken ? "Another field has this name." : name ? "" : "Name this field, or remove it.");
-      part("choices").setCustomValidity(type === "choice" && !keys.enum.length ? "List its choices." : "");
-    });
+    markMistakes(this.contract.fields);
     this.box.value = write(this.contract);
     this.box.dispatchEvent(new Event("input", { bubbles: true }));
   }
+}
+
+function markMistakes(fields) {
+  fields.forEach(({ name, type, keys, parts, fields: inner }, at) => {
+    const isTaken = name && fields.slice(0, at).some((other) => other.name === name);
+    parts.name.setCustomValidity(isTaken ? "Another field has this name." : name ? "" : "Name this field, or remove it.");
+    parts.choices.setCustomValidity(type === "choice" && !keys.enum.length ? "List its choices." : "");
+    parts.type.setCustomValidity(isGroup(type) && !inner.some((each) => each.name) ? "Add a field to this group." : "");
+    if (isGroup(type)) markMistakes(inner);
+  });
 }
 
 customElements.define("contract-builder", ContractBuilder);

@@ -10,6 +10,8 @@ export const TYPES = {
   boolean: { label: "Yes or no", keys: { type: "boolean" } },
   strings: { label: "List of texts", keys: listOf("string") },
   numbers: { label: "List of numbers", keys: listOf("number") },
+  group: { label: "Group of fields", keys: { type: "object" } },
+  groups: { label: "List of groups", keys: listOf("object") },
 };
 export const NESTED = "nested";
 
@@ -17,12 +19,32 @@ const isObject = (value) => value instanceof Object && !Array.isArray(value);
 const isLine = (value) => typeof value === "string" && /^\S(.*\S)?$/.test(value);
 const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 
-function typeOf({ type, items, enum: choices }) {
+export const isGroup = (type) => type === "group" || type === "groups";
+
+/** The part of a field's schema that has the group's properties. */
+const groupIn = (keys) => (keys.type === "array" ? keys.items : keys);
+
+function typeOf(keys) {
+  const { type, items, enum: choices } = keys;
   if (choices !== undefined) {
     return type === "string" && Array.isArray(choices) && choices.every(isLine) ? "choice" : NESTED;
   }
+  const group = groupIn(keys);
+  if (group?.type === "object") return group.properties ? (group === keys ? "group" : "groups") : NESTED;
   const fits = ({ keys }) => keys.type === type && same(keys.items, items);
   return Object.keys(TYPES).find((name) => fits(TYPES[name])) ?? NESTED;
+}
+
+function fieldsOf({ type = "object", properties = {}, required = [] }) {
+  if (type !== "object" || !isObject(properties) || !Array.isArray(required)) return null;
+  const entries = Object.entries(properties);
+  if (!entries.every(([name, keys]) => isLine(name) && isObject(keys))) return null;
+  if (!required.every((name) => Object.hasOwn(properties, name))) return null;
+  return entries.map(([name, keys]) => {
+    const type = typeOf(keys);
+    const fields = isGroup(type) ? fieldsOf(groupIn(keys)) : [];
+    return { name, keys, type: fields ? type : NESTED, fields: fields ?? [], required: required.includes(name) };
+  });
 }
 
 /** Null if writing it back could change it: JavaScript rounds long numbers, and sorts keys like "7". */
@@ -35,26 +57,24 @@ export function read(text) {
   }
   const squeezed = (json) => json.replace(/\s/g, "") || "{}";
   if (!isObject(schema) || squeezed(JSON.stringify(schema)) !== squeezed(text)) return null;
-  const { properties = {}, required = [] } = schema;
-  if (!isObject(properties) || !Array.isArray(required)) return null;
-  const entries = Object.entries(properties);
-  if (!entries.every(([name, keys]) => isLine(name) && isObject(keys))) return null;
-  if (!required.every((name) => Object.hasOwn(properties, name))) return null;
-  const fields = entries.map(([name, keys]) => ({
-    name,
-    keys,
-    type: typeOf(keys),
-    required: required.includes(name),
-  }));
-  return { schema, fields };
+  const fields = fieldsOf(schema);
+  return fields && { schema, fields };
 }
 
 export function write({ schema, fields }) {
+  return fields.some(({ name }) => name) ? JSON.stringify(withFields(schema, fields), null, 2) : "";
+}
+
+function withFields(schema, fields) {
   const named = fields.filter(({ name }) => name);
-  if (!named.length) return "";
-  const properties = Object.fromEntries(named.map(({ name, keys }) => [name, keys]));
+  const properties = Object.fromEntries(named.map((field) => [field.name, schemaOf(field)]));
   const required = named.filter((field) => field.required).map(({ name }) => name);
-  return JSON.stringify({ type: "object", ...schema, properties, required }, null, 2);
+  return { type: "object", ...schema, properties, required: required.length || schema.required ? required : undefined };
+}
+
+function schemaOf({ type, keys, fields }) {
+  if (type === "group") return withFields(keys, fields);
+  return type === "groups" ? { ...keys, items: withFields(keys.items, fields) } : keys;
 }
 
 export function retype(field, type) {
