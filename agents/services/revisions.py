@@ -1,6 +1,7 @@
 """Choosing the revision that callers get, and taking an agent's rows back to an earlier one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,6 +38,7 @@ class Publishing:
 
 Rule = Callable[[Publishing], None]
 _RULES: list[Rule] = []
+_Seen = dict[tuple[Any, int | None], Any]  # by kind and id, the row if the caller may see it
 
 
 def publishing_rule(rule: Rule) -> Rule:
@@ -63,6 +65,26 @@ def publish_agent(
         _serve(caller, agent, find_revision(agent, number), override_reason)
 
 
+@contextmanager
+def publishing_many(caller: Caller, agents: Collection[Agent]) -> Iterator[Callable[[Agent], None]]:
+    """Gives a function that publishes the newest revision of one of `agents`.
+
+    It is `publish_agent`, with what they share looked up once. None may be edited meanwhile.
+    """
+    with configuring(caller):
+        editable = Agent.objects.editable_by(caller).filter(id__in=[each.id for each in agents])
+        revisions = Revision.objects.filter(agent__in=editable).order_by("agent_id", "-number")
+        newest = {each.agent_id: each for each in revisions.distinct("agent_id")}
+        seen: _Seen = {}
+
+        def publish(agent: Agent) -> None:
+            if agent.id not in newest:
+                agent.require_editor(caller)
+            _serve(caller, agent, newest[agent.id], seen=seen)
+
+        yield publish
+
+
 def unpublish_agent(caller: Caller, agent: Agent, reason: str = "") -> None:
     """Callers get the newest revision again, and every later one as it is saved."""
     with configuring(caller, reason):
@@ -78,11 +100,15 @@ def _justified(caller: Caller, reason: str) -> str:
 
 
 def _serve(
-    caller: Caller, agent: Agent, revision: Revision | None, override_reason: str = ""
+    caller: Caller,
+    agent: Agent,
+    revision: Revision | None,
+    override_reason: str = "",
+    seen: _Seen | None = None,
 ) -> None:
     """The one place that changes `published`, and so the place for any rule about doing so."""
     if revision:
-        names = _Names(caller, agent, takes_namesakes=False)
+        names = _Names(caller, agent, takes_namesakes=False, seen=seen)
         _keys_of(AgentSpec.model_validate(revision.spec), names)
         names.require_all(f"Revision {revision.number} cannot be published")
     number = revision.number if revision else None
@@ -113,16 +139,20 @@ class _Names:
     With `takes_namesakes`, a model or server that an admin has added again will do.
     """
 
-    def __init__(self, caller: Caller, agent: Agent, *, takes_namesakes: bool) -> None:
+    def __init__(
+        self, caller: Caller, agent: Agent, *, takes_namesakes: bool, seen: _Seen | None = None
+    ) -> None:
         self.caller, self.agent, self.takes_namesakes = caller, agent, takes_namesakes
+        self.seen = {} if seen is None else seen
         self.missing: list[str] = []
 
     def of(self, kind: Any, id: int | None, then: str, **namesake: str) -> str:
-        visible: Any = kind.objects.visible_to(self.caller)
-        row = visible.filter(id=id).first() or self._in_use(kind, id)
+        if (kind, id) not in self.seen:
+            self.seen[kind, id] = kind.objects.visible_to(self.caller).filter(id=id).first()
+        row = self.seen[kind, id] or self._in_use(kind, id)
         # A model's name says what answers, so it counts for more than the row that had it.
         if namesake and self.takes_namesakes and (row is None or kind is LanguageModel):
-            row = visible.filter(**namesake).first() or row
+            row = kind.objects.visible_to(self.caller).filter(**namesake).first() or row
         if row is None or (kind is Agent and row.archived_at and row != self.agent):
             self.missing.append(f"the {kind._meta.verbose_name} “{then}”")
         return str(row)

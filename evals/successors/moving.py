@@ -1,6 +1,6 @@
 """Moves agents from a model to its successor: all of them, or none."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from django.db import connection
@@ -8,7 +8,7 @@ from django.db import connection
 from agents.document import AgentChanges
 from agents.models import Agent, FallbackLink
 from agents.services import save_agent
-from agents.services.revisions import find_revision, publish_agent
+from agents.services.revisions import find_revision, publishing_many
 from core.accounts.caller import Caller
 from core.errors import AppError, Conflict
 from core.writes import configuring
@@ -43,7 +43,11 @@ def move_agents(
         connection.check_constraints()  # fires the deferred triggers, which write the revisions
         # Gates come last, so that they see the judges that have moved.
         placements.sort(key=lambda each: (each.agent.is_gated, not each.agent.is_judge))
-        moved = [_release(caller, each.agent, each.effect_of(successor)) for each in placements]
+        with publishing_many(caller, [each.agent for each in placements]) as publish:
+            moved = [
+                _release(caller, each.agent, each.effect_of(successor), publish)
+                for each in placements
+            ]
     return sorted(moved, key=lambda each: each.agent)
 
 
@@ -75,14 +79,16 @@ def _move_configs(
             raise _refusal(agent, error) from error
 
 
-def _release(caller: Caller, agent: Agent, effect: Effect) -> Moved:
+def _release(
+    caller: Caller, agent: Agent, effect: Effect, publish: Callable[[Agent], None]
+) -> Moved:
     if effect == Effect.OTHER_EDITS:
         return Moved(agent.name, "Its draft has other changes. Publish it when they are ready.")
     if effect == Effect.GATED and (objection := _ask_gate(caller, agent)):
         return Moved(agent.name, objection)
     if effect in (Effect.PUBLISHED, Effect.GATED):
         try:
-            publish_agent(caller, agent, None)
+            publish(agent)
         except AppError as error:
             raise _refusal(agent, error) from error
     return Moved(agent.name)

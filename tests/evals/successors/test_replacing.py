@@ -6,9 +6,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from agents.models import Agent
+from agents.services import revisions
 from core.errors import Conflict
 from evals.models import EvalRun
-from evals.successors import moving, placements
+from evals.successors import placements
 from providers.models import LanguageModel
 from tests.support.console import submit, words
 from tests.support.schedules import suite_of
@@ -136,19 +137,31 @@ def test_a_shared_config_moves_only_if_it_is_yours_and_leaves_nobody_behind(
 def test_a_refusal_moves_nobody(retirement, author, member, monkeypatch):
     retirement.agent("first", published=True)
     retirement.agent("last", published=True)
-    asked, publish = {"successor": retirement.new}, moving.publish_agent
+    asked = {"successor": retirement.new}
 
-    def refuse_the_last(caller, agent, number):
-        if agent.name == "last":
+    def refuse_the_last(publishing):
+        if publishing.agent.name == "last":
             raise Conflict("It needs what is gone.")
-        publish(caller, agent, number)
 
-    monkeypatch.setattr(moving, "publish_agent", refuse_the_last)
+    monkeypatch.setattr(revisions, "_RULES", [refuse_the_last])
     assert "because of last" in author.refused(409, "POST", retirement.path, asked)
     assert "“frist”" in author.refused(400, "POST", retirement.path, asked | {"keep": ["frist"]})
     assert "another" in author.refused(400, "POST", retirement.path, {"successor": retirement.old})
     member.refused(404, "POST", retirement.path, asked)
     assert models_of("first") == models_of("last") == ("old", "old")
+
+
+def test_a_move_asks_two_queries_for_each_published_agent(retirement):
+    def queries_to_move(*names):
+        for name in names:
+            retirement.agent(name, published=True)
+        with CaptureQueriesContext(connection) as queries:
+            assert retirement.move() == dict.fromkeys(names)
+        return len(queries)
+
+    one = queries_to_move("a")
+    assert queries_to_move("b", "c", "d") <= one + 2 * 2
+    assert models_of("d") == ("new", "new")
 
 
 def test_comparing_changes_no_agent_and_an_edit_outdates_it(retirement, world, author, run_jobs):
