@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from agentconsole.backups.archive import DATABASE, FILES, FORMAT, MANIFEST, Manifest, SavedNamespace
 from agentconsole.backups.dumps import DumpFailed, Programs, major_version
+from agentconsole.backups.progress import counting, stage
 from agentconsole.operating.admission import require_fit
 from agentconsole.operating.database import Database, connect, has_table
 from agentconsole.operating.key_files import sync_folder
@@ -68,9 +69,11 @@ def _fill(archive: ZipFile, scratch: Path) -> Manifest:
             files=0,
             left_out=[],
         )
-        programs.dump(product_parameters(), scratch)
-        archive.write(scratch, DATABASE, ZIP_STORED)
-        for schema, saved in _namespaces_in_use(database).items():
+        with stage("Saving the database"):
+            programs.dump(product_parameters(), scratch)
+            archive.write(scratch, DATABASE, ZIP_STORED)
+        namespaces = _namespaces_in_use(database).items()
+        for schema, saved in counting(namespaces, "Saving state", "namespace"):
             try:
                 programs.dump(keeper_parameters(), scratch, f'--schema="{schema}"')
             except DumpFailed as error:  # what one agent made must not cost everyone the backup
@@ -78,7 +81,8 @@ def _fill(archive: ZipFile, scratch: Path) -> Manifest:
             else:
                 archive.write(scratch, saved.member, ZIP_STORED)
                 manifest.namespaces.append(saved)
-        manifest.files = sum(_add_file(archive, name) for name in _stored_files(""))
+        names = counting(list(_stored_files("")), "Saving files", "file")
+        manifest.files = sum(_add_file(archive, name) for name in names)
     archive.writestr(MANIFEST, manifest.model_dump_json(indent=2))
     return manifest
 

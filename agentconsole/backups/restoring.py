@@ -14,6 +14,7 @@ from psycopg.sql import Identifier
 
 from agentconsole.backups.archive import DATABASE, FILES, Manifest, SavedNamespace, file_members
 from agentconsole.backups.dumps import DumpFailed, Programs, major_version
+from agentconsole.backups.progress import counting, stage
 from agentconsole.operating.database import Database
 from agentconsole.operating.rights import require_rights
 from agentconsole.up.errors import CannotStart
@@ -38,11 +39,11 @@ def require_room_for(manifest: Manifest, database: Database) -> None:
 def restore(archive: ZipFile, manifest: Manifest, database: Database, folder: Path) -> list[str]:
     """Dumps are unpacked in `folder`. Returns why each thing that is missing is."""
     programs, missing = Programs.for_server(database), list(manifest.left_out)
-    for member in file_members(archive):
+    for member in counting(list(file_members(archive)), "Restoring files", "file"):
         _restore_file(archive, member)
     with TemporaryDirectory(dir=folder) as unpacked:
         scratch = Path(unpacked) / "dump"
-        for saved in manifest.namespaces:
+        for saved in counting(manifest.namespaces, "Restoring state", "namespace"):
             try:
                 _restore_namespace(programs, saved, _unpack(archive, saved.member, scratch))
             except DumpFailed as error:
@@ -50,10 +51,11 @@ def restore(archive: ZipFile, manifest: Manifest, database: Database, folder: Pa
                     f"The namespace {saved.name} is empty. Its tables are in {saved.member}, "
                     f"and did not load: {error}"
                 )
-        dump, contents = _unpack(archive, DATABASE, scratch), Path(unpacked) / "contents"
-        contents.write_bytes(programs.contents_to_load(dump))
-        programs.load(product_parameters(), dump, "public", f"--use-list={contents}")
-    database.execute("ANALYZE")
+        with stage("Restoring the database"):
+            dump, contents = _unpack(archive, DATABASE, scratch), Path(unpacked) / "contents"
+            contents.write_bytes(programs.contents_to_load(dump))
+            programs.load(product_parameters(), dump, "public", f"--use-list={contents}")
+            database.execute("ANALYZE")
     return missing
 
 

@@ -69,7 +69,7 @@ def _stop_work(job: RunningJob, person: User) -> None:
             end_access(person)
         if not Run.objects.filter(user=person, parent=None, status__in=UNFINISHED).exists():
             return
-        job.require_wanted()
+        job.report(0, 0, "Waiting for their runs to end")
         time.sleep(POLL_SECONDS)
 
 

@@ -34,7 +34,7 @@ def in_batches(job: RunningJob, rows: QuerySet[Any], change: Callable[[Any], obj
     ids = list(rows.order_by().values_list("pk", flat=True))
     left = iter(ids)
     for done in range(0, len(ids), BATCH):
-        job.report(done, len(ids))
+        job.report(done, len(ids), f"Clearing {rows.model._meta.verbose_name_plural}")
         with job.committing():
             batch = rows.filter(pk__in=list(islice(left, BATCH))).select_for_update(of=["self"])
             change(rows.model.objects.filter(pk__in=list(batch.values_list("pk", flat=True))))

@@ -13,18 +13,23 @@ document.addEventListener("click", async ({ target }) => {
 document.addEventListener("input", ({ target }) => {
   if (target.dataset.warnOnChange) warnIfChanged(target);
   if (target.dataset.suggest) suggest(target);
-  if (target.dataset.filter) {
-    const wanted = target.value.toLowerCase();
-    for (const row of document.querySelectorAll(target.dataset.filter)) {
-      row.hidden = !row.textContent.toLowerCase().includes(wanted);
-    }
-  }
+  if (target.dataset.filter) filter(target);
   if (target.dataset.checkAll) {
     for (const box of document.querySelectorAll(target.dataset.checkAll)) {
       if (box.checkVisibility()) box.checked = target.checked;
     }
   }
 });
+
+function filter(field) {
+  const wanted = field.value.toLowerCase();
+  const rows = [...document.querySelectorAll(field.dataset.filter)];
+  for (const row of rows) row.hidden = !row.textContent.toLowerCase().includes(wanted);
+  document.getElementById("no-match")?.remove();
+  if (rows.some((row) => !row.hidden)) return;
+  const said = { id: "no-match", className: "ac-hint", role: "status", textContent: "Nothing matches. Type less of the name." };
+  rows[0]?.parentElement.after(Object.assign(document.createElement("p"), said));
+}
 
 async function suggest(field) {
   const search = field.value;

@@ -42,6 +42,7 @@ form?.addEventListener("change", async ({ target }) => {
   if (target.id === "sheet") byId("draft")?.remove();
   if (!file) return;
   if (file.size > form.dataset.maxBytes) return refuse("This file is too large. Split it.");
+  if (!preview.hasChildNodes()) preview.append("Reading the file…");
   preview.ariaBusy = "true";
   try {
     const response = await send(form.dataset.preview, previewing.signal);
@@ -53,6 +54,7 @@ form?.addEventListener("change", async ({ target }) => {
     byId("load").disabled = !("sound" in byId("reading").dataset);
   } catch (error) {
     if (error.name === "AbortError") return;
+    if (!preview.children.length) preview.replaceChildren();
     refuse(`The file could not be sent. If it has changed, choose it again. ${error.message}`);
   }
   preview.ariaBusy = null;
@@ -64,6 +66,7 @@ byId("file")?.addEventListener("click", ({ target }) => (target.value = ""));
 form?.addEventListener("submit", async (event) => {
   event.preventDefault();
   Object.assign(byId("load"), { ariaBusy: "true", disabled: true });
+  byId("loading").hidden = false;
   try {
     const answer = await (await send(location.href)).json();
     if (answer.next) return location.assign(answer.next);
@@ -72,4 +75,5 @@ form?.addEventListener("submit", async (event) => {
     refuse(`The file could not be sent. ${error.message}`);
   }
   Object.assign(byId("load"), { ariaBusy: null, disabled: false });
+  byId("loading").hidden = true;
 });
