@@ -42,6 +42,11 @@ def prefix_below(scope: str) -> str:
     return scope.removesuffix("/") + "/"
 
 
+def parent_of(path: str) -> str:
+    """The root is its own."""
+    return path.rpartition("/")[0] or ROOT
+
+
 def covers(folders: Iterable[str], scope: str) -> bool:
     return any(scope == folder or scope.startswith(prefix_below(folder)) for folder in folders)
 

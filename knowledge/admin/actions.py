@@ -28,7 +28,8 @@ def chosen(request: HttpRequest, folder: str) -> list[Document]:
         ticked = listing.named.with_status().filter(id__in=request.POST.getlist("document"))
     except ValidationError:
         raise Invalid("Reload the page, and choose the files again.") from None
-    documents = list((listing.documents() if "all" in request.POST else ticked)[: MAX_CHOSEN + 1])
+    stop = MAX_CHOSEN + 1
+    documents = listing.documents(0, stop) if "all" in request.POST else list(ticked[:stop])
     if len(documents) > MAX_CHOSEN:
         raise Invalid(f"Choose up to {MAX_CHOSEN:,} files at a time. Narrow the list by name.")
     if not documents:

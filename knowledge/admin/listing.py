@@ -1,9 +1,17 @@
 """The files at or below a folder, narrowed by name and status."""
 
 import unicodedata
-from typing import Any
 
-from django.db.models import Case, Count, Prefetch, When
+from django.db.models import (
+    Case,
+    Count,
+    Exists,
+    OuterRef,
+    Prefetch,
+    Value,
+    When,
+    prefetch_related_objects,
+)
 from django.db.models.functions import Lower
 from django.http import QueryDict
 
@@ -14,6 +22,7 @@ from knowledge.reach import Reach
 UNREADY = [Status.FAILED, Status.INDEXING, Status.QUEUED]
 MOST_PRESSING_FIRST = [*UNREADY, Status.READY]
 UNFINISHED = {Status.QUEUED, Status.INDEXING}
+BY_PLACE = ("scope", "name", "id")
 MAX_WORDS = 20
 
 
@@ -25,19 +34,24 @@ class Listing:
         for word in self.words.split()[:MAX_WORDS]:
             self.named = self.named.filter(source__icontains=word)
 
-    def counts(self) -> dict[str, int]:
+    def counts(self, in_folder: int) -> dict[str, int]:
         """Few are not ready, so only those are joined to their versions."""
         unready = self.named.filter(newest__status__in=UNREADY).order_by()
         found = dict(unready.values_list("newest__status").annotate(Count("id")))
-        found[Status.READY] = self.named.count() - sum(found.values())
+        total = self.named.count() if self.words else in_folder
+        found[Status.READY] = max(total - sum(found.values()), 0)
         return {status.value: found[status] for status in MOST_PRESSING_FIRST if found.get(status)}
 
-    def documents(self) -> Any:
+    def documents(self, start: int, stop: int) -> list[Document]:
+        """The ready ones are asked for apart, so that an index gives them in order."""
         rows = self.named.filter(newest__status=self.status) if self.status else self.named
-        ranks = [
-            When(newest__in=Version.objects.filter(status=status), then=rank)
-            for rank, status in enumerate(UNREADY)
-        ]
-        newest = Prefetch("newest", Version.objects.select_related("original").defer("text"))
-        pressing = Case(*ranks, default=len(UNREADY))
-        return rows.prefetch_related(newest).order_by(pressing, "scope", Lower("source"), "id")
+        rows = rows.annotate(name=Lower("source"))
+        ranks = [When(newest__status=status, then=rank) for rank, status in enumerate(UNREADY)]
+        unready = rows.filter(newest__status__in=UNREADY).annotate(rank=Case(*ranks))
+        is_unready = Exists(Version.objects.filter(id=OuterRef("newest"), status__in=UNREADY))
+        ready = rows.exclude(is_unready).annotate(rank=Value(len(UNREADY)))
+        both = unready.order_by().union(ready.order_by(*BY_PLACE)[:stop], all=True)
+        found: list[Document] = list(both.order_by("rank", *BY_PLACE)[start:stop])
+        versions = Version.objects.select_related("original").defer("text")
+        prefetch_related_objects(found, Prefetch("newest", versions))
+        return found

@@ -92,9 +92,10 @@ class Library(ReadOnlyAdmin):
             except AppError as error:
                 show_refusal(form, error)
         rail, listing = Rail(caller, folder), Listing(caller, folder, request.GET)
-        counts = listing.counts()
-        pages = Paginator(listing.documents(), self.list_per_page)
-        pages.count = counts.get(listing.status, 0) if listing.status else sum(counts.values())
+        counts = listing.counts(in_folder=rail.tree[folder].documents)
+        count = counts.get(listing.status, 0) if listing.status else sum(counts.values())
+        page: Any = Paginator(range(count), self.list_per_page).get_page(request.GET.get("page"))
+        page.object_list = listing.documents(page.object_list.start, page.object_list.stop)
         return self._tab(
             request,
             "files",
@@ -103,7 +104,7 @@ class Library(ReadOnlyAdmin):
             listing=listing,
             counts=counts,
             is_working=not UNFINISHED.isdisjoint(counts),
-            page=pages.get_page(request.GET.get("page")),
+            page=page,
             folder_paths=list(rail.tree),
             when_empty=self.when_empty,
         )

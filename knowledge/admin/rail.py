@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from core.accounts.caller import Caller
-from knowledge.scopes import ROOT, lineage
+from knowledge.scopes import ROOT, lineage, parent_of
 from knowledge.services import Branch, folder_tree
 
 
@@ -23,7 +23,7 @@ class Rail:
         # The open folder need not exist yet.
         self.tree = {path: Branch(path) for path in lineage(folder)}
         self.tree |= {branch.path: branch for branch in folder_tree(caller)}
-        self._parents = {_parent_of(path) for path in self.tree if path != ROOT}
+        self._parents = {parent_of(path) for path in self.tree if path != ROOT}
 
     @property
     def way_down(self) -> list[Branch]:
@@ -41,7 +41,7 @@ class Rail:
     @property
     def branches(self) -> list[Entry]:
         unfolded = set(lineage(self.folder))
-        paths = [path for path in self.tree if _parent_of(path) in unfolded]
+        paths = [path for path in self.tree if parent_of(path) in unfolded]
         paths.sort(key=lambda path: [(name.casefold(), name) for name in path.split("/")])
         return [self._entry(self.tree[path]) for path in paths]
 
@@ -54,7 +54,3 @@ class Rail:
             is_closed=branch.readers is not None,
             has_subfolders=branch.path in self._parents,
         )
-
-
-def _parent_of(path: str) -> str:
-    return path.rpartition("/")[0] or ROOT

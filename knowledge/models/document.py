@@ -5,6 +5,7 @@ from typing import Self
 
 from django.conf import settings
 from django.db import models
+from django.db.models.functions import Lower
 from django.utils import timezone
 
 from core.accounts.caller import Caller
@@ -77,6 +78,11 @@ class Document(models.Model):
         indexes = [
             models.Index(
                 name="documents_by_age", fields=["created_at"], condition=models.Q(deleted_at=None)
+            ),
+            models.Index(
+                *("scope", Lower("source"), "id"),
+                name="documents_by_place",
+                condition=models.Q(deleted_at=None),
             ),
             models.Index(
                 name="deleted_documents",

@@ -1,10 +1,11 @@
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from types import EllipsisType
 from typing import Any
 
-from django.db.models import Count
+from django.contrib.postgres.aggregates import ArrayAgg
+from django.db.models import Count, Q
 
 from core.accounts.caller import Caller
 from core.accounts.models import Organization
@@ -14,7 +15,7 @@ from core.writes import configuring, save_valid
 from knowledge.chunking import ChunkingPolicy
 from knowledge.models import Document, Folder, reach_of
 from knowledge.reach import Reach
-from knowledge.scopes import ROOT, is_private, lineage, prefix_below
+from knowledge.scopes import ROOT, is_private, lineage, parent_of, prefix_below
 from knowledge.services.access import open_scope
 
 Keys = dict[str, Any]
@@ -58,12 +59,15 @@ def folder_tree(caller: Caller) -> list[Branch]:
     """Every folder that the caller may read, each one ahead of its subfolders."""
     if not caller.is_staff or ROOT not in (reach := reach_of(caller)):
         return []
-    rows = Folder.objects.visible_to(caller).prefetch_related("readers")
+    names = ArrayAgg("readers__name", filter=Q(readers__isnull=False), default=[])
+    rows = Folder.objects.filter(reach.as_filter("path")).annotate(reader_names=names)
     rules = {folder.path: folder for folder in rows}
-    counts: Counter[str] = Counter()
-    for scope, count in (dict.fromkeys((ROOT, *rules), 0) | _documents_by_folder(reach)).items():
-        for path in lineage(scope):
+    counts: dict[str, int] = defaultdict(int)
+    for path, count in (dict.fromkeys((ROOT, *rules), 0) | _documents_by_folder(reach)).items():
+        counts[ROOT] += count
+        while path != ROOT:
             counts[path] += count
+            path = parent_of(path)
     paths = sorted(counts, key=lambda path: [(part.casefold(), part) for part in path.split("/")])
     return [_branch(path, rules.get(path), counts[path]) for path in paths]
 
@@ -95,8 +99,8 @@ def _documents_by_folder(reach: Reach) -> dict[str, int]:
     return {scope: count for scope, count in counts if not prefix_below(scope).startswith(closed)}
 
 
-def _branch(path: str, folder: Folder | None, documents: int) -> Branch:
+def _branch(path: str, folder: Any, documents: int) -> Branch:
     if folder is None:
         return Branch(path, documents)
-    readers = sorted(reader.name for reader in folder.readers.all()) if folder.is_closed else None
+    readers = sorted(folder.reader_names) if folder.is_closed else None
     return Branch(path, documents, readers, folder.chunking)

@@ -11,7 +11,7 @@ from django.test.utils import CaptureQueriesContext
 from core.errors import StorageUnavailable
 from knowledge.admin import actions, archive
 from knowledge.admin.pages import Library
-from knowledge.models import Document, Folder
+from knowledge.models import Document, Folder, Version
 from tests.support.console import submit, words
 
 LIST = "/admin/knowledge/document/"
@@ -93,6 +93,36 @@ def test_pages_and_the_name_search_make_a_fixed_number_of_queries(admin, library
     monkeypatch.setattr(Library, "list_per_page", 3)
     assert 'href="?q=txt&amp;page=2"' in admin.browser.get(LIST, {"q": "txt"}).text
     assert names(admin.browser.get(LIST, {"page": 99})) == ["d.txt"]
+
+
+def test_pages_run_on_from_the_unready_to_the_ready_past_closed_folders(
+    admin, outsider, library, monkeypatch
+):
+    for path, status in {
+        "/b/B": "ready",
+        "/b/a": "ready",
+        "/a/z": "ready",
+        "/a/q": "queued",
+        "/c/i": "indexing",
+        "/c/f": "failed",
+        "/a/pay/r": "ready",
+        "/a/pay/x": "failed",
+    }.items():
+        scope, _, name = path.rpartition("/")
+        document = library.upload(f"{name}.txt", LEAVE, scope)
+        Version.objects.filter(document=document["id"]).update(status=status)
+    close(admin, "/a/pay")
+    monkeypatch.setattr(Library, "list_per_page", 2)
+
+    def shown(person, **query):
+        page = person.browser.get(LIST, query)
+        return "".join(name[0] for name in names(page)), page.context["page"].paginator.count
+
+    assert [shown(outsider, page=n) for n in (1, 2, 3)] == [("fi", 6), ("qz", 6), ("aB", 6)]
+    assert shown(outsider, status="ready", page=2) == ("B", 3)
+    assert shown(outsider, folder="/a") == ("qz", 2)
+    assert shown(outsider, q="r.txt") == ("", 0)
+    assert shown(admin, folder="/a", page=2) == ("zr", 4)
 
 
 def test_moving_goes_on_past_a_name_that_is_taken(author, library):
