@@ -38,8 +38,11 @@ def cited_by(request: HttpRequest, document: Document, version: int | None) -> S
 
 
 def _versions_cited(document: Document, runs: Sequence[Run]) -> dict[UUID, set[int]]:
-    cited = Citation.objects.filter(run__in=runs, chunk__version__document=document)
+    """Asked for this document's alone, the database would go through all its citations."""
+    cited = Citation.objects.filter(run__in=runs)
+    columns = ("run", "chunk__version__document", "chunk__version__number")
     versions = defaultdict(set)
-    for run_id, number in cited.values_list("run", "chunk__version__number"):
-        versions[run_id].add(number)
+    for run_id, document_id, number in cited.values_list(*columns):
+        if document_id == document.id:
+            versions[run_id].add(number)
     return versions

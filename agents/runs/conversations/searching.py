@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Min, Q
 
 from agents.runs.models import Conversation, Message
 from core.errors import Invalid
@@ -55,11 +55,13 @@ def matches_among(conversations: Sequence[Conversation], words: Sequence[str]) -
 def _words_by_message(
     conversations: Sequence[Conversation], words: Sequence[str]
 ) -> dict[UUID, dict[int, set[str]]]:
+    """Of a conversation's messages that have the same words, only the first."""
     tests = [Q(text__icontains=word) for word in words]
     flags = {f"has_{at}": test for at, test in enumerate(tests)}
     rows = Message.objects.filter(Q(*tests, _connector=Q.OR), conversation__in=conversations)
+    firsts = rows.annotate(**flags).values_list("conversation", *flags).annotate(first=Min("id"))
     held: dict[UUID, dict[int, set[str]]] = defaultdict(dict)
-    for conversation, id, *has in rows.annotate(**flags).values_list("conversation", "id", *flags):
+    for conversation, *has, id in firsts.order_by("first"):
         held[conversation][id] = {word for word, is_in in zip(words, has, strict=True) if is_in}
     return held
 

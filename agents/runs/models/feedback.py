@@ -25,7 +25,7 @@ class FeedbackQuerySet(models.QuerySet["Feedback"]):
         if caller.is_admin:
             return self
         edited = Agent.objects.editable_by(caller)
-        return self.on(Run.objects.visible_to(caller).filter(among("agent_id", edited)))
+        return self.on(Run.objects.not_withheld_from(caller).filter(among("agent_id", edited)))
 
     def on_agent(self, name: str) -> Self:
         return self.on(Run.objects.filter(among("agent_id", Agent.objects.filter(name=name))))

@@ -39,11 +39,17 @@ UNFINISHED = [RunStatus.RUNNING, RunStatus.WAITING]
 
 class RunQuerySet(models.QuerySet["Run"]):
     def visible_to(self, caller: Caller) -> Self:
-        runs = self.filter(within_token_of(caller, "conversation_id"))
+        runs = self.not_withheld_from(caller)
         if caller.is_admin:
             return runs
         edited = Agent.objects.editable_by(caller)
-        runs = runs.filter(models.Q(user_id=caller.user_id) | among("agent_id", edited))
+        return runs.filter(models.Q(user_id=caller.user_id) | among("agent_id", edited))
+
+    def not_withheld_from(self, caller: Caller) -> Self:
+        """By the limits of their token, or by a closed folder. It grants nothing by itself."""
+        runs = self.filter(within_token_of(caller, "conversation_id"))
+        if caller.is_admin:
+            return runs
         closed = Reach(reach_of(caller).closed).as_filter("document__scope")
         withheld = Conversation.objects.filter(closed, document__isnull=False)
         return runs.exclude(conversation__in=withheld)
@@ -153,8 +159,14 @@ class Run(models.Model):
             models.Index(
                 fields=["-started_at", "status", "mode", "provider", "model"], name="runs_by_time"
             ),
-            models.Index(fields=["user", "-started_at"], name="runs_by_caller"),
+            models.Index(fields=["user", "-started_at"], include=["agent"], name="runs_by_caller"),
             models.Index(fields=["agent", "-started_at"], name="runs_by_agent"),
+            models.Index(fields=["model", "-started_at"], name="runs_by_model"),
+            models.Index(
+                fields=["mode", "-started_at"],
+                name="trial_runs",
+                condition=~models.Q(mode=Mode.LIVE.value),
+            ),
             models.Index(fields=["parent"], name="child_runs", condition=~models.Q(parent=None)),
             models.Index(fields=["root"], name="runs_below_a_root", condition=~models.Q(root=None)),
             models.Index(
@@ -212,10 +224,11 @@ class Citation(models.Model):
     """A chunk that a run's model was shown. It keeps the chunk for as long as the run is kept."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="+", db_index=False)
-    chunk = models.ForeignKey(Chunk, models.PROTECT, related_name="citations")
+    chunk = models.ForeignKey(Chunk, models.PROTECT, related_name="citations", db_index=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "chunk"], name="one_citation_each")]
+        indexes = [models.Index(fields=["chunk", "run"], name="citations_by_chunk")]
 
     def __str__(self) -> str:
         return f"{self.chunk} in {self.run}"

@@ -95,6 +95,9 @@ class Charge(Entry):
                 name="charges_beside_runs",
                 condition=~models.Q(purpose=Purpose.RUN.value),
             ),
+            models.Index(
+                fields=["-created_at"], name="unpriced_charges", condition=models.Q(cost_usd=None)
+            ),
         ]
 
 

@@ -7,6 +7,7 @@ import pytest
 from agents.models import Agent
 from agents.runs.models import Feedback, Run
 from core.console import logs
+from knowledge.models import Document
 from tests.agentconsole.overview.using import charged, ran
 
 RUNS, LEDGER = "/admin/runs/run/", "/admin/spending/charge/"
@@ -43,6 +44,24 @@ def test_an_action_on_all_takes_only_as_many_as_were_counted(admin, world, monke
     chosen = {"action": "mark_handled", "select_across": 1, "_selected_action": given[2].id}
     admin.browser.post("/admin/runs/feedback/", chosen | {"index": 0})
     assert list(Feedback.objects.filter(handled=False)) == given[:1]
+
+
+def test_the_queue_of_feedback_leaves_out_closed_folders_and_the_agents_of_others(
+    admin, author, member, world
+):
+    own, other = (Agent.objects.get(name=world.agent(by=owner)) for owner in (author, admin))
+    seen, withheld, elsewhere = runs = [ran(member, own), ran(member, own), ran(author, other)]
+    for run in runs:
+        run.feedback.create(user=run.user, rating="down")
+    withheld.conversation.document = Document.objects.create(scope="/hr/pay", source="a")
+    withheld.conversation.save()
+    admin.api("PUT", "/folders", {"path": "/hr", "readers": []})
+
+    def queue(person):
+        return {each.run for each in listed(person, "/admin/runs/feedback/")}
+
+    assert (queue(author), queue(admin)) == ({seen}, {seen, withheld, elsewhere})
+    assert set(listed(author, RUNS)) == {seen, elsewhere}
 
 
 @pytest.fixture

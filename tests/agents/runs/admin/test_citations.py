@@ -4,6 +4,7 @@ import pytest
 
 from agents.runs.models import Citation
 from core.accounts.models import AuditEntry
+from knowledge.models import Chunk
 from tests.support.console import words
 
 LEAVE = "Staff get twenty-eight days of annual leave."
@@ -42,6 +43,16 @@ def test_a_document_lists_the_runs_that_its_reader_may_see_without_words(author,
     assert run_page in page.text and QUESTION not in page.text
     assert not AuditEntry.objects.filter(kind="run").exists()
     assert run_page not in outsider.browser.get(document_page).text
+
+
+def test_the_versions_of_other_documents_are_not_named(author, library, cited):
+    _, document_page, _ = cited
+    for text in ("Valves.", "Pumps."):
+        other = library.add("parts.txt", text, "/stock")
+    chunk = Chunk.objects.get(version__document=other["id"], version__number=2)
+    Citation.objects.create(run=Citation.objects.get().run, chunk=chunk)
+    page = author.browser.get(document_page).text
+    assert "?version=1#cited-by" in page and "?version=2#cited-by" not in page
 
 
 def test_answers_are_told_apart_by_the_version_that_they_cited(
