@@ -52,8 +52,14 @@ def union(sources: Iterable[Source], keys: Mapping[str, Any], fields: Sequence[s
 
 def totals(fields: Sequence[str] = FIELDS) -> str:
     """The aggregates that merge rows of a `union`."""
-    merged = (f"{'sum' if name in SUMMED else 'max'}({name})" for name in fields)
-    return _list(*(f"coalesce({each}, 0)" for each in merged))
+    return _list(*(f"coalesce({_aggregate(name)}, 0)" for name in fields))
+
+
+def merged(parts: Sql, *keys: str) -> Sql:
+    """One row of a `union` for each value of `keys`."""
+    figures = (f"{_aggregate(name)}::{_type_of(name)} AS {name}" for name in FIELDS)
+    text = f"SELECT {_list(*keys, *figures)} FROM ({parts.text}) AS parts GROUP BY {_list(*keys)}"
+    return Sql(text, parts.parameters)
 
 
 def by_day(sources: Iterable[Source], name: Any) -> Iterator[tuple[date, str, Figures]]:
@@ -77,6 +83,10 @@ def store(table: type[Model], sources: Iterable[Source], *keys: str, **fixed: An
             f" FROM ({parts.text}) AS parts GROUP BY {_list(*keys)} ORDER BY {_list(*keys)}",
             [*fixed.values(), *parts.parameters],
         )
+
+
+def _aggregate(field: str) -> str:
+    return f"{'sum' if field in SUMMED else 'max'}({field})"
 
 
 def _type_of(field: str) -> str:

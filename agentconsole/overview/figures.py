@@ -30,11 +30,6 @@ class Figures:
         self.thumbs_up += other.thumbs_up
         self.thumbs_down += other.thumbs_down
 
-    def take_away(self, part: "Figures") -> None:
-        """What is left may no longer have the slowest run: that is for the caller to find."""
-        for name in SUMMED:
-            setattr(self, name, getattr(self, name) - getattr(part, name))
-
     @property
     def cost_usd(self) -> Decimal | None:
         """Of the calls that have a price. None where 0 would pass the others off as free."""

@@ -3,6 +3,7 @@
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
+from agentconsole.overview.figures import STORED
 from agents.models import Agent
 from agents.runs.models import Feedback
 from core.accounts.models import User
@@ -36,10 +37,18 @@ class Tally(Sums):
     agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="+")
     agent_name = models.TextField()
     model = models.TextField()
-    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+", db_index=False)
 
     class Meta:
-        indexes = [models.Index(name="tallies_by_agent_name", fields=["agent_name"])]
+        indexes = [
+            models.Index(name="tallies_by_agent_name", fields=["agent_name"]),
+            # With every figure, since one person's tallies lie scattered over the whole table.
+            models.Index(
+                name="tallies_by_person",
+                fields=["user", "day"],
+                include=["agent", "agent_name", "model", *STORED],
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"{self.agent_name} on {self.day}"

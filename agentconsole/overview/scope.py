@@ -33,11 +33,6 @@ class Scope:
     def name(self) -> Any:
         return Coalesce(sources.COLUMNS[self.by], Value(""), output_field=TextField())
 
-    def named(self, names: list[str]) -> Q:
-        column = sources.COLUMNS[self.by]
-        found = Q((f"{column}__in", names))
-        return found | Q(user=None) if self.by == "person" and "" in names else found
-
     def subtotals(self, by: str) -> Source:
         found = sources.subtotals(self.shares, by, self.days[0], self.days[-1] + DAY)
         return found.where(self.wanted)
@@ -96,13 +91,13 @@ def _visible_to(
     caller: Caller, ready: list[Share], tallies: Source, live: list[Source]
 ) -> tuple[list[Share], list[Source]]:
     """The ledger's rule: their own use, and anyone's use of the agents that they edit."""
-    edited = Agent.objects.editable_by(caller).order_by().values_list("id", flat=True)
+    edited = set(Agent.objects.editable_by(caller).order_by().values_list("id", flat=True))
     unshared, shares = set(edited), []
     for share in ready:
         if share.agent_ids and unshared.issuperset(share.agent_ids):
             unshared.difference_update(share.agent_ids)
             shares.append(share)
-    own, of_edited = Q(user_id=caller.user_id), Q(agent_id__in=edited)
+    own, of_edited = Q(user_id=caller.user_id), sources.of_agents(edited)
     return shares, [
         tallies.where(sources.of_agents(unshared)),
         tallies.where(own, ~of_edited),

@@ -8,6 +8,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import (
     BigIntegerField,
     Case,
+    DateField,
     F,
     FloatField,
     Func,
@@ -20,7 +21,7 @@ from django.db.models import (
     When,
 )
 from django.db.models.expressions import RawSQL
-from django.db.models.functions import Coalesce, TruncDate
+from django.db.models.functions import Coalesce
 
 from agentconsole.overview.adding import Source
 from agentconsole.overview.figures import STORED
@@ -103,4 +104,6 @@ def _where(condition: Q, value: Any = 1) -> Case:
 def _on_days(rows: QuerySet[Any], column: str, first: date, end: date) -> QuerySet[Any]:
     since, until = (datetime.combine(day, time.min, UTC) for day in (first, end))
     within = rows.filter(**{f"{column}__gte": since, f"{column}__lt": until})
-    return within.annotate(day=TruncDate(column, tzinfo=UTC))
+    # Not TruncDate, for which PostgreSQL looks the zone's name up again in each row.
+    in_utc = "(%(expressions)s AT TIME ZONE interval '0')::date"
+    return within.annotate(day=Func(column, template=in_utc, output_field=DateField()))

@@ -4,10 +4,12 @@ import random
 from decimal import Decimal
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from agentconsole.overview import jobs, shares
 from agentconsole.overview.figures import total_of
-from agentconsole.overview.models import Share, Tally
+from agentconsole.overview.models import Share, Subtotal, Tally
 from agentconsole.overview.query import UsageQuery
 from agentconsole.overview.scope import scope_of
 from agentconsole.overview.tasks import tally_past_days
@@ -80,16 +82,32 @@ def one_by_one(people):
     return [usage_for(person.caller, query).daily for person in people for query in QUERIES]
 
 
+def queries_for(person):
+    with CaptureQueriesContext(connection) as made:
+        usage_for(person.caller, QUERIES[2], TOP)
+    return len(made)
+
+
 def shares_read_by(person):
     with scope_of(person.caller, QUERIES[0]) as scope:
         return len(scope.shares)
 
 
 def test_the_figures_are_those_of_the_runs_themselves(people, tally):
-    expected = one_by_one(people)
+    expected, queries = one_by_one(people), [*map(queries_for, people)]
     tally()
+    assert [*map(queries_for, people)] == queries
     assert [shares_read_by(person) for person in people] == [1, 1, 0, 0]
     assert answers(people) == expected
+
+
+@pytest.mark.full
+def test_nobody_can_be_among_the_busiest(people, tally, admin, author, outsider, member):
+    tally()
+    for rows in (Tally, Subtotal):  # as deleting them would
+        rows.objects.filter(user__in=[member.user, outsider.user]).update(user=None)
+    assert "" in usage_for(author.caller, QUERIES[2], TOP).groups
+    assert answers([admin, author]) == one_by_one([admin, author])
 
 
 @pytest.mark.full
