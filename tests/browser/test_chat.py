@@ -4,6 +4,7 @@ import re
 from itertools import count
 
 import pytest
+import redis
 from playwright.sync_api import expect
 
 from tests.knowledge.readers.test_pdf import pdf
@@ -232,6 +233,23 @@ def test_conversations_are_listed_searched_renamed_and_deleted_across_tabs(new_c
     expect(page.get_by_role("alert")).to_contain_text("no such conversation")
     expect(page).to_have_url(f"{chat.product.url}/chat/")
     expect(chat.listed).to_have_text(["Apples <b>first</b>"])
+
+
+@pytest.mark.full
+def test_a_tab_shows_what_was_said_in_another_as_redis_was_flushed(new_chat):
+    chat = new_chat()
+    chat.ask("Apples")
+    other = Chat(chat.page.context.new_page(), chat.product)
+    other.page.goto(chat.page.url)
+    expect(other.questions).to_have_text(["Apples"])
+    with redis.from_url(chat.product.home.redis_url) as store:
+        store.delete(*store.keys("asgi:group:*"))  # so that the notice is surely missed
+        chat.ask("Pears")
+        expect(other.questions).to_have_text(["Apples"])
+        store.delete(*store.keys("agentconsole:pulse:*"))  # not all: other tests share it
+    expect(other.questions).to_have_text(["Apples", "Pears"])
+    chat.ask("Plums")
+    expect(other.questions).to_have_text(["Apples", "Pears", "Plums"])
 
 
 @pytest.mark.full

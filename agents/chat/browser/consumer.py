@@ -17,7 +17,7 @@ from django.db import DatabaseError
 from agents.chat.browser import actions
 from agents.chat.browser.approvals import decide_by_id
 from agents.chat.browser.frames import Frame, cites, frames_of
-from agents.chat.browser.tabs import Tab
+from agents.chat.browser.tabs import Tab, new_channel
 from agents.chat.browser.transcript import read_citations, read_transcript
 from agents.chat.browser.waiting import approvals_while_waiting
 from agents.chat.whereabouts import under_profile
@@ -69,8 +69,10 @@ class ChatConsumer(AsyncWebsocketConsumer):
         await self.accept()
         if caller is None:
             return await self.close(SIGNED_OUT)
-        self._tab = Tab(caller.user_id)
-        _spawn(self._chores, self._tab.listen(self._tell_of_change, self._check_session))
+        channel = await new_channel()
+        self._tab = Tab(caller.user_id, channel, self._tell_of_change, self._check_session)
+        _spawn(self._chores, self._tab.stay_in_group())
+        _spawn(self._chores, self._tab.listen())
         await self._tell({"type": "ready", "max_bytes": MAX_ACTION_BYTES})
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
@@ -167,7 +169,7 @@ class ChatConsumer(AsyncWebsocketConsumer):
                 await _cancel(self._watching)
                 await self.close(SIGNED_OUT)
 
-    async def _tell_of_change(self, conversation_id: str) -> None:
+    async def _tell_of_change(self, conversation_id: str | None) -> None:
         await self._tell({"type": "changed", "conversation": conversation_id})
 
     async def _reply(self, action: actions.Numbered, **answer: Any) -> None:

@@ -7,7 +7,9 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
+from itertools import count
 from typing import Any
 from uuid import UUID
 
@@ -16,51 +18,71 @@ from channels.layers import get_channel_layer
 from django.db import transaction
 from redis import RedisError
 
+from agents.chat.browser import lapses
 from core.accounts.hooks import on_deactivation
 from core.accounts.models import User
 
 logger = logging.getLogger(__name__)
 
-REJOIN_SECONDS = 5
 
-
+@dataclass(frozen=True)
 class Tab:
-    def __init__(self, user_id: int) -> None:
-        self._layer: Any = get_channel_layer()
-        self._group = f"chat.{user_id}"
-        self._channel = ""
+    user_id: int
+    channel: str
+    hear: Callable[[str | None], Awaitable[None]]  # which conversation changed; None if any may
+    check_session: Callable[[], Awaitable[None]]
 
-    async def listen(
-        self, hear: Callable[[str], Awaitable[None]], check_session: Callable[[], Awaitable[None]]
-    ) -> None:
-        """Passes on the id of each conversation that another tab announces, until cancelled."""
-        self._channel = await self._layer.new_channel()
+    async def stay_in_group(self) -> None:
+        """Joins again after each lapse of Redis, and makes up for what it may have missed."""
+        joined_after = None
         try:
-            while True:
-                with suppress(RedisError):
-                    await self._layer.group_add(self._group, self._channel)
-                    await check_session()  # for whatever was said while it was not listening
-                    while notice := await self._layer.receive(self._channel):
-                        if notice["type"] == "deactivated":
-                            await check_session()
-                        elif notice["from"] != self._channel:
-                            await hear(notice["conversation"])
-                await asyncio.sleep(REJOIN_SECONDS)
+            for checks in count():
+                if (so_far := await lapses.redis_lapses().so_far()) not in (None, joined_after):
+                    with suppress(RedisError):
+                        await _layer().group_add(_group_of(self.user_id), self.channel)
+                        joined_after = so_far
+                        if checks:
+                            await self.hear(None)
+                        await self.check_session()
+                await asyncio.sleep(lapses.CHECK_SECONDS)
         finally:
             with suppress(RedisError):
-                await self._layer.group_discard(self._group, self._channel)
+                await _layer().group_discard(_group_of(self.user_id), self.channel)
+
+    async def listen(self) -> None:
+        while True:
+            with suppress(RedisError):
+                while notice := await _layer().receive(self.channel):
+                    if notice["type"] == "deactivated":
+                        await self.check_session()
+                    elif notice["from"] != self.channel:
+                        await self.hear(notice["conversation"])
+            await asyncio.sleep(lapses.CHECK_SECONDS)
 
     async def announce(self, conversation_id: UUID) -> None:
-        await self.tell_others({"type": "changed", "conversation": str(conversation_id)})
+        notice = {"type": "changed", "conversation": str(conversation_id), "from": self.channel}
+        await _tell_tabs(self.user_id, notice)
 
-    async def tell_others(self, notice: dict[str, str]) -> None:
-        try:
-            await self._layer.group_send(self._group, notice | {"from": self._channel})
-        except RedisError as error:
-            logger.warning("Other tabs could not be told: %s", error)
+
+async def new_channel() -> str:
+    return str(await _layer().new_channel())
+
+
+async def _tell_tabs(user_id: int, notice: dict[str, str]) -> None:
+    try:
+        await _layer().group_send(_group_of(user_id), notice)
+    except RedisError as error:
+        logger.warning("Other tabs could not be told: %s", error)
 
 
 @on_deactivation
 def _close_tabs(person: User) -> None:
-    tell = async_to_sync(Tab(person.id).tell_others)
-    transaction.on_commit(partial(tell, {"type": "deactivated"}))
+    transaction.on_commit(partial(async_to_sync(_tell_tabs), person.id, {"type": "deactivated"}))
+
+
+def _layer() -> Any:
+    return get_channel_layer()
+
+
+def _group_of(user_id: int) -> str:
+    return f"chat.{user_id}"

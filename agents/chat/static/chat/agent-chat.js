@@ -211,7 +211,8 @@ class AgentChat extends HTMLElement {
 
   #take(frame) {
     if (frame.type === "changed") {
-      if (frame.conversation === this.conversation) this.#refresh();
+      // It names no conversation when the server may have missed a notice about any.
+      if ([this.conversation, null].includes(frame.conversation)) this.#refresh();
       return this.#emit("changed");
     }
     const answer = this.#thread.answerOf(frame.run);
