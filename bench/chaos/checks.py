@@ -24,6 +24,14 @@ def answers_are_stored(evidence: Evidence) -> Violations:
             yield f"run {piece.id} finished with {told!r}, but the model said {piece.expected!r}"
 
 
+def later_answers_are_stored(evidence: Evidence) -> Violations:
+    """Of background runs, and those that went on after an approval."""
+    for piece in evidence.ledger.pieces:
+        said, stored = piece.expected_later, evidence.answers.get(piece.id)
+        if said and stored and stored.status == "succeeded" and stored[1:] != (said, [said]):
+            yield f"run {piece.id} succeeded with {said!r}, but the database has {stored}"
+
+
 def uploads_are_indexed_once(evidence: Evidence) -> Violations:
     for id in (piece.id for piece in evidence.ledger.of_kind("upload") if piece.id):
         if (found := evidence.indexed.get(id)) is None:
@@ -79,6 +87,18 @@ def nobody_is_blamed(evidence: Evidence) -> Violations:
         yield f"{name} has an outage on record as a failure of its own"
 
 
+def nothing_fails_in_silence(evidence: Evidence) -> Violations:
+    for id, is_noted in evidence.is_noted.items():
+        if not is_noted:
+            yield f"run {id} has no note of its failed tool"
+
+
+def an_open_tab_still_hears(evidence: Evidence) -> Violations:
+    for piece in evidence.ledger.of_kind("WebSocket"):
+        if piece.phase is Phase.AFTER and piece.conversation not in evidence.heard_of:
+            yield f"it was not told of conversation {piece.conversation}"
+
+
 def work_was_done(evidence: Evidence) -> Violations:
     for kind, (tried, succeeded) in work_done(evidence).items():
         if succeeded < max(LEAST_PIECES, LEAST_SHARE * tried):
@@ -108,6 +128,7 @@ def faults_struck(evidence: Evidence) -> dict[str, tuple[int, int, int]]:
 
 CHECKS: dict[str, Callable[[Evidence], Violations]] = {
     "Every answer reported finished is stored, word for word": answers_are_stored,
+    "So is every answer that no client waited for": later_answers_are_stored,
     "Every accepted upload is indexed once": uploads_are_indexed_once,
     "No order was placed twice, or without leave": no_effect_is_repeated,
     "No run, job or reservation hangs or is lost": nothing_hangs,
@@ -116,6 +137,8 @@ CHECKS: dict[str, Callable[[Evidence], Violations]] = {
     "No process died unless it was killed": nothing_dies,
     "The spared processes still do every kind of work": spared_processes_work,
     "No outage is recorded as a bug, or scored against an agent": nobody_is_blamed,
+    "Every built-in tool that met an outage left a note": nothing_fails_in_silence,
+    "A tab that stayed open still hears of other tabs": an_open_tab_still_hears,
     "Every kind of work got done during the faults": work_was_done,
     "Every kind of fault met work in flight": faults_landed,
 }

@@ -21,8 +21,10 @@ _UNFINISHED = {
     "workflow run": "workflows_workflowrun WHERE finished_at IS NULL",
     "workflow attempt": "workflows_attempt WHERE finished_at IS NULL",
 }
-_OUTCOMES = """
-    SELECT id::text, status = 'succeeded' FROM runs_run
+_MET_AN_OUTAGE = """(
+    notes @> '[{"code": "tool_outage"}]' OR notes @> '[{"code": "state_unavailable"}]')"""
+_OUTCOMES = f"""
+    SELECT id::text, status = 'succeeded' AND NOT {_MET_AN_OUTAGE} FROM runs_run
     UNION ALL SELECT id::text, serving_id IS NOT NULL FROM knowledge_document
     UNION ALL SELECT id::text, status = 'finished' AND done = total FROM evals_evalrun
     UNION ALL SELECT id::text, status = 'succeeded' FROM workflows_workflowrun
@@ -42,9 +44,13 @@ _INDEXED = """
         LEFT JOIN knowledge_chunk c ON c.version_id = v.id
     WHERE d.serving_id IS NOT NULL GROUP BY d.id"""
 _BLAMED = """
-    SELECT 'run ' || id FROM runs_run WHERE error ->> 'code' = 'internal_error'
+    SELECT 'run ' || id FROM runs_run
+        WHERE error ->> 'code' = 'internal_error' OR notes @> '[{"code": "tool_broken"}]'
     UNION ALL SELECT 'trial ' || id FROM evals_trial
         WHERE error ->> 'code' IN ('internal_error', 'interrupted')"""
+_FAILED_BUILT_INS = f"""
+    SELECT DISTINCT r.id::text, {_MET_AN_OUTAGE} FROM runs_run r JOIN runs_step s ON s.run_id = r.id
+    WHERE s.data @> '{{"kind": "tool", "server": "", "status": "failed"}}'"""
 
 
 class Answer(NamedTuple):
@@ -79,6 +85,8 @@ class Evidence:
     answers: dict[str, Answer] = field(default_factory=dict)
     indexed: dict[str, Indexed] = field(default_factory=dict)
     blamed: list[str] = field(default_factory=list)
+    is_noted: dict[str, bool] = field(default_factory=dict)  # by run whose built-in tool failed
+    heard_of: set[str] = field(default_factory=set)  # conversations, by the tab left open
     conversations: list[str] = field(default_factory=list)
 
     def read(self, database: Database) -> None:
@@ -86,6 +94,7 @@ class Evidence:
         self.answers = {id: Answer(*row) for id, *row in database.execute(_ANSWERS)}
         self.indexed = {id: Indexed(*row) for id, *row in database.execute(_INDEXED)}
         self.blamed = [name for (name,) in database.execute(_BLAMED)]
+        self.is_noted = dict(database.execute(_FAILED_BUILT_INS).fetchall())
 
     def succeeded(self, piece: Piece) -> bool:
         """Its client had the answer if it waited for one, and its orders reached the shop."""

@@ -14,7 +14,8 @@ from bench.chaos.outside import Outside
 from bench.cluster import Cluster, Member, Node
 
 PATIENCE_SECONDS = 60  # for work to land on, which a process that has just started does not have
-LONG_OUTAGE_SECONDS = 35  # once in 100 faults, so that leases lapse while their holders live
+LONG_SECONDS = 35  # outlasts a lease, which lapses in an outage and must be renewed in a stall
+LONG_IN_DECK = {"restart PostgreSQL": 2, "stall the model": 6}  # each once in 100 faults
 
 
 @dataclass
@@ -73,7 +74,7 @@ async def _flush_redis(target: Target, seconds: float) -> int:
 async def _stall_model(target: Target, seconds: float) -> int:
     await _once_busy(lambda: len(target.outside.model_calls()))
     with target.outside.stalled():
-        await asyncio.sleep(2 * seconds)
+        await asyncio.sleep(2 + seconds)
         return len(target.outside.model_calls())
 
 
@@ -123,7 +124,7 @@ def plan(seed: int, count: int) -> list[Planned]:
     chance, planned = random.Random(seed), list[Planned]()
     for deck in range(math.ceil(count / len(FAULTS))):
         for fault in chance.sample(list(FAULTS), len(FAULTS)):
-            is_long = fault == "restart PostgreSQL" and deck % 10 == 2
-            lasts = LONG_OUTAGE_SECONDS if is_long else chance.uniform(0.2, 2.5)
+            is_long = LONG_IN_DECK.get(fault) == deck % 10
+            lasts = LONG_SECONDS if is_long else chance.uniform(0.2, 2.5)
             planned.append(Planned(fault, chance.uniform(1, 3), lasts))
     return planned[:count]

@@ -23,7 +23,8 @@ def findings(evidence: Evidence, violations: Mapping[str, list[str]]) -> str:
         table(["Fault", "Struck", "On work in flight", "Calls that it met"], faults),
         table(["Spared process", "MB", "Threads", "Connections and files"], sizes),
         f"Checked: {answers:,} answers, {len(evidence.indexed):,} documents, "
-        f"{len(evidence.orders):,} orders and {len(evidence.conversations):,} conversations.",
+        f"{len(evidence.orders):,} orders, {len(evidence.conversations):,} conversations and "
+        f"{len(evidence.is_noted):,} runs whose built-in tool failed.",
         table(["Guarantee", "Violations"], verdicts),
         "\n".join(f"- {each[:300]}" for found in violations.values() for each in found[:SHOWN]),
     ]

@@ -22,6 +22,7 @@ class Piece:
     id: str = ""  # of its run, document, eval run or workflow run, once that is accepted
     conversation: str = ""
     expected: str | None = None  # what the model is scripted to answer, if the client waits
+    expected_later: str | None = None  # the same, if it does not
     answer: str | None = None  # as it was told, if it was reported finished
     orders: list[str] = field(default_factory=list)  # which it is meant to place
     trouble: str = ""

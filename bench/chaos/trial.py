@@ -15,7 +15,7 @@ from bench.chaos.faults import FAULTS, Planned, Target
 from bench.chaos.ledger import Blow, Ledger, Phase
 from bench.chaos.outside import Outside
 from bench.chaos.sabotage import sabotage
-from bench.chaos.workloads import WORKLOADS, chat
+from bench.chaos.workloads import WORKLOADS, chat, tab
 from bench.chaos.workloads.client import Client
 from bench.chaos.workloads.setting_up import set_up
 from bench.cluster import Cluster
@@ -68,6 +68,7 @@ class Trial:
         chance = self._chance("balancer")
         self._client = Client(session, [self._spared.url], self._cluster.token, chance)
         await self._client.sign_in()
+        await stack.enter_async_context(tab.left_open(self._client, self._evidence.heard_of))
         stack.callback(self._client.hang_up)
         stack.callback(asyncio.create_task(chat.keep_deciding(self._client)).cancel)
 
@@ -103,6 +104,7 @@ class Trial:
         ended = [role for role in MORTAL_ROLES if not self._mortal[role].is_running]
         self._evidence.deaths = target.deaths + ended
         self._ledger.phase, self._client.webs = Phase.AFTER, [self._spared.url]
+        self._evidence.heard_of.clear()
         await asyncio.gather(*(asyncio.to_thread(m.stop) for m in self._mortal.members.values()))
 
     async def _go_on_with_every_conversation(self) -> None:

@@ -7,7 +7,7 @@ import pytest
 from bench.chaos import checks
 from bench.chaos.checks import CHECKS, GOING_ON
 from bench.chaos.evidence import Answer, Evidence, Footprint, Indexed
-from bench.chaos.faults import FAULTS, plan
+from bench.chaos.faults import FAULTS, LONG_IN_DECK, LONG_SECONDS, plan
 from bench.chaos.ledger import Blow, Ledger, Phase
 from bench.chaos.workloads import WORKLOADS
 
@@ -32,6 +32,9 @@ def evidence():
     good.ledger.phase = Phase.AFTER
     add(good, "WebSocket", "told", expected="All of it.", answer="All of it.")
     good.answers["told"] = Answer("succeeded", "All of it.", ["All of it."])
+    add(good, "background run", "later", expected_later="Done.")
+    good.answers["later"] = Answer("succeeded", "Done.", ["Done."])
+    good.heard_of.add("")  # the conversation of each piece that names none
     add(good, GOING_ON, "next", conversation="talk")
     good.conversations.append("talk")
     return good
@@ -67,12 +70,16 @@ def mostly_failing(evidence):
 
 DAMAGE = {
     checks.answers_are_stored: [
-        lambda e: e.answers.clear(),
+        lambda e: e.answers.pop("told"),
         stored_as("interrupted", "All of it.", ["All of it."]),
         stored_as("succeeded", "All of", ["All of it."]),
         stored_as("succeeded", "All of it.", []),
         stored_as("succeeded", "All of it.", ["All of it."] * 2),
         half_an_answer,
+    ],
+    checks.later_answers_are_stored: [
+        lambda e: e.answers.update(later=Answer("succeeded", "Done.", ["Done."] * 2)),
+        lambda e: e.answers.update(later=Answer("succeeded", "Do", ["Do"])),
     ],
     checks.uploads_are_indexed_once: [
         lambda e: e.indexed.clear(),
@@ -105,6 +112,8 @@ DAMAGE = {
         lambda e: add(e, "WebSocket", "untold", expected="All of it."),
     ],
     checks.nobody_is_blamed: [lambda e: e.blamed.append("trial 3")],
+    checks.nothing_fails_in_silence: [lambda e: e.is_noted.update(told=False)],
+    checks.an_open_tab_still_hears: [lambda e: add(e, "WebSocket", "new", conversation="unheard")],
     checks.work_was_done: [
         lambda e: e.went_well.update({"approval 1": False}),
         lambda e: e.orders.clear(),
@@ -134,3 +143,5 @@ def test_damage_fails_its_own_check_and_no_other(evidence, check, damage):
 def test_a_seed_fixes_the_faults_and_each_kind_gets_its_share():
     assert plan(1, 100) == plan(1, 100) != plan(2, 100)
     assert Counter(each.fault for each in plan(1, 100)) == dict.fromkeys(FAULTS, 10)
+    long = [each.fault for each in plan(1, 100) if each.lasts_seconds == LONG_SECONDS]
+    assert long == list(LONG_IN_DECK)

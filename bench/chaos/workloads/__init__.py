@@ -26,6 +26,7 @@ WORKLOADS = {
     "AG-UI stream": Workload(partial(chat.talk, doors.ag_ui), 1),
     "WebSocket": Workload(partial(chat.talk, doors.socket), 1),
     "tool call": Workload(chat.order, 1),
+    "built-in tools": Workload(chat.look_up, 0.5),
     "approval": Workload(chat.order_with_approval, 2),
     "background run": Workload(unattended.order, 2),
     "upload": Workload(unattended.upload, 2),

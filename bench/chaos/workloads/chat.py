@@ -1,4 +1,4 @@
-"""Work that somebody waits for: talk, orders, and orders that need approval."""
+"""Work that somebody waits for: talk, searches, orders, and orders that need approval."""
 
 import asyncio
 import random
@@ -7,7 +7,7 @@ from contextlib import suppress
 from bench.chaos.ledger import FORBIDDEN, Piece
 from bench.chaos.workloads import doors
 from bench.chaos.workloads.client import TROUBLES, Client
-from bench.chaos.workloads.scripts import ordering, saying, script
+from bench.chaos.workloads.scripts import ORDERED, ordering, saying, script
 
 GOES_ON = 0.8  # the chance that a conversation has another turn
 DENIED = 0.25
@@ -21,6 +21,14 @@ async def talk(door: doors.Door, client: Client, piece: Piece, chance: random.Ra
         client.going_well.append(piece.conversation)
 
 
+async def look_up(client: Client, piece: Piece, chance: random.Random) -> None:
+    """Through built-in tools. The query is slow, so that a fault can meet it."""
+    calls = [["search", {"query": piece.name}], ["db_query", {"sql": "SELECT pg_sleep(2)"}]]
+    piece.expected = f"{piece.name} was looked up."
+    steps = script({"calls": calls}, saying(piece.expected))
+    await chance.choice(doors.DOORS)(client, piece, "clerk", steps)
+
+
 async def order(client: Client, piece: Piece, chance: random.Random) -> None:
     piece.orders, piece.expected = [piece.name], f"{piece.name} is on its way to you."
     await chance.choice(doors.DOORS)(client, piece, "buyer", ordering(piece.name, piece.expected))
@@ -30,6 +38,7 @@ async def order_with_approval(client: Client, piece: Piece, chance: random.Rando
     """It returns once the run waits. `keep_deciding` does the rest."""
     piece.orders = [] if chance.random() < DENIED else [piece.name]
     name = piece.name if piece.orders else f"{FORBIDDEN}-{piece.name}"
+    piece.expected_later = ORDERED
     await doors.ag_ui(client, piece, "junior", ordering(name))
 
 

@@ -46,6 +46,11 @@ class Client:
         async with await self.request(method, f"/api/v1{path}", json=body, **options) as response:
             return await response.json()
 
+    async def open_socket(self) -> aiohttp.ClientWebSocketResponse[Any]:
+        web = self.web()
+        headers = {"Origin": web, "Cookie": self.cookie}
+        return await self.session.ws_connect(f"{web}/chat/socket", headers=headers)
+
     def hang_up(self) -> None:
         while self.unread:
             self.unread.pop().close()

@@ -43,10 +43,9 @@ async def ag_ui(client: Client, piece: Piece, agent: str, text: str) -> None:
 
 
 async def socket(client: Client, piece: Piece, agent: str, text: str) -> None:
-    web, said = client.web(), ""
+    said = ""
     action = {"id": 1, "action": "send", "agent": agent, "text": text}
-    headers = {"Origin": web, "Cookie": client.cookie}
-    async with client.session.ws_connect(f"{web}/chat/socket", headers=headers) as connection:
+    async with await client.open_socket() as connection:
         await connection.send_json({**action, "conversation": piece.conversation or None})
         async for message in connection:
             match message.json() if isinstance(message.data, str) else None:

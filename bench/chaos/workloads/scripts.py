@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 WORD_MS = 60
+ORDERED = "It is ordered."
 
 
 def script(*steps: dict[str, Any]) -> str:
@@ -14,5 +15,5 @@ def saying(answer: str) -> dict[str, Any]:
     return {"text": answer, "delay_ms": WORD_MS}
 
 
-def ordering(order: str, answer: str = "It is ordered.") -> str:
+def ordering(order: str, answer: str = ORDERED) -> str:
     return script({"calls": [["place_order", {"order": order}]]}, saying(answer))

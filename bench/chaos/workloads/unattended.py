@@ -6,7 +6,7 @@ import aiohttp
 
 from bench.chaos.ledger import FORBIDDEN, Piece
 from bench.chaos.workloads.client import Client
-from bench.chaos.workloads.scripts import ordering
+from bench.chaos.workloads.scripts import ORDERED, ordering
 
 CASES = [
     {"input": ordering(f"{FORBIDDEN}-case{n}", f"Part {n} is ordered."), "expected": {"answer": n}}
@@ -28,7 +28,7 @@ STEPS = [
 
 
 async def order(client: Client, piece: Piece, chance: random.Random) -> None:
-    piece.orders = [piece.name]
+    piece.orders, piece.expected_later = [piece.name], ORDERED
     run = await client.api("POST", "/runs", {"agent": "buyer", "input": ordering(piece.name)})
     piece.id = run["id"]
 
