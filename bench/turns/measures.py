@@ -14,8 +14,8 @@ from bench.turns.load import Contender, Tally, Workload, drive, new_session, tak
 Column = dict[str, list[float]]  # each contender's figure in each round
 Measure = Callable[[Sequence[Contender]], list[float]]
 
-PACED = Workload(words=200, delay_ms=10, streams=20, turns=40)
-SHORT = Workload(words=20, delay_ms=0, streams=10, turns=100)
+PACED = Workload(words=200, delay_ms=10, streams=20, turns=100)
+SHORT = Workload(words=20, delay_ms=0, streams=10, turns=300)
 ALONE = replace(SHORT, streams=1, turns=50)
 PACED_CPU, SHORT_CPU, FIRST_WORD = "Paced turn, CPU ms", "Short turn, CPU ms", "First word, ms"
 
