@@ -1,9 +1,9 @@
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from core.accounts.caller import Caller
-from core.accounts.models import User
+from core.accounts.models import Membership, User
 
 MAX_REASONS = 10
 
@@ -14,7 +14,14 @@ class Reason:
     message: str
 
 
-Ways = Iterable[tuple[Caller, Reason]]
+@dataclass(frozen=True, slots=True)
+class More:
+    """Reasons that are only counted, since they come after `MAX_REASONS` of their kind."""
+
+    count: int
+
+
+Ways = Iterable[tuple[Caller, Reason | More]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,37 +37,43 @@ class Reacher:
 class AccessAnswer:
     subject: str
     people: list[Reacher]
-    notes: list[Reason] = field(default_factory=list)
+    notes: list[Reason]
 
 
 class Everyone:
-    """All active accounts, read once."""
+    """All accounts, read once. `callers` are the active ones."""
 
     def __init__(self) -> None:
-        self._users = User.objects.filter(is_active=True).prefetch_related("memberships")
-        self.callers = [
-            Caller(
-                user.id,
-                user.username,
-                user.role,
-                frozenset(each.organization_id for each in user.memberships.all()),
-            )
-            for user in self._users
-        ]
+        joined: dict[int, set[int]] = defaultdict(set)
+        for user_id, organization_id in Membership.objects.values_list("user", "organization"):
+            joined[user_id].add(organization_id)
+        users = User.objects.values_list(
+            "id", "username", "role", "is_active", "is_service_account", named=True
+        )
+        self.by_id = {
+            user.id: Caller(user.id, user.username, user.role, frozenset(joined[user.id]))
+            for user in users
+        }
+        self._active = [user for user in users if user.is_active]
+        self.callers = [self.by_id[user.id] for user in self._active]
 
     def answer(self, subject: str, ways: Ways, notes: Iterable[Reason] = ()) -> AccessAnswer:
-        reasons: dict[int, dict[Reason, None]] = defaultdict(dict)
-        for person, reason in ways:
-            reasons[person.user_id][reason] = None
+        reasons: dict[int, list[Reason]] = defaultdict(list)
+        more: dict[int, int] = defaultdict(int)
+        for person, way in ways:
+            if isinstance(way, More):
+                more[person.user_id] += way.count
+            else:
+                reasons[person.user_id].append(way)
         people = [
             Reacher(
                 user.username,
                 user.role,
                 user.is_service_account,
                 found[:MAX_REASONS],
-                len(found[MAX_REASONS:]),
+                len(found[MAX_REASONS:]) + more[user.id],
             )
-            for user in self._users
-            if (found := list(reasons[user.id]))
+            for user in self._active
+            if (found := reasons[user.id])
         ]
         return AccessAnswer(subject, people, list(notes))

@@ -1,15 +1,17 @@
-from dataclasses import asdict
-
 from drf_spectacular.utils import OpenApiParameter, extend_schema
+from pydantic import TypeAdapter
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from agentconsole.access.answers import AccessAnswer
 from agentconsole.access.asking import who_reaches
 from core.api.access import caller_of
 from core.api.schema import ProblemSerializer
 from core.api.serializers import StrictSerializer
+
+ANSWER = TypeAdapter(AccessAnswer)  # `asdict` is slow over thousands of reasons
 
 
 class ReacherSerializer(StrictSerializer):
@@ -40,4 +42,5 @@ class Access(APIView):
     )
     def get(self, request: Request) -> Response:
         """Who can reach one agent, folder or tool, and why. Admins only."""
-        return Response(asdict(who_reaches(caller_of(request), request.query_params.dict())))
+        answer = who_reaches(caller_of(request), request.query_params.dict())
+        return Response(ANSWER.dump_python(answer))

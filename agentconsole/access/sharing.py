@@ -1,15 +1,10 @@
 """Why a person may use an agent or start a workflow."""
 
 from collections.abc import Iterator
-from typing import Any
-
-from django.db.models import OuterRef, Subquery
-from django.db.models.functions import Coalesce
 
 from agentconsole.access.answers import Reason
-from agents.models import Agent, Revision
+from agents.models import Agent
 from agents.models.sharing import Visibility
-from agents.spec import AgentSpec
 from agents.workflows.models.workflow import Workflow
 from core.accounts.caller import Caller
 from core.accounts.models import Owned
@@ -36,20 +31,3 @@ def why_uses(person: Caller, agent: Agent) -> Iterator[Reason]:
 
 def may_start(person: Caller, workflow: Workflow) -> bool:
     return workflow.organization_id in person.organization_ids or any(why_edits(person, workflow))
-
-
-def serving_agents(**ever_had: Any) -> list[tuple[Agent, AgentSpec]]:
-    """Those that are on, each with the revision that its callers get.
-
-    `ever_had` is a filter on revisions, which spares reading the agents that never passed it.
-    """
-    revisions = Revision.objects.filter(
-        agent=OuterRef("id"), number__lte=Coalesce(OuterRef("published"), "number")
-    )
-    agents: Any = Agent.objects.filter(enabled=True, archived_at=None)
-    agents = agents.filter(id__in=Revision.objects.filter(**ever_had).values("agent"))
-    agents = agents.select_related("owner", "organization")
-    return [
-        (agent, AgentSpec.model_validate(agent.spec))
-        for agent in agents.annotate(spec=Subquery(revisions.values("spec")[:1]))
-    ]

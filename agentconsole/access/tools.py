@@ -1,19 +1,19 @@
 """Who can have a server's tool called."""
 
-from collections.abc import Iterable
-from functools import cache
+from typing import Any
 
 from django.db.models import Q
 
 from agentconsole.access.answers import AccessAnswer, Everyone, Reason, Ways
-from agentconsole.access.sharing import ADMIN, serving_agents, why_edits, why_uses
+from agentconsole.access.holders import Holder, revisions_with, through_agents
+from agentconsole.access.sharing import ADMIN
 from agentconsole.access.workflows import Flow, through_workflows
-from agents.models import Revision
+from agents.models import Visibility
 from agents.spec import ActionSpec, BindingSpec
 from core.accounts.caller import Caller
 from core.errors import Invalid, NotFound
 from providers.tools.listing import listing_of, tools_in
-from providers.tools.models import Server
+from providers.tools.models import Server, ServerGrant
 
 BINDS = Reason("binds", "May give its server to an agent or a workflow.")
 
@@ -36,52 +36,43 @@ def who_reaches_tool(reference: str) -> AccessAnswer:
 
 
 def _ways(people: list[Caller], server: Server, tool: str) -> Ways:
-    @cache
-    def is_open_to_such(role: str, organization_ids: frozenset[int]) -> bool:
-        bindable = Server.objects.visible_to(Caller(0, "", role, organization_ids))
-        return bindable.filter(id=server.id).exists()
+    granted = set(ServerGrant.objects.filter(server=server).values_list("organization", flat=True))
 
     def may_bind(person: Caller) -> bool:
-        return is_open_to_such(person.role, person.organization_ids)
+        is_open = not granted or not granted.isdisjoint(person.organization_ids)
+        return person.is_admin or (person.is_staff and is_open)
 
     def calls_it(flow: Flow) -> bool:
         called = (step.own["tool"] for step in flow.steps("tool"))
         return f"{server.name}.{tool}" in called and may_bind(flow.author)
 
     yield from ((each, ADMIN if each.is_admin else BINDS) for each in people if may_bind(each))
-    had_it = _ids_of_agents_that_had(server, tool)
-    for agent, spec in serving_agents():
-        if _has(spec.tools, spec.chained_action, server, tool):
-            reason = Reason("agent", f"May use the agent {agent}, which has it.")
-            yield from ((person, reason) for person in people if any(why_uses(person, agent)))
-        elif agent.id in had_it:
-            reason = Reason("revision", f"Edits {agent}, and may run a revision that has it.")
-            yield from ((person, reason) for person in people if any(why_edits(person, agent)))
+    have_it, had_it = _agents_with(server, tool)
+    yield from through_agents(people, have_it, "agent", "May use the agent {}, which has it.")
+    yield from through_agents(
+        people, had_it, "revision", "Edits {}, and may run a revision that has it."
+    )
     yield from through_workflows(people, calls_it)
 
 
-def _has(
-    bindings: Iterable[BindingSpec], action: ActionSpec | None, server: Server, tool: str
-) -> bool:
-    if action and action.server_id == server.id and action.target.partition(".")[2] == tool:
-        return True
-    bound = (each for each in bindings if each.server_id == server.id)
-    return any(each.tools is None or tool in each.tools for each in bound)
-
-
-def _ids_of_agents_that_had(server: Server, tool: str) -> set[int]:
+def _agents_with(server: Server, tool: str) -> tuple[list[Holder], list[Holder]]:
+    """Those that serve it, and those with it in another revision, which is private to editors."""
     held = {"server_id": server.id}
     naming = Q(spec__contains={"tools": [held]}) | Q(spec__contains={"chained_action": held})
-    revisions = Revision.objects.filter(naming).order_by().distinct()
-    return {
-        agent_id
-        for agent_id, bindings, action in revisions.values_list(
-            "agent_id", "spec__tools", "spec__chained_action"
-        )
-        if _has(
-            map(BindingSpec.model_validate, bindings or ()),
-            action and ActionSpec.model_validate(action),
-            server,
-            tool,
-        )
-    }
+    serves: dict[Holder, bool] = {}
+    for agent, is_served, (bindings, action) in revisions_with(naming, "tools", "chained_action"):
+        if _has(bindings, action, server, tool):
+            serves[agent] = is_served or serves.get(agent, False)
+    return (
+        [agent for agent in serves if serves[agent]],
+        [agent._replace(visibility=Visibility.PRIVATE) for agent in serves if not serves[agent]],
+    )
+
+
+def _has(bindings: Any, chained: Any, server: Server, tool: str) -> bool:
+    action = chained and ActionSpec.model_validate(chained)
+    if action and action.server_id == server.id and action.target.partition(".")[2] == tool:
+        return True
+    parsed = map(BindingSpec.model_validate, bindings or ())
+    bound = (each for each in parsed if each.server_id == server.id)
+    return any(each.tools is None or tool in each.tools for each in bound)

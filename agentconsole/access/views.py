@@ -2,6 +2,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.template.response import TemplateResponse
@@ -17,6 +18,7 @@ from providers.tools.listing import listing_of, tools_in
 from providers.tools.models import Server
 
 EXAMPLES = {"agent": "Its name", "folder": "/hr/policies", "tool": "server.tool"}
+PEOPLE_ON_A_PAGE = 100
 
 
 @require_GET
@@ -28,7 +30,8 @@ def page(request: HttpRequest) -> HttpResponse:
     context: dict[str, Any] = {"title": "Who can reach", "boxes": boxes}
     if query.keys() & QUESTIONS.keys():
         try:
-            context["answer"] = who_reaches(caller, query)
+            context["answer"] = answer = who_reaches(caller, query)
+            context["page"] = Paginator(answer.people, PEOPLE_ON_A_PAGE).get_page(query.get("page"))
         except AppError as error:
             context["problem"] = error.reason
     return TemplateResponse(request, "access/page.html", admin.site.each_context(request) | context)

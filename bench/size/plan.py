@@ -41,9 +41,10 @@ def _also(*queries: str) -> list[str]:
 
 
 _SOUGHT = [f"?query={typed}" for typed in ("e", ABSENT, "abcdef")]
+_REACHED = [f"?agent={BUSY}", "?folder=/large", "?folder=/searchable", "?tool=tools.stock"]
 QUERIES = {
     "/admin/": _also("by=person", "by=person&days=90"),
-    "/admin/access/": _also(f"agent={BUSY}", "folder=/large"),
+    "/admin/access/": ["", *_REACHED],
     "/admin/agents/agent/": _also("p=6", f"q={QUIET}", "tag=even&category__exact=router"),
     "/admin/agents/agent/find/": [f"?search={QUIET}"],
     "/admin/agents/prompt/": _also("p=4", f"q={ABSENT}"),
@@ -52,7 +53,8 @@ QUERIES = {
         *(f"agent={BUSY}", f"agent={QUIET}", "mode=replay"),
         *("status__exact=failed", "status__exact=waiting"),
     ),
-    "/admin/runs/conversation/": _also("p=50", f"q={ABSENT}"),
+    # People list only their own, and at a tenth of the size the admin's fill some 33 pages.
+    "/admin/runs/conversation/": _also("p=30", f"q={ABSENT}"),
     "/admin/runs/conversation/<path:object_id>/change/": _also("page=10"),
     "/admin/runs/feedback/": _also("handled=any&p=10", "handled=any&q=wrong", f"agent={BUSY}"),
     "/admin/spending/charge/": _also(
@@ -78,7 +80,7 @@ QUERIES = {
     "/chat/agents": [f"?search={QUIET}"],
     "/chat/approvals": _also("decided", "decided&page=4"),
     "/api/v1/usage": ["?top=10", "?top=10&by=person&days=90"],
-    "/api/v1/access": [f"?agent={BUSY}"],
+    "/api/v1/access": _REACHED,
     "/api/v1/agents": _also(f"search={QUIET}", "tag=even&category=router"),
     "/api/v1/runs": _also(
         *(f"agent={BUSY}", f"agent={QUIET}", "user=member", "user=newcomer"),

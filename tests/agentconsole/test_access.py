@@ -2,6 +2,8 @@
 
 import pytest
 
+from agentconsole.access import views
+from agents.models import Agent
 from tests.support.cast import Person
 from tests.support.console import words
 from tests.support.scripted import ECHO, call, script
@@ -117,3 +119,43 @@ def test_only_admins_ask_and_are_told_what_is_wrong(world, admin, author):
     page = words(admin.browser.get(f"/admin/access/?agent={agent}"))
     assert "2 accounts can reach" in page and "It is public." in page
     assert "There is no agent" in words(admin.browser.get("/admin/access/?agent=nobody"))
+
+
+def test_many_agents_give_the_first_reasons_and_a_count(world, people, admin, author, outsider):
+    admin.api("POST", "/servers", {"name": "sums", "url": "https://sums.test", "enabled": False})
+    model, tools = world.model(), [{"server": "sums"}]
+    sharing = [("private", None), ("private", "meridian"), ("org", "meridian"), ("public", None)]
+    for n, (visibility, organization) in enumerate(sharing * 3):
+        keys = {"visibility": visibility, "organization": organization, "tools": tools}
+        owner = outsider if n >= 8 and not organization else author
+        world.agent(name=f"agent-{n:02}", by=owner, model=model, **keys)
+
+    answer = {each["user"]: each for each in admin.api("GET", "/access?tool=sums.add")["people"]}
+    for person in people:
+        names = Agent.objects.shared_with(person.caller)
+        expected = [f"May use the agent {name}, which has it." for name in names]
+        found = answer[person.user.username]
+        reasons = [each["message"] for each in found["reasons"] if each["code"] == "agent"]
+        room = 10 - person.caller.is_staff  # whose first reason is that they may bind it
+        assert (reasons, found["more_reasons"]) == (expected[:room], len(expected[room:]))
+    assert answer["admin"]["more_reasons"] == 3
+
+
+def test_only_the_revision_that_callers_get_counts(world, admin, member, said):
+    agent = world.agent(visibility="public", scopes=["/hr"])
+    admin.api("POST", f"/agents/{agent}/publish", {"revision": 1})
+    world.edit(agent, scopes=["/pay"])
+    assert "member" in said("folder=/hr") and "member" not in said("folder=/pay")
+    world.edit(agent, retrieval={"mode": "off"})
+    admin.api("POST", f"/agents/{agent}/publish", {"revision": 3})
+    assert "member" not in said("folder=/hr") | said("folder=/pay")
+
+
+def test_the_people_are_paged(world, admin, member, monkeypatch):
+    monkeypatch.setattr(views, "PEOPLE_ON_A_PAGE", 1)
+    agent = world.agent(visibility="public")
+    first = admin.browser.get(f"/admin/access/?agent={agent}")
+    assert f"?agent={agent}&amp;page=2" in first.text and "1 of 2" in words(first)
+    second = words(admin.browser.get(f"/admin/access/?agent={agent}&page=2"))
+    assert "2 accounts can reach" in second and "It is public." in second
+    assert "Is an admin." in words(first) and "Is an admin." not in second
