@@ -36,8 +36,7 @@ class Privacy(APIView):
     def get(self, request: Request) -> Response:
         """Who, besides admins, can read the caller's runs."""
         editors = editors_who_read(caller_of(request))
-        found = {"editors": editors, "traces_hold_words": traces_hold_words()}
-        return Response(PrivacySerializer(found).data)
+        return Response({"editors": editors, "traces_hold_words": traces_hold_words()})
 
 
 class ErasureSerializer(StrictSerializer):

@@ -1,6 +1,6 @@
 """Who, besides admins, can read what one person says."""
 
-from dataclasses import dataclass
+from typing import TypedDict
 
 from agents.models import Agent
 from agents.runs.models import Run
@@ -8,8 +8,7 @@ from core.accounts.caller import Caller
 from core.tracing.destinations import any_takes_content
 
 
-@dataclass(frozen=True, slots=True)
-class Editors:
+class Editors(TypedDict):
     agent: str
     owner: str
     organization: str | None
@@ -20,7 +19,7 @@ def editors_who_read(caller: Caller) -> list[Editors]:
     answered = Run.objects.filter(user=caller.user_id).values("agent")
     agents = Agent.objects.visible_to(caller).filter(id__in=answered).order_by("name")
     names = agents.values_list("name", "owner__username", "organization__name")
-    return [Editors(*each) for each in names]
+    return [Editors(agent=name, owner=owner, organization=team) for name, owner, team in names]
 
 
 def traces_hold_words() -> bool:

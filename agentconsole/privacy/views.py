@@ -5,6 +5,7 @@ from django.conf import settings
 from django.contrib import admin, messages
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -20,6 +21,8 @@ from core.console.access import caller_of, person_of
 from core.errors import AppError
 from core.retention.models import Retention
 from core.retention.services import set_retention
+
+AGENTS_ON_A_PAGE = 50
 
 
 class RetentionForm(forms.ModelForm[Retention]):
@@ -40,9 +43,10 @@ def privacy(request: HttpRequest) -> HttpResponse:
             set_retention(caller, **form.cleaned_data)
             messages.success(request, "Saved. Whatever is older is deleted within the hour.")
             return redirect("privacy")
+    editors = Paginator(editors_who_read(caller), AGENTS_ON_A_PAGE)
     context = {
         "title": "Privacy",
-        "editors": editors_who_read(caller),
+        "page": editors.get_page(request.GET.get("page")),
         "traces_hold_words": traces_hold_words(),
         "retention": Retention.current(),
         "workflow_run_days": settings.WORKFLOW_RUN_DAYS,

@@ -6,6 +6,7 @@ import pytest
 from django.apps import apps
 from django.db import connection
 
+from agentconsole.privacy import views
 from agents.runs.memories.keeping import keep
 from agents.runs.models import Memory, Message, Run
 from agents.spending.models import Charge
@@ -172,3 +173,13 @@ def test_people_are_told_who_reads_and_those_who_do_are_audited(
 def test_people_are_told_when_traces_hold_their_words(member, collector):
     Backend.objects.create(name="traces", kind="otlp", url=collector.url, send_content=True)
     assert "also sent to a trace backend" in words(member.browser.get("/privacy/"))
+
+
+def test_the_agents_that_answered_are_paged(member, world, door, monkeypatch):
+    monkeypatch.setattr(views, "AGENTS_ON_A_PAGE", 1)
+    for name in ("alder", "birch"):
+        door.run(member, world.agent(name=name, visibility="public"), "Hello")
+    first, second = (words(member.browser.get(f"/privacy/?page={n}")) for n in (1, 2))
+    assert "alder" in first and "birch" not in first and "1 of 2 Next" in first
+    assert "birch" in second and "alder" not in second
+    assert len(member.api("GET", "/privacy")["editors"]) == 2
