@@ -5,10 +5,16 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import psycopg
+from django.db import models
 from django.db.backends.postgresql import base, operations
 from psycopg_pool import ConnectionPool
 
+from core.postgres.lookups import IContains
+
 _REFUSED_OFFSET = timedelta(hours=16)
+
+models.Field.register_lookup(IContains)
+models.JSONField.register_lookup(IContains)
 
 
 class DatabaseOperations(operations.DatabaseOperations):
