@@ -2,6 +2,7 @@ import asyncio
 import gc
 import logging
 import socket
+from importlib import import_module
 from typing import Any
 
 import psycopg
@@ -20,6 +21,7 @@ from core.tracing.courier import courier, log_copier
 from providers.preloading import preload
 
 _BACKLOG = 2048  # Twisted's 50 drops connections when hundreds of streams open at once
+_SERVING_GC_THRESHOLD = 10_000  # at Python's 700, it takes a sixth of the CPU with 500 streams
 
 
 class Command(BaseCommand):
@@ -34,7 +36,6 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
         admit_service("web")
-        usual = gc.get_threshold()
         gc.set_threshold(LOADING_GC_THRESHOLD)
         # Daphne makes its event loop as it is imported.
         asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())
@@ -42,9 +43,10 @@ class Command(BaseCommand):
         from agentconsole.server import serve
 
         application = observing(import_string("agentconsole.asgi.application"))
+        import_module(settings.ROOT_URLCONF)  # or the first request would, after the freeze
         preload(_kinds_in_use())  # now, while there is no event loop to stall
         gc.freeze()  # all that is loaded stays for good, so the collector need not walk it
-        gc.set_threshold(*usual)
+        gc.set_threshold(_SERVING_GC_THRESHOLD)
         try:
             listener = socket.create_server((host, port), backlog=_BACKLOG)
         except OSError as error:
