@@ -53,11 +53,12 @@ def line_plot(
     context = {
         "title": title,
         "grid": [
-            (100 - 100 * n / GRID_LINES, tick(top * n / GRID_LINES)) for n in range(GRID_LINES + 1)
+            (f"{100 - 100 * n / GRID_LINES:.2f}", tick(top * n / GRID_LINES))
+            for n in range(GRID_LINES + 1)
         ],
         "lines": [(each.name, _line(each, xs, top, each is series[0])) for each in series],
         "landmarks": [
-            {"x": x, "is_marked": step.mark, "mark": mark, "label": label}
+            {"x": f"{x:.2f}", "is_marked": step.mark, "mark": mark, "label": label}
             for x, step, mark, label in zip(xs, steps, marks, labels, strict=True)
             if step.mark or label
         ],

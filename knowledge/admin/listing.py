@@ -1,7 +1,9 @@
 """The files at or below a folder, narrowed by name and status."""
 
 import unicodedata
+from typing import Any
 
+from django.core.paginator import Paginator
 from django.db.models import (
     Case,
     Count,
@@ -22,7 +24,7 @@ from knowledge.reach import Reach
 UNREADY = [Status.FAILED, Status.INDEXING, Status.QUEUED]
 MOST_PRESSING_FIRST = [*UNREADY, Status.READY]
 UNFINISHED = {Status.QUEUED, Status.INDEXING}
-BY_PLACE = ("scope", "name", "id")
+ORDER = ("rank", "scope", "name", "id")
 MAX_WORDS = 20
 
 
@@ -42,7 +44,17 @@ class Listing:
         found[Status.READY] = max(total - sum(found.values()), 0)
         return {status.value: found[status] for status in MOST_PRESSING_FIRST if found.get(status)}
 
-    def documents(self, start: int, stop: int) -> list[Document]:
+    def page(self, number: str | None, size: int, count: int) -> Any:
+        """It is looked for from the nearer end of the list."""
+        page: Any = Paginator(range(count), size).get_page(number)
+        start, stop = page.object_list.start, page.object_list.stop
+        if start <= count - stop:
+            page.object_list = self.documents(start, stop)
+        else:
+            page.object_list = self.documents(count - stop, count - start, backwards=True)[::-1]
+        return page
+
+    def documents(self, start: int, stop: int, *, backwards: bool = False) -> list[Document]:
         """The ready ones are asked for apart, so that an index gives them in order."""
         rows = self.named.filter(newest__status=self.status) if self.status else self.named
         rows = rows.annotate(name=Lower("source"))
@@ -50,8 +62,9 @@ class Listing:
         unready = rows.filter(newest__status__in=UNREADY).annotate(rank=Case(*ranks))
         is_unready = Exists(Version.objects.filter(id=OuterRef("newest"), status__in=UNREADY))
         ready = rows.exclude(is_unready).annotate(rank=Value(len(UNREADY)))
-        both = unready.order_by().union(ready.order_by(*BY_PLACE)[:stop], all=True)
-        found: list[Document] = list(both.order_by("rank", *BY_PLACE)[start:stop])
+        order = [f"-{column}" if backwards else column for column in ORDER]
+        both = unready.order_by().union(ready.order_by(*order[1:])[:stop], all=True)
+        found: list[Document] = list(both.order_by(*order)[start:stop])
         versions = Version.objects.select_related("original").defer("text")
         prefetch_related_objects(found, Prefetch("newest", versions))
         return found

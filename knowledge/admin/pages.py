@@ -4,7 +4,6 @@ from typing import Any
 
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import URLPattern, path, reverse
@@ -94,8 +93,6 @@ class Library(ReadOnlyAdmin):
         rail, listing = Rail(caller, folder), Listing(caller, folder, request.GET)
         counts = listing.counts(in_folder=rail.tree[folder].documents)
         count = counts.get(listing.status, 0) if listing.status else sum(counts.values())
-        page: Any = Paginator(range(count), self.list_per_page).get_page(request.GET.get("page"))
-        page.object_list = listing.documents(page.object_list.start, page.object_list.stop)
         return self._tab(
             request,
             "files",
@@ -104,8 +101,7 @@ class Library(ReadOnlyAdmin):
             listing=listing,
             counts=counts,
             is_working=not UNFINISHED.isdisjoint(counts),
-            page=page,
-            folder_paths=list(rail.tree),
+            page=listing.page(request.GET.get("page"), self.list_per_page, count),
             when_empty=self.when_empty,
         )
 
@@ -164,6 +160,5 @@ class Library(ReadOnlyAdmin):
             sections=[section(request, document, contents["pinned"]) for section in SECTIONS],
             prefix=document.scope,
             max_file_bytes=MAX_FILE_BYTES,
-            folder_paths=[branch.path for branch in services.folder_tree(caller_of(request))],
             **contents,
         )

@@ -55,6 +55,7 @@ def test_a_dropped_folder_is_indexed_searched_moved_and_deleted(product, page, t
     # The tick has outlived the updates.
     press("Move")
     expect(dialog).to_contain_text("Move 1 file")
+    expect(dialog.locator("option[value='/dropped/handbook']")).to_be_attached()
     page.keyboard.type("devices")
     page.keyboard.press("Enter")
     expect(rows.filter(has_text="printer.txt")).to_contain_text("/dropped/devices")

@@ -34,6 +34,16 @@ document.addEventListener("click", ({ target }) => {
   if (field.type === "text") field.setSelectionRange(field.value.length, field.value.length);
 });
 
+// The folders may be thousands, so they come only when wanted. Without them a path can still be typed.
+async function suggestFolders() {
+  const { results } = await (await fetch("/api/v1/folders")).json();
+  byId("folder-paths").replaceChildren(...results.map(({ path }) => new Option("", path)));
+}
+
+document.addEventListener("focusin", ({ target }) => {
+  if (target.id === "move-to") suggestFolders().catch(console.warn);
+});
+
 // Enter presses a form's first button, which in this form is seldom the one that is meant.
 document.addEventListener("keydown", (event) => {
   const { key, target, isComposing } = event;
