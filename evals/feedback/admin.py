@@ -4,18 +4,21 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import admin, messages
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.loader import render_to_string
 from django.urls import URLPattern, path
 from django.utils.html import format_html
 from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.text import smart_split
 from django.views.decorators.http import require_POST
 
 from agents.models import Agent
 from agents.runs.admin.runs import AgentFilter
 from agents.runs.feedback.services import mark_feedback
 from agents.runs.models import UNFINISHED, Feedback, Rating, Run
+from core.accounts.models import User
 from core.console import badge, caller_of, moment, row_view
 from core.console.logs import LogAdmin
 from core.console.sections import row_section
@@ -65,6 +68,14 @@ class FeedbackAdmin(LogAdmin):
 
     def get_queryset(self, request: HttpRequest) -> Any:
         return super().get_queryset(request).defer("run__text", "run__context_json")
+
+    def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> Any:
+        """Without a join to people, so that the words are tested before the reader's rights."""
+        for typed in smart_split(search_term):
+            word = typed.strip("\"'")
+            people = User.objects.filter(username__icontains=word).values("id")
+            queryset = queryset.filter(Q(comment__icontains=word) | Q(user__in=people))
+        return queryset, False
 
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view(require_POST(_make_case))

@@ -64,6 +64,19 @@ def test_the_queue_of_feedback_leaves_out_closed_folders_and_the_agents_of_other
     assert set(listed(author, RUNS)) == {seen, elsewhere}
 
 
+def test_feedback_is_found_by_its_words_and_by_who_gave_it(admin, member, world):
+    run = ran(admin, Agent.objects.get(name=world.agent()))
+    for person, comment in [(admin, "Wrong date"), (member, "The date is wrong")]:
+        run.feedback.create(user=person.user, rating="down", comment=comment)
+
+    def found(words):
+        return [each.user.username for each in listed(admin, f"/admin/runs/feedback/?q={words}")]
+
+    assert found("date+WRONG") == ["member", "admin"]
+    assert found('"wrong+date"') == ["admin"]
+    assert (found("memb+date"), found("price")) == (["member"], [])
+
+
 @pytest.fixture
 def used(admin, member, world):
     world.model("giant")
