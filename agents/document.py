@@ -7,6 +7,7 @@ Lists and `extra` are replaced whole.
 from decimal import Decimal
 from typing import Annotated, Any, Literal
 
+from django.db.models import Prefetch
 from pydantic import BaseModel, ConfigDict, Field
 
 from agents.models import Agent, CatalogBinding, Category, ToolBinding
@@ -14,6 +15,15 @@ from core.money import money
 from knowledge.catalog.sources.grants import Budget, CatalogNames
 
 Json = dict[str, Any]
+
+# Each kind of link, with the rows that it names.
+_LINKS = {
+    "fallback_links": ["model__provider"],
+    "tool_bindings": ["server", "approvers"],
+    "sub_agent_links": ["sub_agent"],
+    "skill_links": ["skill"],
+    "catalog_bindings": ["source"],
+}
 
 
 class Keys(BaseModel):
@@ -164,33 +174,15 @@ class AgentChanges(AgentDocument):
     owner: str = Field("", description="A username. Only an admin chooses it.")
 
 
-# To prefetch, so that `shared_keys_of` makes no query for them.
-LINKS = [
-    "tool_bindings__server",
-    "tool_bindings__approvers",
-    "skill_links__skill",
-    "sub_agent_links__sub_agent",
-    "fallback_links__model__provider",
-    "catalog_bindings__source",
-]
-
-
 def shared_keys_of(agent: Agent) -> Json:
     cost_usd = agent.limit_cost_usd
     return {
         "summary": agent.summary,
-        "fallbacks": [
-            str(link.model) for link in _links(agent, "fallback_links", "model__provider")
-        ],
-        "tools": [
-            _binding_of(each) for each in _links(agent, "tool_bindings", "server", "approvers")
-        ],
-        "sub_agents": [
-            link.sub_agent.name for link in _links(agent, "sub_agent_links", "sub_agent")
-        ],
+        "fallbacks": [str(link.model) for link in _links(agent, "fallback_links")],
+        "tools": [_binding_of(each) for each in _links(agent, "tool_bindings")],
+        "sub_agents": [link.sub_agent.name for link in _links(agent, "sub_agent_links")],
         "skills": [
-            {"name": link.skill.name, "load": link.load}
-            for link in _links(agent, "skill_links", "skill")
+            {"name": link.skill.name, "load": link.load} for link in _links(agent, "skill_links")
         ],
         "scopes": agent.scopes,
         "retrieval": {
@@ -203,7 +195,7 @@ def shared_keys_of(agent: Agent) -> Json:
         },
         "memory": None if agent.memory_top_k is None else {"top_k": agent.memory_top_k},
         "state": _state_of(agent),
-        "catalog": [_source_of(each) for each in _links(agent, "catalog_bindings", "source")],
+        "catalog": [_source_of(each) for each in _links(agent, "catalog_bindings")],
         "limits": {
             "steps": agent.limit_steps,
             "depth": agent.limit_depth,
@@ -221,11 +213,18 @@ def shared_keys_of(agent: Agent) -> Json:
     }
 
 
-def _links(agent: Agent, name: str, *related: str) -> Any:
-    """In one query, or in none where a list has fetched them for all its agents."""
-    links = getattr(agent, name).all()
-    is_fetched = name in getattr(agent, "_prefetched_objects_cache", ())
-    return links if is_fetched else links.select_related(*related)
+def with_links(agents: Any) -> Any:
+    """For a list that is only read: each kind of link is fetched once, for all its agents."""
+    for name, related in _LINKS.items():
+        links = getattr(Agent, name).field.model.objects.select_related(*related)
+        # Without `to_attr`, Django would build a queryset for each agent.
+        agents = agents.prefetch_related(Prefetch(name, links, to_attr=f"fetched_{name}"))
+    return agents
+
+
+def _links(agent: Agent, name: str) -> Any:
+    fetched = getattr(agent, f"fetched_{name}", None)
+    return getattr(agent, name).select_related(*_LINKS[name]) if fetched is None else fetched
 
 
 def _binding_of(binding: ToolBinding) -> Json:

@@ -51,12 +51,12 @@ class AgentAdmin(ContextPage, ManagingViews, HistoryPages):
         "state",
     ]
     list_filter = [TagFilter, ("category", CategoryFilter), "visibility", "enabled", ArchivedFilter]
-    list_select_related = ["config__model__provider", "owner", "organization"]
     search_fields = ["name", "shown_summary", "shown_tags"]
 
     def get_queryset(self, request: HttpRequest) -> Any:
         caller = caller_of(request)
-        agents = super().get_queryset(request).as_shown_to(caller)
+        agents = super().get_queryset(request).as_shown_to(caller, ["summary", "category", "tags"])
+        agents = agents.select_related("config__model__provider", "owner", "organization")
         return agents.with_editable(caller).with_revision()
 
     @admin.display(description="summary")
@@ -118,10 +118,8 @@ class AgentAdmin(ContextPage, ManagingViews, HistoryPages):
         return redirect(self.url_of(agent if is_visible else None))
 
     def _editor(self, request: HttpRequest, form: AgentForm) -> HttpResponse:
-        folders = [branch.path for branch in folder_tree(caller_of(request)) if branch.documents]
         shared = {
             "form": form,
-            "folder_paths": folders,
             "loads": Load.choices,
             "action_targets": action_targets(caller_of(request)),
         }
@@ -147,8 +145,15 @@ class AgentAdmin(ContextPage, ManagingViews, HistoryPages):
             path("tools/<int:id>/", staff_only(_list_tools), name="agents_agent_tools"),
             path("find/", staff_only(find_agents), name="agents_agent_find"),
             path("find-skills/", staff_only(find_skills), name="agents_agent_find_skills"),
+            path("folders/", staff_only(_list_folders), name="agents_agent_folders"),
             *super().get_urls(),
         ]
+
+
+def _list_folders(request: HttpRequest) -> HttpResponse:
+    """What the folder picker offers."""
+    tree = folder_tree(caller_of(request))
+    return JsonResponse({"paths": [branch.path for branch in tree if branch.documents]})
 
 
 def _list_tools(request: HttpRequest, id: int) -> HttpResponse:

@@ -25,8 +25,10 @@ from agents.services.agents import DOCUMENT_KEYS
 from core.accounts.caller import Caller
 from core.accounts.models import Organization, User
 from core.accounts.models.people import Role
+from core.console.choosing import NameInput, are_many
 from core.console.forms import show_refusal
-from core.console.pairs import PairsField
+from core.console.pairs import HOW_TO_WRITE, PairsField
+from core.console.rendering import LongFormRenderer
 from core.errors import AppError
 from core.money import money
 from core.parsing import parse_as
@@ -56,17 +58,21 @@ PLACEHOLDERS = {
 
 
 class AgentForm(EditsForm, composite.CompositeFields, memory.MemoryFields, catalog.CatalogFields):
+    default_renderer = LongFormRenderer()
+
     description = PromptField(label="Prompt")
     model = forms.ChoiceField()
     tags = TagsField(required=False, help_text="With commas between them.")
     organization = forms.ChoiceField(required=False, help_text="Its authors may edit this too.")
-    owner = forms.ChoiceField()
+    owner = forms.ChoiceField(
+        error_messages={"invalid_choice": "No active author or admin is called “%(value)s”."}
+    )
     extra = PairsField(
         label="Further settings",
         widget=forms.Textarea(
             {"rows": 2, "placeholder": "reasoning.effort = low", "spellcheck": "false"}
         ),
-        help_text="Sent to the provider as they are. One on each line, as name = value.",
+        help_text=f"Sent to the provider as they are. {HOW_TO_WRITE}",
     )
     config = forms.ChoiceField(
         label="Shared model config",
@@ -101,28 +107,32 @@ class AgentForm(EditsForm, composite.CompositeFields, memory.MemoryFields, catal
         self.fields["is_default"].label = "Default agent"
         for name, text in PLACEHOLDERS.items():
             self.fields[name].widget.attrs["placeholder"] = text
-        self._offer_choices(caller)
+        organizations = set(Organization.objects.visible_to(caller).values_list("name", flat=True))
+        self._offer_choices(caller, organizations)
         self._offer_configs(caller)
-        self._offer_servers(caller)
+        self._offer_servers(caller, organizations)
         if not caller.is_admin:
             del self.fields["owner"], self.fields["is_default"]
         self.remember_what_is_shown()
 
-    def _offer_choices(self, caller: Caller) -> None:
+    def _offer_choices(self, caller: Caller, organizations: set[str]) -> None:
         models = LanguageModel.objects.visible_to(caller).filter(kind=ModelKind.CHAT, enabled=True)
         model_names = [str(model) for model in models.select_related("provider")]
         if len(model_names) == 1:
             self.initial.setdefault("model", model_names[0])
-        staff = User.objects.visible_to(caller).filter(is_active=True).exclude(role=Role.MEMBER)
-        for name, blank, rows in [
+        staff = User.objects.filter(is_active=True).exclude(role=Role.MEMBER)
+        owners = staff.values_list("username", flat=True) if caller.is_admin else ()
+        for name, blank, offered in [
             ("model", "Choose a model", model_names),
-            ("organization", "None", Organization.objects.visible_to(caller)),
-            ("owner", None, staff),
+            ("organization", "None", organizations),
+            ("owner", None, owners),
         ]:
             # What is stored stays on offer, even if this person could not have chosen it.
-            names = {*map(str, rows), self.initial.get(name, "")} - {""}
+            names = {*offered, self.initial.get(name, "")} - {""}
             choices = [(choice, choice) for choice in sorted(names)]
             self.fields[name].choices = [("", blank), *choices] if blank else choices  # type: ignore[attr-defined]
+        if caller.is_admin and are_many(staff):
+            self.fields["owner"].widget = NameInput("Type a username")
 
     def _offer_configs(self, caller: Caller) -> None:
         shared = ModelConfig.objects.visible_to(caller).filter(shared=True)
@@ -132,10 +142,9 @@ class AgentForm(EditsForm, composite.CompositeFields, memory.MemoryFields, catal
             choices.insert(0, ("", "None"))
         self.fields["config"].choices = choices  # type: ignore[attr-defined]
 
-    def _offer_servers(self, caller: Caller) -> None:
+    def _offer_servers(self, caller: Caller, organizations: set[str]) -> None:
         bindable = set(Server.objects.visible_to(caller).values_list("id", flat=True))
         bound = {binding.server_id: BindingInput.showing(binding) for binding in self.bindings}
-        organizations = set(map(str, Organization.objects.visible_to(caller)))
         for server in Server.objects.filter(Q(id__in=bindable) | Q(id__in=bound)):
             stored = bound.get(server.id, BindingInput())
             approvers = sorted({*organizations, stored.approvers} - {""})

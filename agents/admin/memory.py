@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 
 from agents.document import Json
-from agents.models import Agent, Category
+from agents.models import Agent, Category, Revision
 from agents.spec import ContextPolicy, MemorySpec
 from core.accounts.caller import Caller
 from knowledge.state.models import Namespace
@@ -51,7 +51,10 @@ class MemoryFields(forms.Form):
     def offer_memory(self, caller: Caller) -> None:
         self.fields |= forms.fields_for_model(Agent, COLUMNS)
         self.fields["summarize_after_messages"].required = False
-        summarizers: Any = Agent.objects.visible_to(caller).as_shown_to(caller)
+        # An index finds the few that ever were one, so the others' revisions are not opened.
+        ever = Revision.objects.filter(spec__contains={"category": Category.SUMMARIZER})
+        agents = Agent.objects.visible_to(caller).filter(id__in=ever.values("agent"))
+        summarizers: Any = agents.as_shown_to(caller, ["category"])
         offered: dict[str, Any] = {
             "summarizers": summarizers.filter(shown_category=Category.SUMMARIZER, archived_at=None),
             "namespaces": Namespace.objects.usable_by(caller),

@@ -7,11 +7,12 @@ from django.utils.text import Truncator
 
 from agents.admin.history import with_openings
 from agents.models import Prompt
-from core.console import ReadOnlyAdmin, caller_of
+from core.console import caller_of
+from core.console.logs import LogAdmin
 
 
 @admin.register(Prompt)
-class PromptAdmin(ReadOnlyAdmin):
+class PromptAdmin(LogAdmin):
     when_empty = "Add an agent, and every version of its prompt is kept here."
 
     list_display = ["__str__", "begins", "author", "added"]

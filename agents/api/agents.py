@@ -12,7 +12,7 @@ from agents.api.documents import DocumentRoutes
 from agents.api.filters import AgentFilter
 from agents.api.history import HistoryRoutes
 from agents.api.rows import AgentRow, AgentSerializer, changes_from_row, in_row_terms
-from agents.document import LINKS
+from agents.document import with_links
 from agents.models import Agent, Prompt
 from agents.services import delete_agent, save_agent
 from agents.services.copies import duplicate_agent
@@ -45,7 +45,6 @@ class Agents(ContextRoute, DocumentRoutes, HistoryRoutes):
                 ModelConfig.objects.select_related("model__provider", "owner", "organization"),
             ),
             "summarizer",
-            *LINKS,
         )
     )
     serializer_class = AgentSerializer
@@ -56,7 +55,8 @@ class Agents(ContextRoute, DocumentRoutes, HistoryRoutes):
     delete_row = delete_agent
 
     def all_rows(self) -> Any:
-        return super().all_rows().with_editable(self.caller).as_shown_to(self.caller)
+        agents = super().all_rows().with_editable(self.caller).as_shown_to(self.caller)
+        return with_links(agents) if self.action == "list" else agents
 
     def get_writable_object(self) -> Agent:
         agent = self.get_object()

@@ -1,4 +1,5 @@
 import json
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any, Self
 
@@ -23,6 +24,8 @@ from core.jobs.schedules.subjects import forget_schedules
 from knowledge.scopes import MAX_SCOPE_LENGTH
 from providers.models import ModelConfig
 from providers.tools.models import Server
+
+SHOWN_KEYS = ("summary", "audience", "category", "tags", "output_schema")
 
 
 class Audience(models.TextChoices):
@@ -78,10 +81,9 @@ class AgentQuerySet(SharedQuerySet["Agent"]):
         )
         return pickable.shared_with(caller)
 
-    def as_shown_to(self, caller: Caller) -> Self:
+    def as_shown_to(self, caller: Caller, keys: Sequence[str] = SHOWN_KEYS) -> Self:
         """Adds `shown_summary` and the like: the draft's for an editor, else what is served."""
         edits = ~models.Q(pk__in=[]) if caller.is_admin else self.editors_include(caller)
-        keys = ["summary", "audience", "category", "tags", "output_schema"]
         return self.annotate(**{f"shown_{key}": served(key, draft_if=edits) for key in keys})
 
     def with_revision(self) -> Self:

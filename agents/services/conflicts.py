@@ -8,7 +8,6 @@ from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 from agents.document import (
-    LINKS,
     AgentDocument,
     Json,
     Keys,
@@ -79,8 +78,7 @@ class State:
     def stored(cls, agent_id: int) -> Self:
         related = ["owner", "organization", "prompt", "config__model__provider", "action_server"]
         related += ["summarizer", "state_namespace"]
-        agents = Agent.objects.select_related(*related).prefetch_related(*LINKS)
-        return cls.of(agents.get(id=agent_id))
+        return cls.of(Agent.objects.select_related(*related).get(id=agent_id))
 
     @property
     def document_tag(self) -> str:

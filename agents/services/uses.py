@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Exists, Model, OuterRef, Q
+from django.db.models import F, Model, Q
 
 from agents.models import (
     Agent,
@@ -66,13 +66,15 @@ def uses_of(caller: Caller, row: Model, *, with_editable: bool = True) -> Uses:
     users = agents_using(row)
     if not with_editable:
         users = users.exclude(id__in=Agent.objects.editable_by(caller))
+    if not (count := users.count()):
+        return Uses([], 0)
     # What only a draft uses is its editors' business.
     told = Q(editable=True) | Q(published=None) | in_published
     named = users.visible_to(caller).with_editable(caller).filter(told)
     rows = list(named.values_list("id", "name", "editable")[:MAX_NAMED])
     drafts = set(users.filter(in_draft, id__in=[r[0] for r in rows]).values_list("id", flat=True))
     agents = [Use(id, name, editable and id not in drafts) for id, name, editable in rows]
-    return Uses(agents, users.count() - len(agents))
+    return Uses(agents, count - len(agents))
 
 
 def require_no_parents(agent: Agent) -> None:
@@ -114,30 +116,33 @@ def _conditions(row: Model) -> tuple[Q, Q]:
         case LanguageModel():
             return (
                 Q(config__model=row) | _linked(FallbackLink, model=row),
-                _published(model={"id": row.id}) | _published(fallbacks=[{"id": row.id}]),
+                _published({"model": {"id": row.id}}, {"fallbacks": [{"id": row.id}]}),
             )
         case Prompt():
-            return Q(prompt=row), _published(prompt={"id": row.id})
+            return Q(prompt=row), _published({"prompt": {"id": row.id}})
         case Server():
             held = {"server_id": row.id}
             return (
                 _linked(ToolBinding, server=row) | Q(action_server=row),
-                _published(tools=[held]) | _published(chained_action=held),
+                _published({"tools": [held]}, {"chained_action": held}),
             )
         case Organization():
-            return _linked(ToolBinding, approvers=row), _published(tools=[{"approvers_id": row.id}])
+            held = {"approvers_id": row.id}
+            return _linked(ToolBinding, approvers=row), _published({"tools": [held]})
         case Skill():
-            return _linked(SkillLink, skill=row), _published(skills=[{"id": row.id}])
+            return _linked(SkillLink, skill=row), _published({"skills": [{"id": row.id}]})
         case Agent():
             return (
                 _linked(SubAgentLink, sub_agent=row) | Q(summarizer=row),
-                _published(sub_agents=[{"id": row.id}])
-                | _published(context_policy={"summarizer_id": row.id}),
+                _published(
+                    {"sub_agents": [{"id": row.id}]}, {"context_policy": {"summarizer_id": row.id}}
+                ),
             )
         case Namespace():
-            return Q(state_namespace=row), _published(state={"namespace_id": row.id})
+            return Q(state_namespace=row), _published({"state": {"namespace_id": row.id}})
         case Source():
-            return _linked(CatalogBinding, source=row), _published(catalog=[{"source_id": row.id}])
+            held = {"source_id": row.id}
+            return _linked(CatalogBinding, source=row), _published({"catalog": [held]})
     return NONE, NONE
 
 
@@ -145,6 +150,8 @@ def _linked(link: Any, **target: Model) -> Q:
     return Q(id__in=link.objects.filter(**target).values("agent_id"))
 
 
-def _published(**part: Any) -> Q:
-    published = Revision.objects.filter(agent=OuterRef("id"), number=OuterRef("published"))
-    return Q(Exists(published.filter(spec__contains=part)))
+def _published(*parts: dict[str, Any]) -> Q:
+    """With any of the parts. They are sought in the index, and not in each agent's revision."""
+    holding = Q(*(("spec__contains", part) for part in parts), _connector=Q.OR)
+    revisions = Revision.objects.filter(holding, number=F("agent__published"))
+    return Q(id__in=revisions.values("agent_id"))

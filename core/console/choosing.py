@@ -6,16 +6,26 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
+from django.template.loader import get_template
 from django.urls import NoReverseMatch, reverse
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
-from unfold.widgets import UnfoldAdminTextInputWidget
+from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextInputWidget
 
 MOST_LISTED = 200
 
 
 def are_many(rows: QuerySet[Any]) -> bool:
     return rows.order_by()[MOST_LISTED:].exists()
+
+
+class LongSelect(UnfoldAdminSelectWidget):
+    """For one of hundreds of choices. Django would draw each by two templates of its own."""
+
+    def optgroups(self, name: str, value: Any, attrs: Any = None) -> Any:
+        listed = ((key, " selected" * (str(key) in value), label) for key, label in self.choices)
+        html = format_html_join("", '<option value="{}"{}>{}</option>', listed)
+        return [(None, [{"template_name": get_template("console/options.html"), "html": html}], 0)]
 
 
 class NameInput(UnfoldAdminTextInputWidget):

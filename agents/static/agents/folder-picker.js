@@ -3,17 +3,26 @@
 
 const MOST = 8;
 
+let known; // saving draws the form again, and it should not jump while the paths are fetched
+
 const parts = (path) => path.split("/").filter(Boolean);
 const depth = (path) => parts(path).length;
 const tidy = (path) => `/${parts(path).join("/")}`;
 
 class FolderPicker extends HTMLElement {
-  connectedCallback() {
+  async connectedCallback() {
     this.box = this.querySelector("textarea");
-    this.paths = JSON.parse(this.querySelector("script").textContent);
-    this.paths.sort((a, b) => depth(a) - depth(b));
+    this.offer(known);
+    const response = await fetch(this.getAttribute("source")).catch(() => null);
+    const answer = await response?.json().catch(() => null);
+    this.offer((known = answer?.paths ?? known));
+  }
+
+  offer(paths) {
+    if (!paths) return; // folders can still be typed
+    this.paths = paths.sort((a, b) => depth(a) - depth(b));
     this.box.oninput = ({ isTrusted }) => this.suggest(isTrusted);
-    this.suggest(false);
+    this.suggest(document.activeElement === this.box);
   }
 
   suggest(isTyping) {

@@ -11,6 +11,7 @@ from core.accounts import leaving, services
 from core.accounts.models import Organization, Role, User
 from core.accounts.signin.helping import HelpsPeopleIn
 from core.console import RowForm, RowsAdmin, badge, caller_of, moment, row_view
+from core.console.choosing import type_among_many
 from core.console.filters import RelatedFilter
 from core.console.forms import RowsField
 from core.errors import Conflict
@@ -31,6 +32,7 @@ class HeirForm(forms.Form):
         field: Any = self.fields["to"]
         staff = User.objects.filter(is_active=True).exclude(role=Role.MEMBER)
         field.queryset = staff.exclude(id=person.id)
+        type_among_many(self, "to")
 
 
 @admin.register(User)

@@ -10,7 +10,7 @@ from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextInputWidget
 
 from core.accounts.profile import time_zones
 from core.console import RowForm
-from core.console.choosing import NameInput, are_many
+from core.console.choosing import LongSelect, NameInput, are_many
 from core.console.pairs import PairsField
 from core.jobs.schedules.subjects import subject_kinds
 
@@ -71,8 +71,10 @@ class TimingForm(forms.Form):
         widget=UnfoldAdminTextInputWidget({"placeholder": "*/30 9-17 * * 1-5"}),
         help_text="Minute, hour, day of month, month and day of week.",
     )
-    timezone = _choice(
-        "Time zone", lambda: [(zone, zone.replace("_", " ")) for zone in time_zones().values()]
+    timezone = forms.ChoiceField(
+        label="Time zone",
+        choices=lambda: [(zone, zone.replace("_", " ")) for zone in time_zones().values()],
+        widget=LongSelect,
     )
 
     def clean(self) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextInputWidget
 
 from core.accounts.caller import Caller
 from core.console import RowForm, caller_of
+from core.console.choosing import LongSelect
 from core.errors import AppError
 from knowledge.catalog.access import scope_for
 from knowledge.catalog.definition.catalog import WEEKDAYS
@@ -28,7 +29,7 @@ class SourceForm(RowForm):
     timezone = forms.ChoiceField(
         label="Time zone",
         choices=lambda: among(time_zones()),
-        widget=UnfoldAdminSelectWidget,
+        widget=LongSelect,
         help_text="Days, weeks and months begin by its clock.",
     )
     week_start = forms.ChoiceField(

@@ -200,6 +200,7 @@ AGENTS = table(
         rule("GET {agent_id}/change/", USERS),
         rule("GET POST find/", STAFF, reads=True),
         rule("GET POST find-skills/", STAFF, reads=True),
+        rule("GET POST folders/", STAFF, reads=True),
         rule("GET POST tools/{server_id}/", OWNER_AND_ADMINS, reads=True),
         rule("GET POST {agent_id}/context/", EDITORS, reads=True),
         rule("GET {agent_id}/history/", EDITORS),

@@ -7,6 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from agents.models import Agent, Prompt
+from core.console import choosing
 
 LIST = "/admin/agents/agent/"
 PROMPT = "\nBe brief.\n\n  Never name the <b>supplier</b>. \n"
@@ -239,7 +240,7 @@ def test_lists_say_what_to_do_when_empty_and_make_a_fixed_number_of_queries(worl
     lists = {
         "/admin/": "Ask an admin to connect one",
         LIST: "a name, a prompt and a model",
-        "/admin/agents/prompt/": "Saving an agent",
+        "/admin/agents/prompt/": "every version",
         "/admin/runs/run/": "Talk to an agent",
         "/admin/runs/conversation/": "Talk to an agent",
     }
@@ -261,7 +262,11 @@ def test_folders_and_retrieval_are_set_and_cleared(admin, author, desk, library)
         library.upload("a.txt", "Words.", scope)
     admin.api("PUT", "/folders", {"path": "/pay", "readers": []})
     tab = Tab(author, desk)
-    assert tab.response.context["folder_paths"] == ["/", "/hr", "/hr/leave"]
+    assert author.browser.get("/admin/agents/agent/folders/").json()["paths"] == [
+        "/",
+        "/hr",
+        "/hr/leave",
+    ]
     assert tab.save(scopes="/hr/..").keys() == {"scopes"}
     assert tab.save(scopes="\n".join(map(str, range(101)))).keys() == {"scopes"}
     retrieval = {"mode": "both", "top_k": 3, "max_distance": 0.5}
@@ -273,3 +278,24 @@ def test_folders_and_retrieval_are_set_and_cleared(admin, author, desk, library)
     assert tab.save(scopes="", retrieval_mode="", retrieval_max_distance="") == {}
     agent = Agent.objects.get()
     assert (agent.scopes, agent.retrieval_mode, agent.retrieval_max_distance) == ([], None, None)
+
+
+def test_among_many_people_the_owner_is_typed(admin, teammate, member, desk, monkeypatch):
+    monkeypatch.setattr(choosing, "MOST_LISTED", 1)
+    tab = Tab(admin, desk)
+    assert 'name="owner" value="author"' in tab.response.text
+    assert "teammate" not in tab.response.text
+    assert tab.save(owner="member") == {"owner": "No active author or admin is called “member”."}
+    assert not tab.save(owner="teammate")
+    assert Agent.objects.get(name=desk).owner == teammate.user
+
+
+def test_the_summarizers_on_offer_are_those_that_are_served_as_such(world, admin, author, desk):
+    model = world.model()
+    for name, served, draft in [("was", "summarizer", "judge"), ("will", "judge", "summarizer")]:
+        world.agent(name=name, model=model, category=served, visibility="public")
+        admin.api("POST", f"/agents/{name}/publish", {"revision": 1})
+        world.edit(name, category=draft)
+    for person, offered in [(author, ["was"]), (admin, ["will"])]:
+        form = Tab(person, desk).response.context["form"]
+        assert list(form.suggestions["summarizers"]) == offered

@@ -1,9 +1,12 @@
 """Forms that have too many rows to list."""
 
 import pytest
+from django.test.html import parse_html
+from unfold.widgets import UnfoldAdminSelectWidget
 
 from agents.models import Agent
 from agents.spending.models import Budget
+from agents.workflows.models.workflow import Workflow
 from core.accounts.models import Token
 from core.console import choosing
 from core.jobs.schedules.models import Schedule
@@ -56,3 +59,27 @@ def test_a_schedules_subject_is_typed_with_its_kind(author, desk):
     stored = Schedule.objects.get(subject_id=desk.id)
     page = author.browser.get(f"/admin/schedules/schedule/{stored.id}/change/")
     assert 'value="agent:desk"' in page.text
+
+
+def test_a_new_owner_is_typed(admin, author, teammate, member, desk):
+    author.api("PUT", "/workflows/report", {"steps": [{"id": "a", "agent": "desk", "input": "Hi"}]})
+    workflow = Workflow.objects.get()
+    flow = f"/admin/workflows/workflow/{workflow.id}"
+    assert 'name="owner" value="author"' in admin.browser.get(f"{flow}/change/").text
+    admin.browser.post(f"{flow}/owner/", {"owner": "teammate"})
+    assert Workflow.objects.get().owner == teammate.user
+
+    hand_over = f"/admin/accounts/user/{author.user.id}/hand-over/"
+    assert "“member”" in words(submit(admin, hand_over, to="member"))
+    submit(admin, hand_over, to="teammate")
+    assert Agent.objects.get(name="backup").owner == teammate.user
+
+
+def test_a_long_list_is_drawn_as_a_short_one_is():
+    choices = [("", "None"), ('"a"', "<b>"), (2, "Two")]
+    for chosen in ('"a"', 2, None):
+        long, short = (
+            kind(choices=choices).render("zone", chosen)
+            for kind in (choosing.LongSelect, UnfoldAdminSelectWidget)
+        )
+        assert parse_html(long) == parse_html(short)
