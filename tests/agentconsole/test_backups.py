@@ -139,6 +139,18 @@ def test_no_file_is_deleted_while_it_is_being_made(
     assert not any(map(default_storage.exists, names))
 
 
+@pytest.mark.parametrize("at_a_terminal", [True, False])
+def test_it_tells_a_terminal_how_far_it_is(
+    transactional_db, new_storage, tmp_path, monkeypatch, capsys, at_a_terminal
+):
+    default_storage.save("one", ContentFile(b"a"))
+    monkeypatch.setattr(making.Programs, "dump", lambda *dumping: dumping[2].touch())
+    monkeypatch.setattr("sys.stderr.isatty", lambda: at_a_terminal)
+    making.back_up(tmp_path / "backup.zip")
+    told = capsys.readouterr().err
+    assert [part in told for part in ("Saving the database", "0/1")] == [at_a_terminal] * 2
+
+
 def test_one_that_fails_leaves_no_file(db, tmp_path, monkeypatch):
     absent = installing.product_parameters() | {"dbname": "absent"}
     monkeypatch.setattr(making, "product_parameters", lambda: absent)

@@ -25,7 +25,7 @@ class TextField(PromptField):
 
 
 class NumberField(forms.FloatField):
-    def to_python(self, value: Any) -> float | None:
+    def to_python(self, value: Any) -> Any:
         number = super().to_python(value)
         return int(number) if number is not None and number.is_integer() else number
 

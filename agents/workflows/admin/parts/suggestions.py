@@ -1,6 +1,7 @@
 """The names that a key could have, for the caller."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from agents.handlers import installed_handlers
 from agents.models import Agent, AllowedFunction
@@ -14,6 +15,7 @@ from providers.tools.models import Server
 
 def suggestions_for(key: str, caller: Caller) -> Iterable[str] | None:
     """None if the key names nothing."""
+    rows: Any
     match key:
         case "tool":
             servers = dict(
