@@ -67,6 +67,7 @@ def _pool() -> ConnectionPool[Any]:
         min_size=0,
         max_size=2,
         timeout=10,
+        reconnect_timeout=8,  # its pauses double, and would go on long after an outage had ended
         check=ConnectionPool.check_connection,
         open=True,
     )
