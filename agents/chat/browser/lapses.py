@@ -35,7 +35,8 @@ class Lapses:
 
     async def _check(self) -> None:
         pipeline = shared_redis().pipeline()
-        pipeline.set(self._key, 0, nx=True, ex=KEEP_SECONDS).incr(self._key)
+        pipeline.set(self._key, 0, nx=True, ex=KEEP_SECONDS)
+        pipeline.incr(self._key)
         try:
             _, pulse = await pipeline.execute()
         except RedisError:
