@@ -1,24 +1,31 @@
-"""How a higher floor adds a panel to the page of a lower floor's row."""
+"""How a higher floor adds a panel, or a button, to the page of a lower floor's row."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from django.db.models import Model
 from django.http import HttpRequest
 
-Section = Callable[[HttpRequest, Any], str]
+Part = Callable[[HttpRequest, Any], str]
+Place = list[tuple[tuple[type[Model], ...], Part]]
 
-_SECTIONS: list[tuple[tuple[type[Model], ...], Section]] = []
+_SECTIONS: Place = []
+_BUTTONS: Place = []
 
 
-def row_section(*kinds: type[Model]) -> Callable[[Section], Section]:
-    def register(section: Section) -> Section:
-        _SECTIONS.append((kinds, section))
-        return section
+def _add(place: Place, *kinds: type[Model]) -> Callable[[Part], Part]:
+    def register(part: Part) -> Part:
+        place.append((kinds, part))
+        return part
 
     return register
 
 
-def sections_of(request: HttpRequest, row: Any) -> Iterator[str]:
+def _render(place: Place, request: HttpRequest, row: Any) -> Iterator[str]:
     """Lazy, so that they cost nothing on a page that does not show them."""
-    return (section(request, row) for kinds, section in _SECTIONS if isinstance(row, kinds))
+    return (part(request, row) for kinds, part in place if isinstance(row, kinds))
+
+
+row_section, sections_of = partial(_add, _SECTIONS), partial(_render, _SECTIONS)
+row_button, buttons_of = partial(_add, _BUTTONS), partial(_render, _BUTTONS)

@@ -14,7 +14,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from core.console.access import caller_of
 from core.console.forms import RowForm
 from core.console.reading import ReadOnlyAdmin
-from core.console.sections import sections_of
+from core.console.sections import buttons_of, sections_of
 from core.errors import AppError
 from core.writes import configuring
 
@@ -104,6 +104,7 @@ class RowsAdmin(ReadOnlyAdmin):
             stored = self.get_object(request, str(row.pk)) if request.method == "POST" else row
             context |= {"original": stored, **self.context_of(request, stored)}
             context["sections"] = sections_of(request, stored)
+            context["row_buttons"] = buttons_of(request, stored)
             if hasattr(self, "conditional_fields") and not self.has_change_permission(request, row):
                 # Unfold's conditions read the form's inputs, and throw on a page that has none.
                 unconditional = context["adminform"].model_admin = copy(self)

@@ -1,4 +1,4 @@
-"""The page that replaces a model, and the panel that leads there."""
+"""The page that replaces a model, and the button that leads there."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,7 +12,7 @@ from django.views.decorators.http import require_http_methods
 
 from agents.services.uses import agents_using
 from core.console import caller_of
-from core.console.sections import row_section
+from core.console.sections import row_button
 from core.errors import AppError
 from core.text import storable
 from evals.models import UNFINISHED
@@ -26,11 +26,11 @@ from providers.models import LanguageModel, ModelKind
 MOST_TOLD = 5
 
 
-@row_section(LanguageModel)
+@row_button(LanguageModel)
 def offer_to_replace(request: HttpRequest, model: LanguageModel) -> str:
     if not agents_using(model).exists():
         return ""
-    return render_to_string("evals/successors/panel.html", {"model": model})
+    return render_to_string("evals/successors/button.html", {"model": model})
 
 
 @require_http_methods(["GET", "POST"])

@@ -74,6 +74,9 @@ class Placement:
         is_other_kind = successor.provider.kind != self.model.provider.kind
         has_extra = self.newest.model_id == self.model.id and self.agent.config.extra
         warnings = {
+            "unknown_price": not successor.has_price
+            and f"{successor} has no known price, so anyone under a budget will be refused."
+            " An admin can give it one, on its page.",
             "foreign_extra": is_other_kind
             and has_extra
             and "Its extra settings were written for another kind of provider.",

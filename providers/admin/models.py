@@ -29,8 +29,8 @@ class Models(RowsAdmin):
     change_form_template = "providers/model.html"
     fieldsets = [
         (None, {"fields": ["provider", "api_name", "label", "kind", "dimensions", "enabled"]}),
-        ("What it takes", {"fields": ["takes_images", "max_tools", "context_tokens"]}),
         ("Prices", {"fields": PRICES + CACHE_PRICES}),
+        ("What it takes", {"fields": ["takes_images", "max_tools", "context_tokens"]}),
     ]
     conditional_fields = {"dimensions": "kind == 'embedding'"}
     row_views = ("test",)

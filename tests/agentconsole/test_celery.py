@@ -17,7 +17,8 @@ def python(*arguments, folder):
 def test_it_loads_neither_pages_nor_sdks_and_pages_register_nothing_that_it_needs(pytestconfig):
     worker = json.loads(python("-m", "tests.support.worker_imports", folder=pytestconfig.rootpath))
     assert not (SDKS | FOR_PAGES) & set(worker["modules"])
-    assert set(worker["filled_by_pages"]) <= {"core.console.sections._SECTIONS"}
+    parts_of_pages = {"core.console.sections._SECTIONS", "core.console.sections._BUTTONS"}
+    assert set(worker["filled_by_pages"]) <= parts_of_pages
 
 
 def test_it_can_link_to_a_page(pytestconfig):

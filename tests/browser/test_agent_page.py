@@ -84,3 +84,20 @@ def test_an_agent_is_built_copied_archived_and_found(product, scripted_server, p
     page.get_by_label("Name or summary").fill("finds spare")
     page.keyboard.press("Enter")
     expect(page.locator("#greeting")).to_contain_text("Finds spare parts")
+
+
+@pytest.mark.full
+def test_a_new_agent_that_is_refused_shows_why(product, scripted_server, page):
+    provider = {"name": "refusing", "kind": "openai-compatible"}
+    product.api("POST", "/providers", provider | {"base_url": scripted_server.base_url()})
+    product.api("POST", "/models", {"provider": "refusing", "api_name": "plain"})
+    page.goto(product.sign_in_link())
+    page.goto(f"{product.url}/admin/agents/agent/add/")
+    page.get_by_label("Name", exact=True).fill("shared-with-nobody")
+    page.get_by_role("textbox", name="Prompt").fill("Be brief.")
+    page.get_by_label("Model", exact=True).select_option("refusing:plain")
+    page.get_by_label("Visibility").select_option("org")
+
+    page.get_by_role("button", name="Create agent").click()
+
+    expect(page.get_by_text("Name the organization to share it with.")).to_be_in_viewport()

@@ -18,7 +18,7 @@ def test_a_files_columns_are_corrected_and_a_case_gains_a_turn(page, product, sc
 
     page.goto(product.sign_in_link())
     page.goto(f"{product.url}/admin/agents/agent/{agent['id']}/change/")
-    page.get_by_role("link", name="New suite").click()
+    page.get_by_role("link", name="Add a suite").click()
     page.get_by_role("button", name="Save").click()
     page.get_by_role("link", name="Import a file").click()
     table = "Frage;Answer;Tools\nWhen do you open?;At 9;none\nIs A-114 in stock?;37;stock, price\n"

@@ -32,6 +32,13 @@ def test_the_sidebar_fits_a_laptop_and_the_keyboard_finds_an_agent(product, scri
     expect(page.get_by_role("heading", name="sought-desk", exact=True)).to_be_visible()
     assert page.get_by_role("navigation", name="Sections").evaluate(OVERFLOW) == [0, 0]
 
+    page.goto(f"{product.url}/chat/?agent=sought-desk")
+    picker, widths = page.get_by_role("combobox", name="Agent", exact=True), set()
+    for width in (1280, 1920):
+        page.set_viewport_size({"width": width, "height": 800})
+        widths.add(picker.bounding_box()["width"])
+    assert len(widths) == 1, "The menu has cut the agent's name short."
+
 
 def test_a_phone_reaches_every_page_of_members_and_the_console(product, new_page):
     page = new_page(viewport=PHONE, has_touch=True, is_mobile=True)

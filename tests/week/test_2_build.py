@@ -86,7 +86,7 @@ def upload(author, folder):
 
 def build(author):
     go_to(author, "Home")
-    press(author, "New agent")
+    press(author, "Add agent")
     author.get_by_label("Name", exact=True).fill("care-desk")
     author.get_by_label("Prompt", exact=True).fill(PROMPT)
     author.get_by_label("Model", exact=True).select_option("desk-models:plain")

@@ -116,7 +116,7 @@ def test_a_member_finds_edits_and_reports(product, agent, signed_in, scripted, s
     button("warranty.md", answer).click()
     expect(page.get_by_role("complementary", name="Passages")).to_contain_text("for two years")
     button("Close").click()
-    button("Not helpful", answer).click()
+    button("Thumbs down", answer).click()
     page.get_by_role("textbox", name="Comment").fill(f"It is three years, on a {screen}.")
     button("Send comment").click()
     until(lambda: f"years, on a {screen}" in str(product.api("GET", "/feedback")), 20)

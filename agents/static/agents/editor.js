@@ -15,6 +15,10 @@ function show(state) {
   byId("unsaved")?.toggleAttribute("hidden", !hasEdits());
 }
 
+function showFirstError() {
+  form().querySelector(".errorlist")?.scrollIntoView({ block: "center" });
+}
+
 async function save(submitter) {
   const sent = new FormData(form(), submitter);
   show("Saving…");
@@ -58,7 +62,7 @@ function adopt(fresh, sent) {
     if (typeof selectionStart === "number") focused.setSelectionRange(selectionStart, selectionEnd);
     focused.scrollTop = scrollTop;
   }
-  fresh.querySelector(".errorlist")?.scrollIntoView({ block: "center" });
+  showFirstError();
 
   const { draft } = fresh.dataset;
   const chat = document.querySelector("agent-chat");
@@ -115,6 +119,9 @@ document.addEventListener("keydown", (event) => {
     form().requestSubmit();
   }
 });
+
+// A new agent that is refused comes back as a whole page.
+window.addEventListener("load", showFirstError);
 
 window.addEventListener("beforeunload", (event) => {
   if (hasEdits() && !isLeaving) event.preventDefault();

@@ -220,3 +220,23 @@ def test_a_models_page_has_conditions_only_where_it_has_inputs(retirement, autho
     path, condition = f"/admin/providers/languagemodel/{retirement.id}/change/", b'x-show="kind =='
     assert condition not in author.browser.get(path).content
     assert condition in admin.browser.get(path).content
+
+
+def test_a_successor_with_no_price_is_warned_of_before_the_move(retirement, world, author):
+    retirement.agent("desk")
+    assert "no known price" not in words(author.browser.get(retirement.page))
+
+    unpriced = world.model("unpriced")
+    page = author.browser.get(retirement.page.replace(retirement.new, unpriced))
+
+    assert f"{unpriced} has no known price, so anyone under a budget will be refused" in words(page)
+
+
+def test_a_model_in_use_offers_to_be_replaced_above_its_form(retirement, author):
+    path = f"/admin/providers/languagemodel/{retirement.id}/change/"
+    assert "Replace this model" not in words(author.browser.get(path))
+
+    retirement.agent("desk")
+    page = words(author.browser.get(path))
+
+    assert page.index("Replace this model") < page.index("API name")

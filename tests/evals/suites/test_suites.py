@@ -106,7 +106,7 @@ def test_from_an_agents_page_to_a_score(author, world, run_jobs):
     world.agent(script({"text": "It is 4."}), name="desk", by=author)
     agent = author.api("GET", "/agents/desk")["id"]
     agents_page = f"/admin/agents/agent/{agent}/change/"
-    assert "New suite" in words(author.browser.get(agents_page))
+    assert "Add a suite" in words(author.browser.get(agents_page))
     fields = {"name": "basics", "agent": agent, "concurrency": 8, "live_tools": "order\r\n"}
     page = submit(author, "/admin/evals/suite/add/", **fields)
     assert "really called in every run" in words(page) and "0 cases" in words(page)

@@ -12,7 +12,7 @@ export function citations(answer) {
   return {
     citations({ cited }) {
       const chips = cited.map((each) => (each.document ? documentChip(each) : sourceChip(each)));
-      const list = { className: "citations", role: "group", ariaLabel: "Sources" };
+      const list = { className: "citations", role: "group", ariaLabel: "Citations" };
       answer.body.after(element("div", list, ...chips));
     },
   };

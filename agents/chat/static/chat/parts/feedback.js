@@ -5,8 +5,8 @@ import { element, iconButton } from "../elements.js";
 
 const MAX_COMMENT_CHARS = 2000;
 const THUMBS = {
-  up: { label: "Helpful", prompt: "What was good? (optional)" },
-  down: { label: "Not helpful", prompt: "What went wrong? (optional)" },
+  up: { label: "Thumbs up", prompt: "What was good? (optional)" },
+  down: { label: "Thumbs down", prompt: "What went wrong? (optional)" },
 };
 
 export function feedback(answer) {
