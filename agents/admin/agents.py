@@ -48,7 +48,7 @@ class AgentAdmin(ContextPage, ManagingViews, HistoryPages):
         "answers_with",
         "newest_revision",
         "owner",
-        "state",
+        "status",
     ]
     list_filter = [TagFilter, ("category", CategoryFilter), "visibility", "enabled", ArchivedFilter]
     search_fields = ["name", "shown_summary", "shown_tags"]
@@ -75,7 +75,7 @@ class AgentAdmin(ContextPage, ManagingViews, HistoryPages):
     def newest_revision(self, agent: Any) -> int | None:
         return agent.revision if agent.editable else None
 
-    def state(self, agent: Agent) -> str:
+    def status(self, agent: Agent) -> str:
         badges = [badge(agent.organization if agent.visibility == "org" else agent.visibility)]
         if agent.is_default:
             badges.append(badge("default", "accent"))

@@ -12,7 +12,11 @@ from evals.gates.ruling import Ground, gate_of, percent, rule_on, under_way
 from evals.gates.sub_agents import warnings_about
 from evals.models import Gate, Suite
 
-TONES = dict.fromkeys([Ground.BELOW_MINIMUM, Ground.UNSCORED, Ground.REGRESSED], "bad")
+# One that was published before is allowed whatever it scores, so only a pass is shown as good.
+TONES = {
+    Ground.PASSED: "good",
+    **dict.fromkeys([Ground.BELOW_MINIMUM, Ground.UNSCORED, Ground.REGRESSED], "bad"),
+}
 
 
 def ruling_context(request: HttpRequest, gate: Gate, revision: Revision) -> dict[str, Any]:
@@ -20,7 +24,7 @@ def ruling_context(request: HttpRequest, gate: Gate, revision: Revision) -> dict
     return {
         "gate": gate,
         "ruling": ruling,
-        "tone": "good" if ruling.allowed else TONES.get(ruling.code, "warn"),
+        "tone": TONES.get(ruling.code, "warn"),
         "under_way": under_way(gate, ruling),
         "may_open_suite": Suite.objects.visible_to(caller).filter(id=gate.suite_id).exists(),
         "warnings": warnings_about(caller, revision),

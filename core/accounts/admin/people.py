@@ -24,7 +24,9 @@ class PersonForm(RowForm):
 
 
 class HeirForm(forms.Form):
-    to = forms.ModelChoiceField(User.objects.none(), label="New owner")
+    to = forms.ModelChoiceField(
+        User.objects.none(), label="New owner", empty_label="Choose a person"
+    )
     deactivate = forms.BooleanField(label="They are leaving: deactivate them too", required=False)
 
     def __init__(self, person: User, data: Any = None) -> None:
