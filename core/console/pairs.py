@@ -34,7 +34,7 @@ class PairsField(forms.CharField):
         if not isinstance(value, dict | list):
             return value
         if isinstance(value, dict) and (not value or _has_plain_names(value)):
-            return "\n".join(_lines(value))
+            return "\n".join(f"{name} = {shown}" for name, shown in pairs_of(value))
         return json.dumps(value, ensure_ascii=False, indent=2)
 
     def to_python(self, value: Any) -> Any:
@@ -49,15 +49,17 @@ def _has_plain_names(settings: Json) -> bool:
     return bool(settings) and all(re.fullmatch(NAME, name) for name in settings)
 
 
-def _lines(value: Any, path: str = "") -> Iterator[str]:
+def pairs_of(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
+    """No two objects give the same pairs: a name that could pass for a path is quoted."""
     if isinstance(value, dict) and (not path or _has_plain_names(value)):
         for name, inner in value.items():
-            yield from _lines(inner, f"{path}.{name}" if path else name)
+            name = name if re.fullmatch(NAME, name) else json.dumps(name, ensure_ascii=False)
+            yield from pairs_of(inner, f"{path}.{name}" if path else name)
     elif isinstance(value, list) and value:
         for at, item in enumerate(value):
-            yield from _lines(item, f"{path}[{at}]")
+            yield from pairs_of(item, f"{path}[{at}]")
     else:
-        yield f"{path} = {shown_value(value)}"
+        yield path, shown_value(value)
 
 
 def _settings(text: str) -> Json:

@@ -35,7 +35,7 @@ def test_a_members_sub_agent_waits_for_approval_and_then_answers(
     card, child = page.get_by_role("region", name="Approval"), page.locator(".call .child")
     for look in (lambda: None, page.reload):
         look()
-        expect(card).to_contain_text('"fact": "High water is at <b>06:40</b>"')
+        expect(card.locator("dt, dd")).to_have_text(["fact", "High water is at <b>06:40</b>"])
         expect(child.get_by_text("I will log it.")).to_be_visible()
         expect(page.locator("#inbox .count")).to_have_text("1")
     assert mcp_server.calls == []

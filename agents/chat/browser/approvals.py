@@ -15,6 +15,7 @@ from agents.runs.approvals.deciding import decide
 from agents.runs.approvals.origins import ORIGINS
 from agents.runs.models import Approval, ApprovalStatus, Run
 from core.accounts.caller import Caller
+from core.console.pairs import pairs_of
 from core.errors import NotFound
 
 OUTCOMES = {
@@ -35,7 +36,7 @@ class Card:
     path: list[str]  # the agents, from the one that was asked down to the one that made the call
     question: str
     tool: str  # empty if it is a question
-    arguments: str
+    arguments: list[list[str]]  # each a name and its value
     status: str
     outcome: str
     reason: str
@@ -106,7 +107,7 @@ def _card(row: Approval, runs: dict[UUID, Run], may_decide: bool) -> Card:
         path=[run.agent_name for run in chain] or [row.origin_name],
         question=_in_plain_sight(row.question),
         tool=_in_plain_sight(f"{row.server}.{row.tool}") if row.tool else "",
-        arguments=_in_plain_sight(json.dumps(row.arguments, indent=2, ensure_ascii=False)),
+        arguments=[list(map(_in_plain_sight, pair)) for pair in pairs_of(row.arguments)],
         status=status,
         outcome=OUTCOMES[status].format(row.decided_by),
         reason=row.reason,

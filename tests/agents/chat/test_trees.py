@@ -1,7 +1,6 @@
 """Delegation and approvals as people see them: the socket, the inbox and the run page."""
 
 import asyncio
-import json
 
 import pytest
 from django.db import connections
@@ -66,7 +65,7 @@ async def test_a_tree_waits_and_goes_on_in_every_tab(team, member, run_jobs):
             assert of_type("call", inside(inside(frames)))[-1]["status"] == "waiting"
             (card,) = of_type("approval", frames)
             assert (card["path"], card["may_decide"]) == (["lead", "scout", "clerk"], True)
-        assert "\\u202e" in card["arguments"] and json.loads(card["arguments"]) == {"fact": FACT}
+        assert card["arguments"] == [["fact", '"<b>tide</b> \\u202ehigh"']]
 
         await here.send_json_to(
             {"id": 9, "action": "decide", "approval": card["id"], "approve": True}

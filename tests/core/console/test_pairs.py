@@ -3,7 +3,7 @@ from django.core.exceptions import ValidationError
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.console.pairs import PairsField
+from core.console.pairs import PairsField, pairs_of
 
 field = PairsField()
 words = st.sampled_from(
@@ -54,3 +54,12 @@ def test_lists_and_templates_need_no_brackets_or_quotes():
 def test_a_mistake_is_named(typed, cause):
     with pytest.raises(ValidationError, match=cause):
         field.clean(typed)
+
+
+def test_objects_that_look_alike_give_different_pairs():
+    assert list(pairs_of({"to": {"bank": 7}, "to.bank": "7", "cc": [{"a b": None}], "x": {}})) == [
+        ("to.bank", "7"),
+        ('"to.bank"', '"7"'),
+        ("cc[0]", '{"a b": null}'),
+        ("x", "{}"),
+    ]

@@ -19,7 +19,7 @@ def test_approvers_decide_in_the_inbox_and_it_is_audited(studio, member, outside
     assert (asked["user"], asked["run"], asked["origin"]["kind"]) == ("admin", None, "workflow_run")
     assert studio.of(outsider).pending() == []
     inbox = words(member.browser.get("/chat/approvals"))
-    assert "Order <b>A-114</b>?" in inbox and '"eur": 12' in inbox and "See the run" not in inbox
+    assert "Order <b>A-114</b>?" in inbox and "eur 12" in inbox and "See the run" not in inbox
     assert "See the run" in words(studio.person.browser.get("/chat/approvals"))
 
     submit(member, f"/chat/approvals/{asked['id']}/approve", reason="Fine.")

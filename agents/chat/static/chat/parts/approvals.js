@@ -1,6 +1,5 @@
 // Guarded calls anywhere in the run's tree, each a card with its exact arguments.
 
-import { codeBlock } from "../code.js";
 import { element, icon } from "../elements.js";
 
 const MARKS = { pending: "clock", approved: "check" };
@@ -21,7 +20,7 @@ function draw(chat, approval) {
   const isPending = approval.status === "pending";
   const title = [icon(MARKS[approval.status] ?? "close"), element("strong", {}, approval.outcome)];
   const asks = element("p", { className: "asks" }, approval.path.join(" › "), isPending ? " wants to call " : " asked to call ", element("code", {}, approval.tool));
-  const given = codeBlock(approval.arguments, "json", "Arguments");
+  const given = element("dl", { dir: "ltr" }, ...approval.arguments.flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]));
   const reason = approval.reason && element("p", { className: "reason", dir: "auto" }, approval.reason);
   const card = isPending
     ? element("section", { ariaLabel: "Approval" }, element("header", {}, ...title, expiry(approval)), asks, given, choices(chat, approval))
