@@ -1,13 +1,12 @@
 """The home page's figures, and their CSV."""
 
-from typing import Any
 from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_safe
 
-from agentconsole.overview.attention import concerns_of
 from agentconsole.overview.export import csv_response
 from agentconsole.overview.plots import MEASURES, NAMELESS, plots_of
 from agentconsole.overview.query import UsageQuery
@@ -20,16 +19,16 @@ ROWS = 10
 PERIODS = (7, 30, 90)
 
 
-def overview(request: HttpRequest) -> dict[str, Any]:
-    caller = caller_of(request)
+@require_safe
+def panels(request: HttpRequest) -> HttpResponse:
+    """The home page fetches them, so that the rest of it need not wait."""
     try:
-        query = UsageQuery.parse(request.GET)
+        query, problem = UsageQuery.parse(request.GET), ""
     except Invalid as error:
-        messages.error(request, error.message)
-        query = UsageQuery()
-    usage = usage_for(caller, query, top=ROWS)
-    return {
-        "concerns": concerns_of(caller),
+        query, problem = UsageQuery(), error.message
+    usage = usage_for(caller_of(request), query, top=ROWS)
+    context = {
+        "problem": problem,
         "query": query,
         "groupings": list(COLUMNS),
         "periods": PERIODS,
@@ -46,6 +45,7 @@ def overview(request: HttpRequest) -> dict[str, Any]:
         ],
         "unlisted": usage.names - len(usage.groups),
     }
+    return render(request, "overview/usage.html", context)
 
 
 def export(request: HttpRequest) -> HttpResponse:

@@ -1,13 +1,14 @@
 from django.contrib import admin
 from django.urls import path
 
-from agentconsole.overview.views import export
+from agentconsole.overview.views import export, panels
 from agentconsole.welcome import views
 
 for_staff = admin.site.admin_view
 
 urlpatterns = [
     path("", for_staff(views.home)),
+    path("usage/", for_staff(panels), name="usage-panels"),
     path("usage.csv", for_staff(export), name="usage-export"),
     path("welcome/", for_staff(views.first_visit), name="welcome"),
     path("welcome/models/", for_staff(views.list_models), name="welcome-models"),

@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
-from agentconsole.overview.views import overview
+from agentconsole.overview.attention import concerns_of
 from agentconsole.sample.loading import DESK, load_sample
 from agentconsole.welcome import services, vendors
 from agentconsole.welcome.forms import ConnectionForm, EndpointForm
@@ -34,13 +34,14 @@ def home(request: HttpRequest) -> HttpResponse:
     runs = Run.objects.visible_to(caller).select_related("user").defer("text", "context_json")
     context = {
         "title": "Home",
+        "concerns": concerns_of(caller),
         "agents": agents.filter(archived_at=None).order_by("-is_default", "-id")[:ROWS],
         "runs": runs.live()[:ROWS],
         "has_models": _has_models(caller),
         "has_sample": Agent.objects.visible_to(caller).filter(name=DESK).exists(),
         "has_servers": Server.objects.visible_to(caller).exists(),
     }
-    return admin.site.index(request, context | overview(request))
+    return admin.site.index(request, context)
 
 
 def first_visit(request: HttpRequest) -> HttpResponse:

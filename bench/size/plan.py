@@ -43,7 +43,8 @@ def _also(*queries: str) -> list[str]:
 _SOUGHT = [f"?query={typed}" for typed in ("e", ABSENT, "abcdef")]
 _REACHED = [f"?agent={BUSY}", "?folder=/large", "?folder=/searchable", "?tool=tools.stock"]
 QUERIES = {
-    "/admin/": _also("by=person", "by=person&days=90"),
+    "/admin/": [""],
+    "/admin/usage/": _also("by=person", "by=person&days=90"),
     "/admin/access/": ["", *_REACHED],
     "/admin/agents/agent/": _also("p=6", f"q={QUIET}", "tag=even&category__exact=router"),
     "/admin/agents/agent/find/": [f"?search={QUIET}"],

@@ -68,7 +68,7 @@ def furnished(scripted_server):
 
 def faults_of(page):
     """In light and in dark."""
-    expect(page.locator("[x-cloak]")).to_have_count(0)
+    expect(page.locator("[x-cloak], #usage[aria-busy]")).to_have_count(0)
     page.evaluate(Axe().axe_script)
     for theme, rules in (("dark", COLOUR_RULES), ("light", {})):
         page.emulate_media(color_scheme=theme)
@@ -117,6 +117,18 @@ def test_the_console(furnished, page):
 
 def test_the_members_pages(furnished, page):
     assert list(faults_for_members(page, furnished)) == []
+
+
+def test_the_home_page_fetches_the_usage_that_its_address_asks_for(furnished, page):
+    page.goto(furnished.sign_in_link())
+    expect(page.locator(".usage")).to_contain_text(DESK)
+    page.get_by_role("link", name="By person").click()
+    expect(page.get_by_role("region", name="Usage by person")).to_contain_text("admin")
+    expect(page.get_by_role("heading", name="Usage")).to_be_in_viewport()
+
+    page.route("**/admin/usage/*", lambda route: route.abort())
+    page.reload()
+    expect(page.locator("#usage")).to_contain_text("Reload the page")
 
 
 def test_faults_would_be_noticed(furnished, page):

@@ -20,6 +20,8 @@ from agents.spending.models import Budget
 from tests.agentconsole.overview.using import charged, ran
 from tests.support.console import words
 
+PANELS = "/admin/usage/"
+
 
 @pytest.fixture(autouse=True)
 def old_ledger(transactional_db, monkeypatch):
@@ -43,7 +45,7 @@ def test_a_real_turn_shows_with_its_cost(admin, world, door):
     run = door.run(admin, world.agent(model=model), "Hello")
     total = admin.api("GET", "/usage")["total"]
     assert (total["runs"], total["cost_usd"]) == (1, run["usage"]["cost_usd"]) == (1, "0.30")
-    assert admin.browser.get("/admin/").context["groups"][0]["cells"][:3] == ["1", "$0.30", "0"]
+    assert admin.browser.get(PANELS).context["groups"][0]["cells"][:3] == ["1", "$0.30", "0"]
 
 
 def test_the_figures_are_the_same_before_and_after_days_are_tallied(admin, member, desk, run_jobs):
@@ -62,7 +64,7 @@ def test_the_figures_are_the_same_before_and_after_days_are_tallied(admin, membe
         **{"mean_seconds": 2.0, "max_seconds": 3.0, "thumbs_up": 1, "thumbs_down": 0},
     }
 
-    plots = {each.title: total for each, total, _ in admin.browser.get("/admin/").context["plots"]}
+    plots = {each.title: total for each, total, _ in admin.browser.get(PANELS).context["plots"]}
     assert (plots["Latency"], plots["Slowest"]) == ("2.0 s", "3.0 s")
 
     tally_past_days()
@@ -104,7 +106,7 @@ def test_an_unknown_cost_is_never_free_and_names_stay_text(admin, desk):
     ran(admin, desk, days_ago=20, model="old", cost_usd=Decimal("0.5"), input_tokens=9)
     ran(admin, desk, days_ago=20, model="old, unpriced", input_tokens=9)
 
-    page = admin.browser.get("/admin/?by=model")
+    page = admin.browser.get(f"{PANELS}?by=model")
     assert "=1+1&lt;b&gt;" in page.text and "=1+1<b>" not in page.text
     spend = {group["name"]: group["cells"][1] for group in page.context["groups"]}
     assert spend == {
@@ -140,8 +142,8 @@ def test_budgets_need_attention_from_80_percent(admin, author, member, desk):
 def test_the_page_makes_a_fixed_number_of_queries_and_its_links_open(admin, member, desk):
     def queries():
         with CaptureQueriesContext(connection) as made:
-            page = admin.browser.get("/admin/?by=model")
-        return len(made), page
+            pages = admin.browser.get("/admin/"), admin.browser.get(f"{PANELS}?by=model")
+        return len(made), pages
 
     ran(member, desk)
     queries()
@@ -151,10 +153,10 @@ def test_the_page_makes_a_fixed_number_of_queries_and_its_links_open(admin, memb
         Feedback.objects.create(run=run, user=member.user, rating="down")
         charged(member, desk, None)
     Budget.objects.create(limit_usd=0, user=member.user)
-    many, page = queries()
+    many, (home, page) = queries()
     assert many == few and "10 others" in page.text and "The CSV has 3 more" in words(page)
-    links = [concern.url for concern in page.context["concerns"]]
-    links.append("/admin/" + page.context["groups"][0]["link"])
+    links = [concern.url for concern in home.context["concerns"]]
+    links.append(PANELS + page.context["groups"][0]["link"])
     assert [admin.browser.get(link).status_code for link in links] == [200] * 5
 
 
@@ -175,4 +177,4 @@ def test_top_lists_only_the_busiest_and_keeps_the_total(admin, desk):
 def test_a_bad_question_is_refused_by_name(admin, desk):
     assert "days" in admin.refused(400, "GET", "/usage?days=91")
     assert "by" in admin.refused(400, "GET", "/usage/export?by=colour")
-    assert "days: Input should be" in words(admin.browser.get("/admin/?days=soon"))
+    assert "days: Input should be" in words(admin.browser.get(f"{PANELS}?days=soon"))
