@@ -141,7 +141,7 @@ def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
     caller = person_of(request).caller
     token = get_object_or_404(Token, id=token_id, user_id=caller.user_id)
     services.delete_token(caller, token)
-    messages.success(request, f"The token “{token}” is revoked.")
+    messages.success(request, f"The token “{token}” is deleted. Whatever uses it is refused.")
     return redirect("account")
 
 

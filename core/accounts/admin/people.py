@@ -22,6 +22,9 @@ class PersonForm(RowForm):
         Organization.objects.all(), help_text="Teams, which are added under Organizations."
     )
 
+    class Meta:
+        labels = {"email": "E-mail"}
+
 
 class HeirForm(forms.Form):
     to = forms.ModelChoiceField(

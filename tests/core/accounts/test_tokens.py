@@ -245,7 +245,7 @@ def test_a_service_account_holds_tokens_and_never_signs_in(admin):
     admin.refused(400, "PATCH", "/users/ci", {"is_service_account": False})
     assert "no active admin" in admin.refused(409, "PATCH", "/users/admin", {"role": "author"})
     page = admin.browser.get(f"/admin/accounts/user/{User.objects.get(username='ci').id}/change/")
-    assert "Make a token" in words(page) and "sign-in link" not in words(page)
+    assert "Add a token" in words(page) and "sign-in link" not in words(page)
 
 
 @pytest.mark.parametrize("path", ["/account/tokens/", "/admin/accounts/token/add/"])
