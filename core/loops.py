@@ -1,6 +1,7 @@
-"""Things that belong to one event loop."""
+"""What the tasks of one event loop share."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from functools import wraps
 from typing import TypeVar
@@ -22,3 +23,9 @@ def one_per_loop(make: Callable[[], T]) -> Callable[[], T]:
         return made[loop]
 
     return get
+
+
+def until_next_tick(seconds: float) -> float:
+    """All who wait so long wake together, which costs far less than each waking alone."""
+    wait = seconds - time.monotonic() % seconds
+    return wait if wait > seconds / 10 else wait + seconds  # a timer may fire just before its tick

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator
 
 from agents.runs.events import RunEnded, RunEvent
+from core.loops import until_next_tick
 from providers.calls import ReasoningDelta, TextDelta
 
 # A write to a client costs far more than a word does, and nobody reads faster than this.
@@ -45,7 +46,7 @@ class Feed:
             self._timer.cancel()
         self._timer = None
         if isinstance(event, TextDelta | ReasoningDelta):
-            seconds = GATHER_SECONDS * self.crowding
+            seconds = until_next_tick(GATHER_SECONDS * self.crowding)
             self._timer = asyncio.get_running_loop().call_later(seconds, self._release)
         self.events.append(event)
         self._grown.set()

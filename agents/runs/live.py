@@ -156,10 +156,10 @@ class LiveRun:
     async def _record(self, event: LoopEvent) -> None:
         progress = self.progress
         match event:
-            case TextDelta(text):
-                if not progress.unfinished_text and progress.text:
-                    event = TextDelta(store.PARAGRAPH + text)
-                progress.unfinished_text.append(text)
+            case TextDelta() if not progress.unfinished_text:
+                return await self._begin_text(event.text)
+            case TextDelta():
+                progress.unfinished_text.append(event.text)
             case Note():
                 return self.note(event)
             case ModelStep():
@@ -176,6 +176,11 @@ class LiveRun:
                 progress.add(event)
                 await self._save()
         self.feed.add(event)
+
+    async def _begin_text(self, text: str) -> None:
+        self.feed.add(TextDelta(store.PARAGRAPH + text if self.progress.text else text))
+        self.progress.unfinished_text.append(text)
+        await asyncio.sleep(0.001)  # so that it is sent before any words that came with it are read
 
     async def _save(self) -> None:
         with self._account.saved_within():

@@ -16,6 +16,7 @@ MAX_REDIRECTS = 5
 # A streamed reply wraps each token in a few hundred bytes, and may take many minutes.
 STREAM_BYTES = 128 * 2**20
 STREAM_SECONDS = 3600
+STREAM_REST_SECONDS = 0.05
 
 
 def client(
@@ -25,16 +26,18 @@ def client(
     auth: httpx2.Auth | None = None,
     max_bytes: int = 16 * 2**20,
     timeout: float = 30,
+    rest_seconds: float = 0,
 ) -> httpx2.AsyncClient:
     """A client that is cheap to make and to close, because it borrows the loop's connections.
 
     `allow_private` is only for an address that an admin entered. Each request has `timeout`
-    seconds in all, and a response of at most `max_bytes` once it is decompressed.
+    seconds in all, and a response of at most `max_bytes` once it is decompressed. One that
+    trickles is read every `rest_seconds`.
     """
     from core.outbound.transport import GuardedTransport
 
     return httpx2.AsyncClient(
-        transport=GuardedTransport(allow_private, max_bytes, timeout),
+        transport=GuardedTransport(allow_private, max_bytes, timeout, rest_seconds),
         headers=headers,
         auth=auth,
         timeout=httpx2.Timeout(IDLE_SECONDS, connect=CONNECT_SECONDS),
@@ -48,7 +51,12 @@ def client(
 @cache
 def shared_client(*, allow_private: bool) -> httpx2.AsyncClient:
     """The client for model SDKs. It serves every event loop, and nobody should close it."""
-    return client(allow_private=allow_private, max_bytes=STREAM_BYTES, timeout=STREAM_SECONDS)
+    return client(
+        allow_private=allow_private,
+        max_bytes=STREAM_BYTES,
+        timeout=STREAM_SECONDS,
+        rest_seconds=STREAM_REST_SECONDS,
+    )
 
 
 async def close() -> None:

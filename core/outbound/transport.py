@@ -1,5 +1,6 @@
 """Sends httpx2's requests with aiohttp, which costs far less for each streamed chunk."""
 
+import asyncio
 import os
 import time
 from collections.abc import AsyncIterator, Iterator
@@ -10,11 +11,15 @@ import aiohttp
 import httpx2
 from yarl import URL
 
+from core.loops import until_next_tick
 from core.outbound.addresses import Refused, origin_of
 from core.outbound.pool import PrivateAddress, session_for
 
 # aiohttp has undone these, and httpx2 must not decompress again behind the size limit.
 _WIRE_HEADERS = (b"content-encoding", b"content-length", b"transfer-encoding")
+# A body that has trickled for this long will go on, and its end can wait a moment.
+_TRICKLING_SECONDS = 0.2
+_TRICKLE_BYTES = 16 * 1024  # in one read
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +27,7 @@ class GuardedTransport(httpx2.AsyncBaseTransport):
     allow_private: bool
     max_bytes: int
     seconds: float
+    rest_seconds: float = 0  # between reads of a body that trickles
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         try:
@@ -57,7 +63,7 @@ class GuardedTransport(httpx2.AsyncBaseTransport):
         return httpx2.Response(
             response.status,
             headers=[pair for pair in response.raw_headers if pair[0].lower() not in _WIRE_HEADERS],
-            stream=_BoundedBody(response, self.max_bytes),
+            stream=_BoundedBody(response, self.max_bytes, self.rest_seconds),
         )
 
 
@@ -65,15 +71,29 @@ class GuardedTransport(httpx2.AsyncBaseTransport):
 class _BoundedBody(httpx2.AsyncByteStream):
     response: aiohttp.ClientResponse
     max_bytes: int
+    rest_seconds: float
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        size = 0
+        size, trickles_from = 0, None
         with _httpx_errors():
             while chunk := await self.response.content.readany():
                 size += len(chunk)
                 if size > self.max_bytes:
                     raise Refused(f"The response is larger than {self.max_bytes:,} bytes.")
                 yield chunk
+                trickles_from = trickles_from or time.monotonic() + _TRICKLING_SECONDS
+                if len(chunk) < _TRICKLE_BYTES and time.monotonic() > trickles_from:
+                    await self._rest()
+
+    async def _rest(self) -> None:
+        """Lets words gather in the kernel. Waking for each costs far more than reading it."""
+        connection = self.response.connection  # None once the body has all arrived
+        if self.rest_seconds and connection and (transport := connection.transport):
+            transport.pause_reading()
+            try:
+                await asyncio.sleep(until_next_tick(self.rest_seconds))
+            finally:
+                transport.resume_reading()
 
     async def aclose(self) -> None:
         self.response.release()  # keeps the connection only if the body has all arrived

@@ -239,3 +239,23 @@ async def test_the_shared_client_serves_any_loop_and_a_loop_that_ends_leaves_no_
         request = outbound.shared_client(allow_private=True).get(site.url)
         assert (await asyncio.to_thread(asyncio.run, request)).text == "hello"
     assert set(pool._pools) == before
+
+
+async def test_a_trickle_is_read_whole_in_few_reads_and_its_connection_used_again(serve):
+    words = [b"%d " % number for number in range(300)]
+
+    async def trickle(request):
+        response = web.StreamResponse()
+        await response.prepare(request)
+        for word in words if request.path == "/" else ():
+            await response.write(word)
+            await asyncio.sleep(0.002)
+        return response
+
+    site = await serve(trickle)
+    async with outbound.client(allow_private=True, rest_seconds=1) as client:
+        async with client.stream("GET", site.url) as response:
+            reads = [chunk async for chunk in response.aiter_raw()]
+        await client.get(f"{site.url}/nothing")
+    assert b"".join(reads) == b"".join(words)
+    assert len(reads) < len(words) / 2 and site.connections == 1
