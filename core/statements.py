@@ -166,13 +166,18 @@ def _as_sql(given: dict[Any, Any]) -> tuple[str, str, list[Any]]:
     values, params = [], []
     for field, value in given.items():
         if isinstance(value, models.Expression):
-            query = Query(field.model)
-            sql, own = query.get_compiler(DEFAULT_DB_ALIAS).compile(value.resolve_expression(query))
+            sql, own = _expressed(field, value)
         else:
             sql, own = "%s", [field.get_db_prep_save(value, connection)]
         values.append(sql)
         params += own
     return ", ".join(f'"{field.column}"' for field in given), ", ".join(values), params
+
+
+@lru_cache(maxsize=64)
+def _expressed(field: Any, value: models.Expression) -> tuple[str, Sequence[Any]]:
+    query = Query(field.model)
+    return query.get_compiler(DEFAULT_DB_ALIAS).compile(value.resolve_expression(query))
 
 
 @lru_cache(maxsize=512)
