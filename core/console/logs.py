@@ -23,11 +23,15 @@ class LogPages(Paginator):
         super().__init__(rows, per_page)
         self.number = int(asked) if re.fullmatch(r"[1-9][0-9]{0,8}", asked) else 1
         self._skipped = (self.number - 1) * per_page
+        # From the top if that is near, so that a page past the end needs no second look.
+        self._first_read = 0 if self._skipped <= COUNTED_AHEAD else self._skipped
 
     @cached_property
     def count(self) -> int:
-        if self._keys or self.number == 1:
+        if self._keys:
             return self._skipped + len(self._keys[:COUNTED_AHEAD])
+        if self._first_read == 0:
+            return len(self._read)
         return int(self.object_list[: self._skipped].count())  # the page lies past the end
 
     @property
@@ -41,8 +45,12 @@ class LogPages(Paginator):
 
     @cached_property
     def _keys(self) -> list[Any]:
+        return self._read[self._skipped - self._first_read :]
+
+    @cached_property
+    def _read(self) -> list[Any]:
         keys = self.object_list.values_list("pk", flat=True)
-        return list(keys[self._skipped : self._skipped + COUNTED_AHEAD + 1])
+        return list(keys[self._first_read : self._skipped + COUNTED_AHEAD + 1])
 
 
 class LogAdmin(ReadOnlyAdmin):
