@@ -145,12 +145,13 @@ class WorkflowAdmin(RowsAdmin):
             "kinds": [(name, _keys_of(kind.keys)) for name, kind in step_kinds().items()],
         }
         if workflow:
+            is_admin = caller_of(request).is_admin
             context |= {
                 "editor": EditorForm(
                     initial={"source": source_of(workflow), "tag": tag_of(workflow)}
                 ),
                 "starter": StartForm(initial={"input": blank_input(workflow.latest.graph)}),
-                "giver": OwnerForm(initial={"owner": workflow.owner_id}),
+                "giver": is_admin and OwnerForm(initial={"owner": workflow.owner_id}),
                 "save_url": self.url_of(workflow),
             }
         else:
