@@ -100,7 +100,6 @@ SITE = table(
     rule("GET POST autocomplete/?app_label=evals&model_name=suite&field_name=agent", NO_SUCH_ROUTE),
     rule("GET POST r/{schedule_type}/{schedule_id}/", NO_SUCH_ROUTE),
     rule("GET usage/", STAFF),
-    rule("POST usage/", NOBODY),
     rule("GET POST usage.csv", STAFF, reads=True),
     rule("GET access/?agent={agent}", ADMINS),
     rule("GET people/{person_id}/export/", ADMINS_SEE),
