@@ -163,7 +163,8 @@ def insert_together(first: models.Model, *others: models.Model) -> None:
 def _as_sql(given: dict[Any, Any]) -> tuple[str, str, list[Any]]:
     """The fields' columns, the SQL of their values, and its parameters."""
     connection = connections[DEFAULT_DB_ALIAS]
-    values, params = [], []
+    values: list[str] = []
+    params: list[Any] = []
     for field, value in given.items():
         if isinstance(value, models.Expression):
             sql, own = _expressed(field, value)
