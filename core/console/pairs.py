@@ -11,7 +11,7 @@ from django.utils.text import normalize_newlines
 from unfold.widgets import UnfoldAdminTextareaWidget
 
 from core.allowance import MAX_DEPTH, TOO_DEEP
-from core.errors import Invalid
+from core.errors import Invalid, TooLarge
 from core.parsing import parse_json
 
 Json = dict[str, Any]
@@ -19,6 +19,7 @@ Json = dict[str, Any]
 NAME = r"[\w-]+"
 STEP = re.compile(rf"\[([0-9]+)\]|({NAME})")
 SETTING = re.compile(rf"({NAME}(?:\.{NAME}|\[[0-9]{{1,9}}\])*)\s*[=:]\s*(.+)")
+LONGEST_REPEATED = 100  # characters of a path, which each value below it repeats
 HOW_TO_WRITE = "One on each line, as name = value. For a list, number them: name[0], name[1]."
 
 
@@ -51,7 +52,9 @@ def _has_plain_names(settings: Json) -> bool:
 
 def pairs_of(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
     """No two objects give the same pairs: a name that could pass for a path is quoted."""
-    if isinstance(value, dict) and (not path or _has_plain_names(value)):
+    if len(path) > LONGEST_REPEATED:
+        yield path, shown_value(value)
+    elif isinstance(value, dict) and (not path or _has_plain_names(value)):
         for name, inner in value.items():
             name = name if re.fullmatch(NAME, name) else json.dumps(name, ensure_ascii=False)
             yield from pairs_of(inner, f"{path}.{name}" if path else name)
@@ -98,7 +101,7 @@ def _with_lists(value: Any) -> Any:
 def shown_value(value: Any) -> str:
     """Text is bare wherever it would be read back as it is."""
     if isinstance(value, str) and value and value.isprintable() and value == value.strip():
-        with suppress(Invalid):
+        with suppress(Invalid, TooLarge):
             if typed_value(value) == value:
                 return value
     return json.dumps(value, ensure_ascii=False)

@@ -63,3 +63,11 @@ def test_objects_that_look_alike_give_different_pairs():
         ("cc[0]", '{"a b": null}'),
         ("x", "{}"),
     ]
+
+
+def test_a_long_name_is_not_repeated_and_long_text_is_not_refused(settings):
+    settings.MAX_BODY_BYTES = 10
+    assert list(pairs_of({"n" * 101: [1, 2], "text": '["longer than a body"]'})) == [
+        ("n" * 101, "[1, 2]"),
+        ("text", r'"[\"longer than a body\"]"'),
+    ]
