@@ -129,6 +129,7 @@ def a_workflow_goes_on(admin):
 
 def records_are_searched_and_written(admin, member):
     found = ask(admin, search("The roof leaks", "memory", "claims"))
-    assert ids(found) == ["roof", "fridge"] and found["retrieval"]["pendingRows"] == 0
+    assert list(dict.fromkeys(ids(found))) == ["roof", "fridge"]  # two scopes may share an id
+    assert found["retrieval"]["pendingRows"] == 0
     written = put(member, claim("fridge"), claim("door"), mode="replace")["writeReceipt"]
     assert written["records"] == [{"id": "fridge", "version": 2}, {"id": "door", "version": 1}]
