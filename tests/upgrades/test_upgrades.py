@@ -131,5 +131,6 @@ def records_are_searched_and_written(admin, member):
     found = ask(admin, search("The roof leaks", "memory", "claims"))
     assert list(dict.fromkeys(ids(found))) == ["roof", "fridge"]  # two scopes may share an id
     assert found["retrieval"]["pendingRows"] == 0
-    written = put(member, claim("fridge"), claim("door"), mode="replace")["writeReceipt"]
+    after = {"mode": "replace", "key": "after-the-upgrade"}
+    written = put(member, claim("fridge"), claim("door"), **after)["writeReceipt"]
     assert written["records"] == [{"id": "fridge", "version": 2}, {"id": "door", "version": 1}]
