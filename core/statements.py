@@ -17,6 +17,7 @@ from django.db.models.sql import Query
 from psycopg import RawCursor
 
 Row = Sequence[Any]
+Sql = tuple[str, Sequence[Any]]  # with its parameters
 
 
 def fetch(sql: str, params: Sequence[Any]) -> list[Any]:
@@ -55,13 +56,13 @@ def any_of(column: str, slot: str) -> models.Func:
 class CompiledQuery:
     """A queryset that is turned into SQL once, and asks the database every time.
 
-    `alongside` is the SQL and the parameters of a write, which is made in the same statement.
+    `alongside` is a write, which is made in the same statement.
     """
 
     def __init__(
         self,
         queryset: models.QuerySet[Any, Any],
-        alongside: tuple[str, Sequence[Any]] | None = None,
+        alongside: Sql | None = None,
     ) -> None:
         self._query, self._alongside = queryset.query, alongside
 
@@ -110,7 +111,7 @@ class CompiledQuery:
 
 @dataclass(frozen=True, slots=True)
 class Write:
-    """One row's insert or update, for `write_together`. No `save` is called, and no signal sent."""
+    """A change of one row, for `write_together`. No `save` is called, and no signal sent."""
 
     head: str  # up to where a FROM may go
     params: Sequence[Any]
@@ -141,15 +142,21 @@ def updating(model: type[models.Model], where: dict[str, Any], changes: dict[str
     return Write(head, [*params, *key_params], f"WHERE ({keys}) = ({wanted})")
 
 
-def write_together(first: Write, *inserts: Write) -> Any:
+def deleting(model: type[models.Model], id: Any) -> Write:
+    """Never the first of a `write_together`."""
+    return Write(f'DELETE FROM "{model._meta.db_table}" WHERE id IN (SELECT %s', [id], ")")
+
+
+def write_together(first: Write, *others: Write, giving: Sql = ("id", ())) -> Any:
     """One statement, and so all or nothing even outside a transaction.
 
-    Gives the id of the row that `first` wrote. If it wrote none, nothing is inserted either.
+    Gives the id of the row that `first` wrote, or the value of another expression. If it wrote
+    none, the others write nothing either, and it gives None. Only `first` may be an update.
     """
     parts = [f"first AS ({first.head} {first.tail} RETURNING id)"]
-    parts += [f"then_{n} AS ({w.head} FROM first {w.tail})" for n, w in enumerate(inserts)]
-    params = [param for write in (first, *inserts) for param in write.params]
-    rows = fetch(f"WITH {', '.join(parts)} SELECT id FROM first", params)
+    parts += [f"then_{n} AS ({w.head} FROM first {w.tail})" for n, w in enumerate(others)]
+    params = [param for write in (first, *others) for param in write.params]
+    rows = fetch(f"WITH {', '.join(parts)} SELECT {giving[0]} FROM first", [*params, *giving[1]])
     return rows[0][0] if rows else None
 
 
@@ -176,7 +183,7 @@ def _as_sql(given: dict[Any, Any]) -> tuple[str, str, list[Any]]:
 
 
 @lru_cache(maxsize=64)
-def _expressed(field: Any, value: models.Expression) -> tuple[str, Sequence[Any]]:
+def _expressed(field: Any, value: models.Expression) -> Sql:
     query = Query(field.model)
     return query.get_compiler(DEFAULT_DB_ALIAS).compile(value.resolve_expression(query))
 

@@ -63,7 +63,7 @@ class LiveRun:
             self.progress.steps |= {step.number: step for step in turn.resumed.steps}
         above = parent_budget.account if parent_budget else None
         self._account = account_for(turn.caller, turn.agent, turn.mode, turn.run_id, above)
-        self._account.is_carried, self.progress.charges = True, self._account.unsaved
+        self._account.is_carried, self.progress.settlements = True, self._account.unsaved
         self.budget = budget_for(turn, self._account, parent_budget)
         self._children = Children(self)
         self._span = begin_span(turn)

@@ -29,8 +29,8 @@ from agents.runs.models import (
 )
 from agents.runs.spans import end_span_from_outside
 from agents.runs.steps import CallStatus, Context, ModelStep, Step, ToolStep
-from agents.spending.models import Charge
-from core.statements import Write, inserting, updating, write_together
+from agents.spending.settling import Settlement, settle_with
+from core.statements import Write, inserting, updating
 from knowledge.evidence import Passage
 from providers.calls import Endpoint, Note, Usage
 from providers.messages import Json
@@ -58,7 +58,7 @@ class Progress:
     unfinished_text: list[str] = field(default_factory=list)  # of the reply now streaming
     above: Sequence[UUID] = ()  # a child's ancestors, which cite what it cites
     checkpoint: Any = None  # set as it begins to wait
-    charges: Mapping[UUID, Charge] = field(default_factory=dict)  # not yet in the ledger
+    settlements: Mapping[UUID, Settlement] = field(default_factory=dict)  # not yet in the ledger
     answered_by: Endpoint | None = None  # if that may not be the model in the run's row
 
     def add(self, step: Step) -> None:
@@ -94,7 +94,7 @@ def lease_end() -> models.Expression:
 
 def save_context(progress: Progress, context: Context) -> None:
     columns = {"context_json": CONTEXT_JSON.dump_json(context).decode()}
-    _update_running(progress.run_id, columns, *_cite(progress, context.passages))
+    _update_running(progress.run_id, columns, _cite(progress, context.passages))
 
 
 def save_progress(progress: Progress, usage: Usage) -> None:
@@ -234,9 +234,9 @@ def _save(progress: Progress, usage: Usage, answer: Message | None = None, **col
         columns |= {"provider": endpoint.connection.provider, "model": endpoint.api_name}
     unsaved = list(progress.unsaved.values())
     inserts = [_upserting(progress.run_id, step) for step in unsaved]
-    inserts += [inserting(row, on_conflict="DO NOTHING") for row in [*progress.charges.values()]]
     inserts += _cite(progress, [p for s in unsaved if isinstance(s, ToolStep) for p in s.passages])
-    _update_running(progress.run_id, columns, *inserts, *([inserting(answer)] if answer else []))
+    inserts += [inserting(answer)] if answer else []
+    _update_running(progress.run_id, columns, inserts, [*progress.settlements.values()])
 
 
 def _cite(progress: Progress, passages: Iterable[Passage]) -> list[Write]:
@@ -248,9 +248,14 @@ def _cite(progress: Progress, passages: Iterable[Passage]) -> list[Write]:
     return [Write(head, [run_id, chunks], "ON CONFLICT DO NOTHING") for run_id in runs]
 
 
-def _update_running(run_id: UUID, columns: dict[str, Any], *inserts: Write) -> None:
+def _update_running(
+    run_id: UUID,
+    columns: dict[str, Any],
+    inserts: list[Write],
+    settlements: Sequence[Settlement] = (),
+) -> None:
     running = {"id": run_id, "status": RunStatus.RUNNING}
-    if not write_together(updating(Run, running, columns), *inserts):
+    if not settle_with(settlements, updating(Run, running, columns), *inserts):
         raise RunIsOver
 
 

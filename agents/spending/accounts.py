@@ -11,10 +11,11 @@ from uuid import UUID
 
 from django.db import DatabaseError
 
-from agents.spending import reserving
+from agents.spending import reserving, settling
 from agents.spending.measuring import count_call
 from agents.spending.models import Charge, Reservation
 from agents.spending.payers import Payer
+from agents.spending.settling import Settlement
 from core.accounts.caller import Caller
 from core.database import database_visit
 from providers.accounting import Account, Call, Outcome, Purpose
@@ -31,9 +32,9 @@ RENEW_SECONDS = reserving.LEASE.total_seconds() / 4
 class LedgerAccount(Account):
     def __init__(self, payer: Payer, *, may_be_budgeted: bool) -> None:
         self.payer, self.may_be_budgeted = payer, may_be_budgeted
-        # While a run carries them, unreserved charges wait for the statement of its next save.
+        # While a run carries them, charges wait for the statement of its next save.
         self.is_carried = False
-        self.unsaved: dict[UUID, Charge] = {}
+        self.unsaved: dict[UUID, Settlement] = {}
         self._sent_at: dict[UUID, float] = {}
         self._renewals: dict[UUID, asyncio.Task[None]] = {}
 
@@ -43,19 +44,22 @@ class LedgerAccount(Account):
 
     async def admit(self, call: Call) -> None:
         if self.may_be_budgeted:
+            await self.flush()  # or an earlier call's reservation would count against this one
             await self._reserve(call)
         self._sent_at[call.id] = time.monotonic()
 
     async def settle(self, call: Call, usage: Usage, outcome: Outcome) -> None:
         duration_ms = round(1000 * (time.monotonic() - self._sent_at.pop(call.id)))
-        charge = self.unsaved[call.id] = Charge(
+        charge = Charge(
             **self._columns(call), **asdict(usage), outcome=outcome.value, duration_ms=duration_ms
         )
         count_call(charge, duration_ms / 1000)
         if renewal := self._renewals.pop(call.id, None):
             renewal.cancel()
-            await self._write(database_visit(reserving.settle)(self.payer, charge), [charge])
-        elif not self.is_carried:
+        self.unsaved[call.id] = Settlement(self.payer, charge, was_reserved=bool(renewal))
+        # A run saves as soon as it has a reply. After any other call, the money would stay held.
+        is_save_due = call.kind == "chat" and outcome is Outcome.SUCCEEDED
+        if not self.is_carried or (renewal and not is_save_due):
             await self.flush()
 
     @contextmanager
@@ -67,19 +71,14 @@ class LedgerAccount(Account):
             self.unsaved.pop(id, None)
 
     async def flush(self) -> None:
-        if charges := list(self.unsaved.values()):
-            storing = database_visit(Charge.objects.bulk_create)(charges, ignore_conflicts=True)
-            await self._write(storing, charges)
-
-    async def _write(self, storing: Coroutine[Any, Any, Any], charges: list[Charge]) -> None:
         """An answer that has been paid for is not thrown away for want of its record."""
-        try:
-            await _seen_through(storing)
-        except DatabaseError:
-            logger.exception("A model call could not be entered in the ledger")
-        else:
-            for charge in charges:
-                self.unsaved.pop(charge.id, None)
+        for id, settlement in list(self.unsaved.items()):
+            try:
+                await _seen_through(database_visit(settling.settle)(settlement))
+            except DatabaseError:
+                logger.exception("A model call could not be entered in the ledger")
+                return
+            self.unsaved.pop(id, None)
 
     async def _reserve(self, call: Call) -> None:
         at_most = cost_at_most(call.endpoint, call.most_input_tokens(), call.max_tokens)

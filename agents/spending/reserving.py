@@ -1,4 +1,4 @@
-"""Sets money aside before a call, and replaces that with the call's charge afterwards."""
+"""Sets money aside before a call, for as long as it goes on."""
 
 from datetime import timedelta
 from decimal import Decimal
@@ -9,38 +9,28 @@ from django.db.models import F
 from django.db.models.functions import Now
 
 from agents.spending import announcing
-from agents.spending.models import Budget, Charge, Reservation
-from agents.spending.models.budget import TALLY_LAG, WARNING_PERCENT
-from agents.spending.models.ledger import Entry
+from agents.spending.models import Budget, Reservation
+from agents.spending.models.budget import TALLY_LAG
 from agents.spending.payers import Payer
 from core.money import money
-from core.statements import fetch, inserting, updating, write_together
-from providers.accounting import Outcome, Unaffordable, UnknownPrice
+from core.statements import inserting, updating, write_together
+from providers.accounting import Unaffordable, UnknownPrice
 
 LEASE = timedelta(seconds=30)
 TALLIES_AT_ONCE = 20
 MOST_UNTALLIED = 500  # charges that a reservation adds up, before it moves the tally past them
 
 # `Budget.objects.over`, for the two statements that every budgeted call makes.
-_IS_OVER = """(agent_id = ANY(%s::bigint[]) OR user_id = %s
+IS_OVER = """(agent_id = ANY(%s::bigint[]) OR user_id = %s
     OR organization_id = ANY(%s::bigint[]) OR token_id = %s)"""
-_HAS_ROOM = f"spending_has_room(ARRAY(SELECT id FROM spending_budget WHERE {_IS_OVER}), %s, %s)"
-# It cannot see the charges that are being entered meanwhile, but it sees their reservations.
-_MAY_RUN_OUT = f"""
-    SELECT id FROM spending_budget, spending_standing(id)
-    WHERE {_IS_OVER} AND 100 * (spent + reserved + %s) >= {WARNING_PERCENT} * limit_usd
-"""
-# If its lease lapsed, a call has been charged as interrupted already.
-_IN_ITS_PLACE = "(id) DO UPDATE SET " + ", ".join(
-    f"{field.column} = excluded.{field.column}" for field in Charge._meta.concrete_fields
-)
+_HAS_ROOM = f"spending_has_room(ARRAY(SELECT id FROM spending_budget WHERE {IS_OVER}), %s, %s)"
 
 
 def reserve(payer: Payer, reservation: Reservation, at_most: Decimal | None) -> bool:
     """False if no budget is over the payer. The budgets' locks make processes take turns."""
     if at_most is not None:
         reservation.reserved_usd, reservation.lease_expires_at = at_most, Now() + LEASE
-        fitting = [*_subjects(payer), at_most, MOST_UNTALLIED]
+        fitting = [*subjects_of(payer), at_most, MOST_UNTALLIED]
         if write_together(inserting(reservation).only_if(_HAS_ROOM, fitting)):
             return True
     return _reserve_or_refuse(payer, reservation, at_most)
@@ -76,29 +66,6 @@ def release(call_id: UUID) -> None:
     Reservation.objects.filter(id=call_id).delete()
 
 
-def settle(payer: Payer, charge: Charge) -> None:
-    entering = inserting(charge, on_conflict=_IN_ITS_PLACE)
-    rows = fetch(
-        f"""WITH released AS (DELETE FROM spending_reservation WHERE id = %s),
-        entered AS ({entering.head} {entering.tail}) {_MAY_RUN_OUT}""",
-        [charge.id, *entering.params, *_subjects(payer), charge.cost_usd],
-    )
-    if rows and charge.cost_usd:
-        for budget in Budget.objects.filter(id__in=[id for (id,) in rows]):
-            announcing.announce_standing(budget)
-
-
-@transaction.atomic
-def settle_abandoned() -> None:
-    """Those whose process is gone. Their input was sent, and their output is not known."""
-    lapsed = Reservation.objects.filter(lease_expires_at__lt=Now())
-    columns = [field.attname for field in Entry._meta.fields]
-    rows = list(lapsed.select_for_update(skip_locked=True).values(*columns))
-    charges = [Charge(**row, outcome=Outcome.INTERRUPTED) for row in rows]
-    Charge.objects.bulk_create(charges, ignore_conflicts=True)
-    Reservation.objects.filter(id__in=[charge.id for charge in charges]).delete()
-
-
 def advance_tallies() -> None:
     """A call does this for its own budgets. The others' would grow ever slower to show."""
     stale = Budget.objects.exclude(tally_until__gt=Now() - 2 * TALLY_LAG)
@@ -109,7 +76,7 @@ def advance_tallies() -> None:
                 budget.advance_tally()
 
 
-def _subjects(payer: Payer) -> list[object]:
+def subjects_of(payer: Payer) -> list[object]:
     return [list(payer.agent_ids), payer.user_id, list(payer.organization_ids), payer.token_id]
 
 

@@ -1,11 +1,11 @@
 from celery import shared_task
 
-from agents.spending import reserving
+from agents.spending import reserving, settling
 
 
 @shared_task
 def settle_abandoned_calls() -> None:
-    reserving.settle_abandoned()
+    settling.settle_abandoned()
 
 
 @shared_task

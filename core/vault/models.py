@@ -2,6 +2,13 @@ import pgtrigger
 from django.db import models
 from pgcrypto.fields import TextPGPSymmetricKeyField
 
+# The key is random, so stretching it would guard nothing, and would cost every turn some CPU.
+PGP_OPTIONS = "s2k-mode=1"
+
+
+class EnvelopeField(TextPGPSymmetricKeyField):
+    encrypt_sql = f"pgp_sym_encrypt(%s, '{{}}', '{PGP_OPTIONS}')"
+
 
 class SecretManager(models.Manager["Secret"]):
     def get_queryset(self) -> models.QuerySet["Secret"]:
@@ -14,7 +21,7 @@ class Secret(models.Model):
 
     purpose = models.TextField()
     # pgcrypto's key is part of the SQL text, so the field never holds more than an envelope.
-    envelope = TextPGPSymmetricKeyField()
+    envelope = EnvelopeField()
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = SecretManager()

@@ -9,6 +9,7 @@ import os
 from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import lru_cache
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -104,5 +105,6 @@ def _open(envelope: str | None, purpose: str) -> str | None:
     return value
 
 
+@lru_cache(maxsize=2)
 def _cipher(master_key: bytes) -> AESGCM:
     return AESGCM(derive_key(master_key, "secrets"))

@@ -41,12 +41,12 @@ def test_a_plain_turn_is_five_statements_and_one_for_the_key(world, statements):
     assert list(Message.objects.values_list("text", flat=True)) == ["hello", "ok"]
 
 
-def test_budgets_add_a_statement_before_a_call_and_one_after(world, admin, statements):
+def test_budgets_add_one_statement_before_a_call(world, admin, statements):
     model = world.model(input_usd_per_million="3", output_usd_per_million="15")
     agent = world.agent(model=model, visibility="public")
     for subject in ({"agent": agent}, {"user": "member"}):
         admin.api("POST", "/budgets", {"limit_usd": "10", "period": "day", **subject})
-    assert len(made := statements(agent)) == 8, made
+    assert len(made := statements(agent)) == 7, made
     assert any('INSERT INTO "spending_reservation"' in sql for sql in made)
 
 

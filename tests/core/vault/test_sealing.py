@@ -46,6 +46,8 @@ def test_the_column_holds_a_pgcrypto_message_that_holds_only_an_envelope(setting
     )
     assert inner.startswith("v1.") and VALUE not in inner
     assert inner.encode() not in bytes(raw) and VALUE.encode() not in bytes(raw)
+    # RFC 4880, 5.3: the packet's tag, length, version and cipher, and then 1 for a salted key.
+    assert bytes(raw)[4] == 1
 
 
 def test_absent_tampered_and_moved_secrets_fail_alike_and_hide_no_other():
