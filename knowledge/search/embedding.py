@@ -5,10 +5,11 @@ from contextlib import suppress
 
 from asgiref.sync import async_to_sync
 from django.db import transaction
+from django.db.models import QuerySet
 
 from core.errors import AppError
 from knowledge.chunking import Window, embedded_text
-from knowledge.models import Chunk
+from knowledge.models import Chunk, Version
 from knowledge.search.embedder import BadVectors, Embedder
 from knowledge.search.models import Role, Space, Vector
 from knowledge.search.paying import by_payer
@@ -64,6 +65,10 @@ def embed_version(version_id: int, report: Callable[[int, int], object]) -> list
                 break
             report(done, total)
     return notes
+
+
+def warned_versions() -> QuerySet[Version]:
+    return Version.objects.filter(warnings__contains=[{"code": NOT_EMBEDDED}])
 
 
 def fill(

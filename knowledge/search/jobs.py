@@ -7,8 +7,7 @@ from django.utils import timezone
 from core.accounts.caller import Caller
 from core.errors import AppError
 from core.jobs import RunningJob, enqueue, job_kind
-from knowledge.models import Version
-from knowledge.search.embedding import NOT_EMBEDDED, fill
+from knowledge.search.embedding import NOT_EMBEDDED, fill, warned_versions
 from knowledge.search.models import Role, Space
 from knowledge.search.paying import UNAFFORDABLE_PAUSE, by_payer
 from knowledge.search.sharing import SHARERS
@@ -74,8 +73,7 @@ def _work_off(job: RunningJob, space: Space, chunk_ids: list[int], budget: RunBu
 
 
 def _drop_warnings(space: Space) -> None:
-    warned = Version.objects.filter(warnings__contains=[{"code": NOT_EMBEDDED}])
-    for version in warned.only("warnings"):
+    for version in warned_versions().only("warnings"):
         if not lacking(space).filter(version=version).exists():
             version.warnings = [each for each in version.warnings if each["code"] != NOT_EMBEDDED]
             version.save(update_fields=["warnings"])

@@ -1,6 +1,9 @@
 """The embedding model: its default, its outages, and changing it."""
 
 import pytest
+from django.db import connection, transaction
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
 from core.jobs.models import Job
 from knowledge.models import Version
@@ -61,6 +64,21 @@ def test_an_outage_leaves_words_and_is_made_up_for(library, search, scripted, mo
     assert library.settled(document)["warnings"] == []
     answer = search("leave")
     assert answer["results"][0]["distance"] < 1 and answer["notes"] == []
+
+
+def test_every_chunk_is_looked_at_only_after_catching_up_has_failed(library, run_jobs):
+    library.add("leave.txt", LEAVE, "/")
+    Vector.objects.all().delete()  # with no warning, as when another model took over meanwhile
+    with CaptureQueriesContext(connection) as queries:
+        tasks.tend_index()
+    assert not [query for query in queries if "knowledge_chunk" in query["sql"]]
+
+    with transaction.atomic():
+        tasks.catch_up_soon()
+        Job.objects.unfinished().update(status="failed", finished_at=timezone.now())
+    tasks.tend_index()
+    run_jobs()
+    assert Vector.objects.exists()
 
 
 def test_a_width_that_is_not_the_declared_one_is_never_stored(library, world, choose):
