@@ -11,6 +11,7 @@ from bench.processes import until
 from bench.product import Product
 from bench.report import progress
 from bench.size.figures import Survey
+from bench.size.plan import NEWCOMER
 
 
 def survey_at(homes: Path, runs: int, only: str) -> Survey:
@@ -47,9 +48,10 @@ def _catch_up() -> None:
     from django.db import connection, transaction
 
     from agentconsole.overview.tasks import tally_past_days
-    from agents.spending.models import Budget
+    from agents.spending.models import Budget, Charge
     from core.jobs.models import Job
 
+    Charge.objects.filter(user__username=NEWCOMER).delete()  # those of earlier surveys' searches
     progress("Tallying past days")
     tally_past_days()
     until(lambda: not Job.objects.unfinished().filter(kind="tally_usage").exists(), 1800)

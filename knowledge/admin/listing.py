@@ -1,6 +1,7 @@
 """The files at or below a folder, narrowed by name and status."""
 
 import unicodedata
+from collections.abc import Sequence
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -26,6 +27,7 @@ MOST_PRESSING_FIRST = [*UNREADY, Status.READY]
 UNFINISHED = {Status.QUEUED, Status.INDEXING}
 ORDER = ("rank", "scope", "name", "id")
 MAX_WORDS = 20
+MAX_FOLDERS_NAMED = 100
 
 
 class Listing:
@@ -35,6 +37,11 @@ class Listing:
         self.named = Document.objects.visible_to(caller).filter(Reach((folder,)).as_filter())
         for word in self.words.split()[:MAX_WORDS]:
             self.named = self.named.filter(source__icontains=word)
+
+    def look_only_in(self, folders: Sequence[str]) -> None:
+        """Told which folders there are, the database reads their files in order, and stops."""
+        if len(folders) <= MAX_FOLDERS_NAMED:
+            self.named = self.named.filter(scope__in=folders)
 
     def counts(self, in_folder: int) -> dict[str, int]:
         """Few are not ready, so only those are joined to their versions."""

@@ -91,6 +91,7 @@ class Library(ReadOnlyAdmin):
             except AppError as error:
                 show_refusal(form, error)
         rail, listing = Rail(caller, folder), Listing(caller, folder, request.GET)
+        listing.look_only_in(rail.at_or_below)
         counts = listing.counts(in_folder=rail.tree[folder].documents)
         count = counts.get(listing.status, 0) if listing.status else sum(counts.values())
         return self._tab(

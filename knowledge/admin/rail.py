@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from core.accounts.caller import Caller
-from knowledge.scopes import ROOT, lineage, parent_of
+from knowledge.scopes import ROOT, lineage, parent_of, prefix_below
 from knowledge.services import Branch, folder_tree
 
 
@@ -29,6 +29,11 @@ class Rail:
     def way_down(self) -> list[Branch]:
         """From the root to the open folder."""
         return [self.tree[path] for path in lineage(self.folder)]
+
+    @property
+    def at_or_below(self) -> list[str]:
+        prefix = prefix_below(self.folder)
+        return [path for path in self.tree if path == self.folder or path.startswith(prefix)]
 
     @property
     def is_closed(self) -> bool:
