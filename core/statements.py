@@ -123,12 +123,12 @@ class Write:
 
 
 def inserting(row: models.Model, *, on_conflict: str = "") -> Write:
-    given = {
-        field: value
+    given = [
+        (field, value)
         for field in row._meta.concrete_fields
         if not isinstance(value := field.pre_save(row, add=True), DatabaseDefault)
         and not (field.primary_key and value is None)
-    }
+    ]
     columns, values, params = _as_sql(given)
     head = f'INSERT INTO "{row._meta.db_table}" ({columns}) SELECT {values}'
     return Write(head, params, on_conflict and f"ON CONFLICT {on_conflict}")
@@ -136,8 +136,8 @@ def inserting(row: models.Model, *, on_conflict: str = "") -> Write:
 
 def updating(model: type[models.Model], where: dict[str, Any], changes: dict[str, Any]) -> Write:
     field = model._meta.get_field
-    columns, values, params = _as_sql({field(name): new for name, new in changes.items()})
-    keys, wanted, key_params = _as_sql({field(name): value for name, value in where.items()})
+    columns, values, params = _as_sql([(field(name), new) for name, new in changes.items()])
+    keys, wanted, key_params = _as_sql([(field(name), old) for name, old in where.items()])
     head = f'UPDATE "{model._meta.db_table}" SET ({columns}) = ROW({values})'
     return Write(head, [*params, *key_params], f"WHERE ({keys}) = ({wanted})")
 
@@ -167,23 +167,27 @@ def insert_together(first: models.Model, *others: models.Model) -> None:
         row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 
 
-def _as_sql(given: dict[Any, Any]) -> tuple[str, str, list[Any]]:
+def _as_sql(given: Sequence[tuple[Any, Any]]) -> tuple[str, str, list[Any]]:
     """The fields' columns, the SQL of their values, and its parameters."""
     connection = connections[DEFAULT_DB_ALIAS]
     values: list[str] = []
     params: list[Any] = []
-    for field, value in given.items():
-        if isinstance(value, models.Expression):
+    own: Sequence[Any]
+    for field, value in given:
+        if value is None:
+            sql, own = "%s", [None]
+        elif isinstance(value, models.Expression):
             sql, own = _expressed(field, value)
         else:
             sql, own = "%s", [field.get_db_prep_save(value, connection)]
         values.append(sql)
         params += own
-    return ", ".join(f'"{field.column}"' for field in given), ", ".join(values), params
+    return ", ".join([f'"{field.column}"' for field, _ in given]), ", ".join(values), params
 
 
 @lru_cache(maxsize=64)
 def _expressed(field: Any, value: models.Expression) -> Sql:
+    """Give it a constant: a new expression is slow to hash."""
     query = Query(field.model)
     return query.get_compiler(DEFAULT_DB_ALIAS).compile(value.resolve_expression(query))
 

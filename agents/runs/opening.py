@@ -31,7 +31,7 @@ from agents.runs.serving import ServedAgent, serve
 from agents.runs.skills.choosing import TurnSkills, choose_skills
 from agents.runs.staging import Staging
 from agents.runs.steps import Context
-from agents.runs.store import interrupt_abandoned, lease_end
+from agents.runs.store import LEASE_END, interrupt_abandoned
 from agents.runs.summaries.past import Past, brought_past, stored_past
 from agents.spec import ActionSpec
 from agents.spending.throttling import count_turn
@@ -248,7 +248,7 @@ def new_run(caller: Caller, agent: ServedAgent, conversation_id: UUID, mode: Mod
         prompt_version=agent.spec.prompt.version,
         provider=agent.spec.model.provider,
         model=agent.spec.model.api_name,
-        lease_expires_at=lease_end(),
+        lease_expires_at=LEASE_END,
         trace_id=trace_id,
         parent_span_id=parent_span_id,
     )

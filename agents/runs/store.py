@@ -36,6 +36,7 @@ from providers.calls import Endpoint, Note, Usage
 from providers.messages import Json
 
 LEASE = timedelta(seconds=30)
+LEASE_END = Now() + LEASE  # by the database's clock, which every machine shares
 PARAGRAPH = "\n\n"
 LEFT_WAITING = "The run ended while this call was waiting for approval."
 LEFT_WORKING = "The run ended before this agent had answered. It may have done part of the work."
@@ -86,10 +87,6 @@ class Progress:
     def output(self) -> Json | None:
         last = self.steps.get(len(self.steps))
         return json.loads(last.output) if isinstance(last, ModelStep) and last.output else None
-
-
-def lease_end() -> models.Expression:
-    return Now() + LEASE  # the database's clock, which every machine shares
 
 
 def save_context(progress: Progress, context: Context) -> None:
@@ -158,9 +155,7 @@ def stored_ending(run_id: UUID) -> RunEnded | None:
 
 
 def renew_leases(run_ids: Collection[UUID]) -> None:
-    Run.objects.filter(id__in=run_ids, status=RunStatus.RUNNING).update(
-        lease_expires_at=lease_end()
-    )
+    Run.objects.filter(id__in=run_ids, status=RunStatus.RUNNING).update(lease_expires_at=LEASE_END)
 
 
 def no_longer_wanted(run_ids: Collection[UUID]) -> set[UUID]:

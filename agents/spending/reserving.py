@@ -17,6 +17,7 @@ from core.statements import inserting, updating, write_together
 from providers.accounting import Unaffordable, UnknownPrice
 
 LEASE = timedelta(seconds=30)
+_LEASE_END = Now() + LEASE
 TALLIES_AT_ONCE = 20
 MOST_UNTALLIED = 500  # charges that a reservation adds up, before it moves the tally past them
 
@@ -29,7 +30,7 @@ _HAS_ROOM = f"spending_has_room(ARRAY(SELECT id FROM spending_budget WHERE {IS_O
 def reserve(payer: Payer, reservation: Reservation, at_most: Decimal | None) -> bool:
     """False if no budget is over the payer. The budgets' locks make processes take turns."""
     if at_most is not None:
-        reservation.reserved_usd, reservation.lease_expires_at = at_most, Now() + LEASE
+        reservation.reserved_usd, reservation.lease_expires_at = at_most, _LEASE_END
         fitting = [*subjects_of(payer), at_most, MOST_UNTALLIED]
         if write_together(inserting(reservation).only_if(_HAS_ROOM, fitting)):
             return True
@@ -59,7 +60,7 @@ def _reserve_or_refuse(payer: Payer, reservation: Reservation, at_most: Decimal 
 
 
 def renew(call_id: UUID) -> None:
-    write_together(updating(Reservation, {"id": call_id}, {"lease_expires_at": Now() + LEASE}))
+    write_together(updating(Reservation, {"id": call_id}, {"lease_expires_at": _LEASE_END}))
 
 
 def release(call_id: UUID) -> None:

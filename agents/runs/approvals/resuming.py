@@ -32,7 +32,7 @@ def resume_run(job: RunningJob, run: str, leg: int) -> None:
         if (stored := _queued(run, leg).first()) is None:
             return
         turn = reopen(job.caller, stored)
-        Run.objects.filter(id=stored.id).update(lease_expires_at=store.lease_end())
+        Run.objects.filter(id=stored.id).update(lease_expires_at=store.LEASE_END)
     let_run(turn)
 
 

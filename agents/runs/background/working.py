@@ -36,7 +36,7 @@ def run_in_background(job: RunningJob, run: str) -> None:
         if (stored := _unclaimed(run).first()) is None:
             return
         turn = _turn_of(job.caller, stored)
-        Run.objects.filter(id=stored.id).update(lease_expires_at=store.lease_end())
+        Run.objects.filter(id=stored.id).update(lease_expires_at=store.LEASE_END)
     let_run(turn)
 
 
