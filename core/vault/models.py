@@ -21,7 +21,7 @@ class Secret(models.Model):
 
     purpose = models.TextField()
     # pgcrypto's key is part of the SQL text, so the field never holds more than an envelope.
-    envelope = EnvelopeField()
+    envelope: "models.TextField[str, str]" = EnvelopeField()
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = SecretManager()

@@ -39,6 +39,9 @@ def test_record(settings, world, admin, author, member, library, door, mcp_serve
     leaves = MigrationLoader(connection).graph.leaf_nodes()
     name = "-".join(f"{app}{name[:4]}" for app, name in leaves if app in ("agents", "runs"))
 
+    if (RELEASES / f"{name}.json").exists():  # only other apps have migrated since
+        name += f"-{len(MigrationLoader(connection).disk_migrations)}"
+
     # A restored installation goes on with its work at once, so the backup must hold none.
     assert back_up(RELEASES / f"{name}.zip").left_out == []
     stocked.leave_work_waiting()
