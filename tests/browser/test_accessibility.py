@@ -71,7 +71,8 @@ def faults_of(page):
     expect(page.locator("[x-cloak], #usage[aria-busy]")).to_have_count(0)
     page.evaluate(Axe().axe_script)
     for theme, rules in (("dark", COLOUR_RULES), ("light", {})):
-        page.emulate_media(color_scheme=theme)
+        # Or the chat's colours would still be fading: `getAnimations` leaves out shadow trees.
+        page.emulate_media(color_scheme=theme, reduced_motion="reduce")
         page.locator("html.dark" if theme == "dark" else "html:not(.dark)").wait_for()
         yield from (f"{page.url}, {theme}, {fault}" for fault in page.evaluate(AUDIT, rules))
 
