@@ -13,8 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from agents.models import Agent, CatalogBinding, Category, ToolBinding
 from core.money import money
 from knowledge.catalog.sources.grants import Budget, CatalogNames
-
-Json = dict[str, Any]
+from providers.messages import Json
 
 # Each kind of link, with the rows that it names.
 _LINKS = {

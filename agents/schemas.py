@@ -3,9 +3,10 @@
 from typing import Any
 from urllib.parse import unquote
 
-from agents.document import AgentDocument, ContractKeys, Json
+from agents.document import AgentDocument, ContractKeys
 from core.errors import Invalid
 from core.parsing import parse_as
+from providers.messages import Json
 
 # These say something about the file, and nothing about the agent.
 ANNOTATIONS = {"$schema", "$id", "$comment", "examples", "deprecated"}

@@ -7,6 +7,14 @@ from django.db import connection, models
 from django.db.models.functions import Cast
 
 
+class AnyOfIds(models.Func):
+    """Whether its first argument is in its second, which is an array of ids."""
+
+    arg_joiner = " = ANY("
+    template = "%(expressions)s::bigint[])"
+    output_field = models.BooleanField()
+
+
 def among(column: str, rows: models.QuerySet[Any]) -> models.Q:
     """`column__in`, with the rows' ids fetched first.
 
@@ -16,12 +24,7 @@ def among(column: str, rows: models.QuerySet[Any]) -> models.Q:
     ids = StringAgg(Cast("id", models.TextField()), ",")
     if not (listed := rows.order_by().aggregate(ids=ids)["ids"]):
         return models.Q(pk__in=[])
-    template = "%(expressions)s::bigint[])"
-    parts = models.F(column), models.Value(f"{{{listed}}}")
-    is_among = models.Func(
-        *parts, template=template, arg_joiner=" = ANY(", output_field=models.BooleanField()
-    )
-    return models.Q(is_among)
+    return models.Q(AnyOfIds(column, models.Value(f"{{{listed}}}")))
 
 
 def distinct_values(model: type[models.Model], column: str) -> list[str]:

@@ -16,6 +16,8 @@ from django.db.models.query import get_related_populators
 from django.db.models.sql import Query
 from psycopg import RawCursor
 
+from core.indexed import AnyOfIds
+
 Row = Sequence[Any]
 Sql = tuple[str, Sequence[Any]]  # with its parameters
 
@@ -49,8 +51,7 @@ class Slot(models.Expression):
 
 def any_of(column: str, slot: str) -> models.Func:
     """A filter for a CompiledQuery whose `slot` is given a list of ids."""
-    shape = {"arg_joiner": " = ANY(", "template": "%(expressions)s::bigint[])"}
-    return models.Func(column, Slot(slot), output_field=models.BooleanField(), **shape)
+    return AnyOfIds(column, Slot(slot))
 
 
 class CompiledQuery:

@@ -9,11 +9,11 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from agents.api.documents import MAX_DOCUMENTS
-from agents.document import Json
 from agents.workflows.pushes import PushedWorkflow, pushing_workflows
 from core.api.access import caller_of
 from core.parsing import parse_as
 from evals.documents.api import SuitePush, SuitePushResults, bare_tags, push_with_agents
+from providers.messages import Json
 
 
 class WorkflowPush(SuitePush):

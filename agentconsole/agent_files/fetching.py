@@ -2,7 +2,7 @@ from urllib.parse import quote
 
 from agentconsole.agent_files.sources import BASE_KEY, BASE_PREFIX
 from agentconsole.client.api import Client, Refused
-from agents.document import Json
+from providers.messages import Json
 
 
 def fetch(client: Client, collection: str, name: str) -> Json:

@@ -9,9 +9,9 @@ from agentconsole.agent_files.sources import SUFFIXES, Source, by_name, files_in
 from agentconsole.agent_files.suites import suite_file, suite_meant_by, suites_beside
 from agentconsole.agent_files.workflows import workflow_meant_by, workflows_in
 from agentconsole.client.api import Client
-from agents.document import Json
 from core.errors import Invalid
 from core.yaml_writing import to_yaml
+from providers.messages import Json
 
 
 def pull(client: Client, target: str, names: Sequence[str]) -> Iterator[tuple[Path, bool]]:

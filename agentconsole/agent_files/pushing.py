@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from agentconsole.agent_files.sources import KINDS, Source, by_name, title_of
 from agentconsole.client.api import Client, Refused
-from agents.document import Json
 from core.errors import Invalid
 from core.yaml_writing import to_yaml
+from providers.messages import Json
 
 _BLAME = re.compile(r"(documents|suites|workflows)\[(\d+)\]\.?(.*?): (.*)", re.DOTALL)
 

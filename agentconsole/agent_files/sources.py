@@ -9,10 +9,10 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Literal
 
-from agents.document import Json
 from agents.schemas import with_root
 from core.errors import AppError, Invalid
 from core.written import Written
+from providers.messages import Json
 
 SUFFIXES = (".yaml", ".yml", ".json")
 WORKFLOW_MARK = ".workflow"

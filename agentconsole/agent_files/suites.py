@@ -9,10 +9,10 @@ from typing import Any
 from agentconsole.agent_files.fetching import fetch, rows_if_any
 from agentconsole.agent_files.sources import Source, by_name, read_file
 from agentconsole.client.api import Client
-from agents.document import Json
 from core.errors import Invalid
 from core.parsing import MAX_YAML_BYTES
 from core.yaml_writing import to_yaml
+from providers.messages import Json
 
 MARK = ".suite"
 

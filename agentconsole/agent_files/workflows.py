@@ -7,8 +7,8 @@ from pathlib import Path
 from agentconsole.agent_files.fetching import fetch, rows_if_any
 from agentconsole.agent_files.sources import WORKFLOW_MARK, Source, by_name, read_file
 from agentconsole.client.api import Client
-from agents.document import Json
 from core.errors import Invalid
+from providers.messages import Json
 
 
 def workflows_in(

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from agentconsole.client.api import Client
-from agents.document import Json
 from core.errors import Invalid
+from providers.messages import Json
 
 
 def path_of_suite(name: str) -> str:

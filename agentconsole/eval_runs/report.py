@@ -6,9 +6,9 @@ from enum import StrEnum
 
 from django.utils.text import Truncator
 
-from agents.document import Json
 from evals.results.passing import DIGITS, Standing, shortfalls, standing_of
 from evals.shapes import GATED, SCORES
+from providers.messages import Json
 
 
 class Outcome(StrEnum):

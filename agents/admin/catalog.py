@@ -9,7 +9,6 @@ from django import forms
 from django.db.models import Q
 
 from agents.admin.fields import TagsField
-from agents.document import Json
 from agents.models import Agent, CatalogBinding
 from agents.models.querying import CatalogWrites
 from core.accounts.caller import Caller
@@ -17,6 +16,7 @@ from knowledge.catalog.access import widest_scope
 from knowledge.catalog.models import Source
 from knowledge.catalog.scope import ALL
 from knowledge.catalog.terms import partitions_in
+from providers.messages import Json
 
 PREFIX = "catalog-"
 NUMBERS = ["queries", "rows", "minutes"]

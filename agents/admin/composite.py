@@ -6,9 +6,9 @@ from typing import Any
 from django import forms
 
 from agents.admin.fields import LinesField
-from agents.document import Json
 from agents.models import ActionKind, Agent, Category
 from core.console.forms import JsonField
+from providers.messages import Json
 
 # Each key is saved whole, from the fields that hold its parts.
 PAIRS = {

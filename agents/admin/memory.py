@@ -4,11 +4,11 @@ from typing import Any
 
 from django import forms
 
-from agents.document import Json
 from agents.models import Agent, Category, Revision
 from agents.spec import ContextPolicy, MemorySpec
 from core.accounts.caller import Caller
 from knowledge.state.models import Namespace
+from providers.messages import Json
 
 COLUMNS = [
     *("summarize_after_messages", "memory_top_k"),

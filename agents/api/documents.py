@@ -13,7 +13,7 @@ from rest_framework.views import APIView
 
 from agents.api.preconditions import IF_MATCH, agent_as_read, expected_tags
 from agents.api.rows import AgentRow
-from agents.document import AgentChanges, AgentDocument, Json, Keys, document_of
+from agents.document import AgentChanges, AgentDocument, Keys, document_of
 from agents.models import Agent
 from agents.schemas import parse_document
 from agents.services import save_agent
@@ -25,6 +25,7 @@ from core.api.views import Rows
 from core.errors import Invalid
 from core.parsing import parse_as
 from core.writes import configuring
+from providers.messages import Json
 
 MAX_DOCUMENTS = 500
 

@@ -15,7 +15,7 @@ from rest_framework import status, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents.document import Json, Keys
+from agents.document import Keys
 from agents.models import Agent
 from agents.services import linking
 from core.accounts.caller import Caller
@@ -25,6 +25,7 @@ from core.parsing import parse_as
 from core.text import storable
 from core.writes import configuring
 from knowledge.scopes import clean_scope
+from providers.messages import Json
 
 
 def _named(*spellings: str) -> Any:

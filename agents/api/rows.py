@@ -12,7 +12,6 @@ from agents.document import (
     AgentChanges,
     AgentKeys,
     ContractKeys,
-    Json,
     Keys,
     SettingsKeys,
     shared_keys_of,
@@ -22,6 +21,7 @@ from core.accounts.caller import Caller
 from core.errors import Invalid
 from core.parsing import parse_as
 from providers.api import ModelConfigSerializer
+from providers.messages import Json
 from providers.models import LanguageModel
 
 READ_ONLY: Any = {"json_schema_extra": {"readOnly": True}}

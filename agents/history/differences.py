@@ -10,8 +10,7 @@ from agents.models import Load
 from agents.models.agent import RetrievalMode
 from agents.models.querying import CatalogWrites
 from agents.spec import ContextPolicy
-
-Json = dict[str, Any]
+from providers.messages import Json
 
 LABELS = {
     "summary": "Summary",

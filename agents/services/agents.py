@@ -3,13 +3,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from agents.document import (
-    AgentChanges,
-    ContextPolicyKeys,
-    Json,
-    LimitsKeys,
-    StateKeys,
-)
+from agents.document import AgentChanges, ContextPolicyKeys, LimitsKeys, StateKeys
 from agents.models import Agent, Prompt
 from agents.services.configs import discard_if_abandoned, reconfigure
 from agents.services.contracts import set_action, set_contract
@@ -24,6 +18,7 @@ from core.accounts.models import Organization, User
 from core.errors import AppError, Invalid
 from core.writes import configuring, delete_unused, first_problem, save_valid
 from knowledge.scopes import clean_scope
+from providers.messages import Json
 from providers.models import ModelConfig
 
 PLAIN_KEYS = ["name", "summary", "visibility", "audience", "category", "tags", "enabled"]

@@ -7,17 +7,11 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
-from agents.document import (
-    AgentDocument,
-    Json,
-    Keys,
-    MemoryKeys,
-    StateKeys,
-    document_of,
-)
+from agents.document import AgentDocument, Keys, MemoryKeys, StateKeys, document_of
 from agents.models import Agent
 from agents.spec import ContextPolicy
 from core.errors import Conflict
+from providers.messages import Json
 
 # The keys whose own keys are kept when they are left out.
 GROUPS = {

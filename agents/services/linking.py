@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
-from agents.document import AgentChanges, Json, shared_keys_of
+from agents.document import AgentChanges, shared_keys_of
 from agents.models import Agent
 from agents.services.agents import save_agent
 from core.accounts.caller import Caller
 from core.errors import Invalid, NotFound
 from core.parsing import parse_as
 from core.writes import configuring
+from providers.messages import Json
 
 
 @dataclass(frozen=True, slots=True)

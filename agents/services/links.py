@@ -6,12 +6,13 @@ A link that stays as it is needs no right to the row that it points at; a new or
 from collections.abc import Sequence
 from typing import Any
 
-from agents.document import AgentChanges, BindingKeys, Json
+from agents.document import AgentChanges, BindingKeys
 from agents.models import Agent, SkillLink, SubAgentLink, ToolBinding
 from core.accounts.caller import Caller
 from core.accounts.models import Organization
 from core.errors import Invalid
 from core.writes import save_valid
+from providers.messages import Json
 
 MAX_LINKS = 200
 

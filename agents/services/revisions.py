@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from agents.document import AgentChanges, Json
+from agents.document import AgentChanges
 from agents.models import Agent, Revision, Skill
 from agents.services.agents import save_agent
 from agents.services.uses import agents_using
@@ -18,6 +18,7 @@ from core.text import storable
 from core.writes import configuring
 from knowledge.catalog.models import Source
 from knowledge.state.models import Namespace
+from providers.messages import Json
 from providers.models import LanguageModel
 from providers.tools.models import Server
 

@@ -8,7 +8,6 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from agents.api.documents import MAX_DOCUMENTS, Push, PushResults
-from agents.document import Json
 from agents.services.pushes import push_documents
 from core.accounts.caller import Caller
 from core.api.access import caller_of
@@ -18,6 +17,7 @@ from core.writes import configuring
 from evals.documents.document import SuiteDocument, document_of, tag_of
 from evals.documents.pushes import PushedSuite, push_suites
 from evals.models import Suite
+from providers.messages import Json
 
 
 class SuitePush(Push):

@@ -10,11 +10,11 @@ from typing import Any
 
 from pydantic import Field
 
-from agents.document import Json
 from core.money import money
 from evals.models import Case, Suite
 from evals.shapes import Name, Shape
 from evals.suites.services import columns_of
+from providers.messages import Json
 
 
 class SuiteDocument(Shape):

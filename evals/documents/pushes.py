@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from agents.document import Json
 from agents.models import Agent
 from agents.services.pushes import MAX_BASES, blaming
 from core.accounts.caller import Caller
@@ -16,6 +15,7 @@ from evals.documents.document import SuiteDocument, document_of, fingerprint, or
 from evals.models import Suite, SuitePushRecord
 from evals.shapes import CaseShape
 from evals.suites import services
+from providers.messages import Json
 
 _REFERENCES: dict[str, Any] = {"agent": Agent, "judge": Agent, "organization": Organization}
 

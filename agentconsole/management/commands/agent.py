@@ -9,8 +9,8 @@ from agentconsole.agent_files.sources import Source, read_sources
 from agentconsole.client.api import Client, Refused
 from agentconsole.client.chat import Chat
 from agentconsole.client.command import SAYS_NO, ClientCommand, printable
-from agents.document import Json
 from core.errors import AppError
+from providers.messages import Json
 
 TARGETS: Any = {"nargs": "+", "metavar": "TARGET", "help": "a file, a folder or module:Class"}
 

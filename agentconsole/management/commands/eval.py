@@ -13,8 +13,8 @@ from agentconsole.client.command import SAYS_NO, ClientCommand
 from agentconsole.eval_runs import following
 from agentconsole.eval_runs.junit import junit_xml
 from agentconsole.eval_runs.report import CaseReport, Outcome, Report, one_line, summary_lines
-from agents.document import Json
 from core.errors import AppError
+from providers.messages import Json
 
 ASKED = ("revision", "model", "repeats", "name", "max_cost_usd")
 LOG_SECONDS = 10  # between lines of progress, where they cannot overwrite each other

@@ -9,9 +9,9 @@ from urllib.parse import quote
 from agentconsole.client import waiting
 from agentconsole.client.api import Client
 from agentconsole.client.command import SAYS_NO, ClientCommand, printable
-from agents.document import Json
 from core.errors import Invalid
 from core.parsing import parse_json
+from providers.messages import Json
 
 
 def header_value(written: str) -> str:

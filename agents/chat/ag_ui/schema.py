@@ -4,7 +4,7 @@ from typing import Any
 
 from ag_ui.core import RunAgentInput
 
-Json = dict[str, Any]
+from providers.messages import Json
 
 CHAT = """\
 The request of `/v1/chat/completions`. The answer is OpenAI's completion, or with `stream: true` \

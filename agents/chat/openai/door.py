@@ -5,7 +5,7 @@ from contextlib import aclosing
 from dataclasses import replace
 
 from agents.chat.openai.requests import ChatRequest
-from agents.chat.openai.responses import Completion, Json, error_body, event, failure_of, postscript
+from agents.chat.openai.responses import Completion, error_body, event, failure_of, postscript
 from agents.chat.whereabouts import over_profile
 from agents.models import Agent
 from agents.runs.events import Failure, RunEnded
@@ -20,6 +20,7 @@ from core.doors import Routes, follow_route
 from core.errors import AppError, NotFound, RateLimited
 from core.parsing import parse_as, parse_json
 from providers.calls import Accepted, TextDelta
+from providers.messages import Json
 
 
 async def openai_door(scope: Scope, receive: Receive, send: Send) -> None:

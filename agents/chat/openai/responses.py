@@ -8,8 +8,7 @@ from uuid import UUID
 from agents.runs.events import Failure, RunEnded
 from core.errors import RateLimited
 from providers.calls import Usage
-
-Json = dict[str, Any]
+from providers.messages import Json
 
 DONE = "data: [DONE]\n\n"
 WAITING = "This run is waiting for approval of a tool call, and goes on once that is decided."

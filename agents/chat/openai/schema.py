@@ -3,8 +3,7 @@
 from typing import Any
 
 from agents.chat.openai.requests import ChatRequest
-
-Json = dict[str, Any]
+from providers.messages import Json
 
 COMPLETIONS = """\
 OpenAI's shapes, whole or streamed. `model` names an agent: `desk`, or for its editors `desk@7` \

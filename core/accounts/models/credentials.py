@@ -13,6 +13,7 @@ from core.accounts.caller import Caller, TokenLimits
 from core.accounts.hooks import all_agents
 from core.accounts.models.audit import audited
 from core.accounts.models.people import User
+from core.indexed import AnyOfIds
 
 
 def digest_of(secret: str) -> str:
@@ -26,13 +27,7 @@ class TokenQuerySet(models.QuerySet["Token"]):
 
     def with_agents(self) -> Self:
         """So that `agents` costs no query for each."""
-        ids = models.F("id"), models.OuterRef("agent_ids")
-        is_named = models.Func(
-            *ids,
-            template="%(expressions)s)",
-            arg_joiner=" = ANY(",
-            output_field=models.BooleanField(),
-        )
+        is_named = AnyOfIds("id", models.OuterRef("agent_ids"))
         return self.annotate(
             agent_names=ArraySubquery(all_agents().filter(is_named).values("name"))
         )

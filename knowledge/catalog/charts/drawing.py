@@ -8,7 +8,7 @@ from knowledge.catalog.charts.spec import Presentation, misfits
 from knowledge.catalog.charts.wording import in_full
 from knowledge.catalog.definition.fields import NUMERIC
 from knowledge.catalog.derived.viewing import View
-from knowledge.catalog.query.shapes import Json
+from providers.messages import Json
 
 
 def draw(name: str, presentation: Json, view: View) -> SafeString:

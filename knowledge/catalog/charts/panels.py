@@ -9,7 +9,7 @@ from core.errors import AppError
 from knowledge.catalog.charts.drawing import draw
 from knowledge.catalog.derived.viewing import View, view_for
 from knowledge.catalog.models import DerivedDataset
-from knowledge.catalog.query.shapes import Json
+from providers.messages import Json
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,7 @@ from knowledge.catalog.charts.spec import MAX_SERIES, Presentation
 from knowledge.catalog.charts.wording import along_an_axis, in_full, on_a_grid_line
 from knowledge.catalog.definition import Field, Kind
 from knowledge.catalog.derived.viewing import View
-from knowledge.catalog.query.shapes import Json
+from providers.messages import Json
 
 MAX_CATEGORIES = 30
 MAX_DOTS = 60

@@ -9,7 +9,8 @@ from knowledge.catalog.definition import Field, Kind
 from knowledge.catalog.definition.catalog import MAX_FIELDS
 from knowledge.catalog.definition.fields import LISTS, NUMERIC
 from knowledge.catalog.query.rejections import Problem, Rejected, not_one_of, quoted
-from knowledge.catalog.query.shapes import Choice, Closed, Json, ListOf, Tagged, Text
+from knowledge.catalog.query.shapes import Choice, Closed, ListOf, Tagged, Text
+from providers.messages import Json
 
 MAX_SERIES = 8
 ALONG_A_LINE = NUMERIC | {Kind.PERIOD, Kind.DATE, Kind.TIMESTAMP}

@@ -12,8 +12,8 @@ from knowledge.catalog.query.explaining import instant
 from knowledge.catalog.query.plan import Plan
 from knowledge.catalog.query.planning import plan_query
 from knowledge.catalog.query.rejections import Rejected
-from knowledge.catalog.query.shapes import Json
 from knowledge.catalog.scope import Scope
+from providers.messages import Json
 
 
 class Hidden(NotFound):

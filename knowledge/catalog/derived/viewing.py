@@ -9,8 +9,8 @@ from knowledge.catalog.definition import Field
 from knowledge.catalog.derived.policy import Entitlement, Hidden, entitlement
 from knowledge.catalog.log.running import run_query
 from knowledge.catalog.models import DerivedDataset, Publication
-from knowledge.catalog.query.shapes import Json
 from knowledge.catalog.scope import Use
+from providers.messages import Json
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,8 +19,8 @@ from knowledge.catalog.models import KeptResult, LoggedQuery
 from knowledge.catalog.query.explaining import notes, projection
 from knowledge.catalog.query.plan import Plan
 from knowledge.catalog.query.rejections import Rejected
-from knowledge.catalog.query.shapes import Json
 from knowledge.catalog.scope import Use
+from providers.messages import Json
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from typing import Any
 
 from knowledge.catalog.definition.values import to_json
 from knowledge.catalog.query.plan import Plan
-from knowledge.catalog.query.shapes import Json
+from providers.messages import Json
 
 PREVIEW_ROWS = 20
 PREVIEW_CHARS = 24_000

@@ -21,8 +21,8 @@ from knowledge.catalog.query.grammar import is_too_large
 from knowledge.catalog.query.plan import Plan
 from knowledge.catalog.query.planning import plan_query
 from knowledge.catalog.query.rejections import Problem, Rejected
-from knowledge.catalog.query.shapes import Json
 from knowledge.catalog.scope import Scope
+from providers.messages import Json
 
 MAX_KEPT_CHARS = 4 << 20
 

@@ -18,7 +18,7 @@ from knowledge.catalog.definition.fields import NUMERIC
 from knowledge.catalog.log.opening import WholeResult, open_result
 from knowledge.catalog.query.conditions import TEMPORAL
 from knowledge.catalog.query.explaining import projection
-from knowledge.catalog.query.shapes import Json
+from providers.messages import Json
 
 _STYLES = dict.fromkeys(NUMERIC, "query-number") | dict.fromkeys(TEMPORAL, "query-time")
 

@@ -10,8 +10,8 @@ from knowledge.catalog.operations.registry import Arguments, operation
 from knowledge.catalog.query.explaining import defaults_in_words, instant, kind_of
 from knowledge.catalog.query.naming import guard_of
 from knowledge.catalog.query.rejections import Rejected, not_one_of
-from knowledge.catalog.query.shapes import Json
 from knowledge.catalog.scope import Scope
+from providers.messages import Json
 
 
 class CatalogQuestion(Arguments):

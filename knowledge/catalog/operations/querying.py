@@ -18,9 +18,9 @@ from knowledge.catalog.query import explaining
 from knowledge.catalog.query.grammar import QUERY
 from knowledge.catalog.query.plan import Plan
 from knowledge.catalog.query.planning import plan_query
-from knowledge.catalog.query.shapes import Json
 from knowledge.catalog.records.watermarks import write_behind
 from knowledge.catalog.scope import Budgets, Scope
+from providers.messages import Json
 
 # In the units of PostgreSQL's planner. A query past it may well run out of time.
 EXPENSIVE = 2_000_000

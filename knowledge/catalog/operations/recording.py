@@ -6,9 +6,9 @@ import pydantic
 
 from knowledge.catalog.models.write import MAX_KEY_LENGTH
 from knowledge.catalog.operations.registry import Arguments, operation
-from knowledge.catalog.query.shapes import Json
 from knowledge.catalog.records.writing import write_records
 from knowledge.catalog.scope import Scope
+from providers.messages import Json
 
 MAX_RECORDS = 100
 

@@ -15,9 +15,9 @@ from pydantic.alias_generators import to_camel
 from core.errors import Forbidden, Invalid
 from core.parsing import mistakes_of, parse_json
 from knowledge.catalog.query.rejections import Problem, Rejected, not_one_of, pointer
-from knowledge.catalog.query.shapes import Json
 from knowledge.catalog.records.watermarks import WriteNotSeen, may_wait
 from knowledge.catalog.scope import Scope
+from providers.messages import Json
 
 _CODES = {"missing": "missing_key", "extra_forbidden": "unknown_key"}
 # A query may take seconds, so it does not use the threads that every turn needs.

@@ -13,8 +13,8 @@ from knowledge.catalog.models import PublicationStatus
 from knowledge.catalog.operations.registry import Arguments, operation
 from knowledge.catalog.publishing.proposing import MAX_CHARTS, propose
 from knowledge.catalog.query.explaining import instant, kind_of
-from knowledge.catalog.query.shapes import Json
 from knowledge.catalog.scope import Scope
+from providers.messages import Json
 
 Title = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200), AfterValidator(nfc)

@@ -14,8 +14,8 @@ from knowledge.catalog.derived.reaching import readable
 from knowledge.catalog.models import Chart, DerivedDataset, Publication, PublicationStatus
 from knowledge.catalog.publishing.deciding import namesakes
 from knowledge.catalog.query.rejections import Problem, Problems, Rejected, not_one_of, quoted
-from knowledge.catalog.query.shapes import Json
 from knowledge.catalog.scope import Scope
+from providers.messages import Json
 
 MAX_CHARTS = 12
 

@@ -12,7 +12,7 @@ from knowledge.catalog.query import grammar
 from knowledge.catalog.query.periods import span
 from knowledge.catalog.query.plan import Column, Comparison, Condition, Junction, Relative
 from knowledge.catalog.query.rejections import Problem, Problems, Rejected, not_one_of
-from knowledge.catalog.query.shapes import Json
+from providers.messages import Json
 
 TEMPORAL = frozenset({Kind.DATE, Kind.TIMESTAMP, Kind.PERIOD})
 ORDERED = TEXTUAL | NUMERIC | TEMPORAL

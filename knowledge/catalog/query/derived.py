@@ -7,8 +7,8 @@ from psycopg.sql import SQL, Composable, Identifier
 
 from knowledge.catalog.definition import Dataset, Kind
 from knowledge.catalog.definition.fields import TEXTUAL
-from knowledge.catalog.query.shapes import Json
 from knowledge.catalog.storage.tables import ROW, column_type, sql_type
+from providers.messages import Json
 
 
 class Derived(Dataset):

@@ -20,8 +20,8 @@ from knowledge.catalog.query.plan import (
     Relative,
     Selected,
 )
-from knowledge.catalog.query.shapes import Json
 from knowledge.catalog.scope import Scope
+from providers.messages import Json
 
 _WORDS = {"isNull": "is null", "isNotNull": "is not null"}
 _DAYS_IN = {"day": 1, "week": 7, "month": 30.4}

@@ -9,7 +9,7 @@ from knowledge.catalog.query.grammar import UNITS
 from knowledge.catalog.query.naming import Names
 from knowledge.catalog.query.plan import Aggregate, Column, Ratio, Selected
 from knowledge.catalog.query.rejections import Problem, Problems, Rejected, not_one_of
-from knowledge.catalog.query.shapes import Json
+from providers.messages import Json
 
 QUOTIENT_PLACES = 9
 

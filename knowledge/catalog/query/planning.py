@@ -20,8 +20,8 @@ from knowledge.catalog.query.plan import (
     Selected,
 )
 from knowledge.catalog.query.rejections import Problem, Problems, Rejected, not_one_of, quoted
-from knowledge.catalog.query.shapes import Json
 from knowledge.catalog.scope import Scope
+from providers.messages import Json
 
 
 def plan_query(scope: Scope, query: Any, anchor: datetime) -> Plan:

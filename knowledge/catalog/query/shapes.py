@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from knowledge.catalog.query.rejections import Problem, not_one_of, pointer
-
-Json = dict[str, Any]
+from providers.messages import Json
 
 
 class Shape(Protocol):

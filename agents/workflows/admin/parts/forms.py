@@ -12,8 +12,7 @@ from agents.workflows.admin.parts.fields import ItemsField, NumberField, TextFie
 from agents.workflows.document.graph import COMMON_KEYS, DEFAULT_CONCURRENCY, DEFAULT_RETRIES
 from agents.workflows.kinds import StepKind
 from core.console.pairs import HOW_TO_WRITE, PairsField
-
-Json = dict[str, Any]
+from providers.messages import Json
 
 TEMPLATES = (
     "{{run.name}} stands for the run's input, and {{steps.name.result}} for a step's result."

@@ -9,7 +9,7 @@ from django.shortcuts import render
 from django.utils.text import normalize_newlines
 from django.views.decorators.http import require_POST
 
-from agents.workflows.admin.parts.forms import Json, PartForm, heading_form, needs_of, step_form
+from agents.workflows.admin.parts.forms import PartForm, heading_form, needs_of, step_form
 from agents.workflows.admin.parts.rewriting import rewritten
 from agents.workflows.admin.parts.suggestions import suggestions_for
 from agents.workflows.document.reading import read_draft
@@ -17,6 +17,7 @@ from agents.workflows.kinds import step_kinds
 from core.console import caller_of
 from core.errors import AppError, Invalid
 from core.parsing import parse_yaml
+from providers.messages import Json
 
 TEMPLATE = "workflows/editor/part.html"
 
