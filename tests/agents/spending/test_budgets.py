@@ -11,11 +11,16 @@ from django.db.models import F
 from django.db.models.functions import Now
 from django.utils import timezone
 
+from agents.runs import store
+from agents.runs.models import Run
 from agents.spending import accounts, reserving
 from agents.spending.models import Budget, Charge, Reservation
 from agents.spending.models import budget as budget_model
+from agents.spending.payers import Payer
+from agents.spending.settling import Settlement, settle
 from agents.spending.tasks import advance_tallies, settle_abandoned_calls
 from core.accounts.models import Token
+from providers.accounting import Purpose
 from tests.support.console import errors_of, submit, words
 from tests.support.product import until
 from tests.support.scripted import ECHO, call, script
@@ -84,6 +89,42 @@ def test_a_sub_agent_spends_from_the_budget_of_the_agent_above(dear, door, admin
     run = door.run(admin, parent, script(call("scout", question="hi"), ECHO))
     assert "has no room" in run["notes"][0]["message"]
     assert not Charge.objects.filter(agent_name="scout")
+
+
+def test_a_run_holds_nothing_back_for_a_call_that_has_ended(dear, door, admin, world, mcp_server):
+    agent = dear("plain", tools=[{"server": world.server(mcp_server.url)}])
+    path = limit(admin, "0.59", agent=agent)  # too little for two reservations
+    used = {"usage": {"input": 1, "output": 2}}
+    run = door.run(admin, agent, script(call("add", a=1, b=2) | used, {"text": "3", **used}))
+    assert (run["status"], figures(admin, path)) == ("succeeded", ("0.04", "0.00"))
+
+
+def test_a_reply_is_settled_though_its_run_was_ended_elsewhere(dear, door, admin, monkeypatch):
+    save_ending = store.save_ending
+
+    def save_too_late(progress, ending):
+        Run.objects.update(status="cancelled")
+        save_ending(progress, ending)
+
+    monkeypatch.setattr(store, "save_ending", save_too_late)
+    path = limit(admin, "1", agent=(agent := dear()))
+    assert not door.chat(admin, agent, "go").is_success
+    assert figures(admin, path) == ("0.30", "0.00")
+
+
+def test_a_settlement_replaces_a_lapsed_charge_and_can_be_repeated(dear, door, admin):
+    agent = dear()
+    path = limit(admin, "1", agent=agent)
+    door.chat(admin, agent, "go")
+    charge = Charge.objects.get()
+    charge.created_at = Now()
+    settlement = Settlement(Payer.of(admin.caller, Purpose.RUN), charge, was_reserved=True)
+    Charge.objects.update(outcome="interrupted", cost_usd=0)
+    settle(settlement)
+    entered = Charge.objects.values_list("outcome", "created_at").get()
+    assert (entered[0], figures(admin, path)) == ("succeeded", ("0.30", "0.00"))
+    settle(settlement)  # a later date would let a tally count it a second time
+    assert Charge.objects.values_list("outcome", "created_at").get() == entered
 
 
 def test_under_a_budget_an_unknown_price_is_refused_and_a_free_model_is_not(world, door, admin):
