@@ -28,7 +28,7 @@ class ConnectionForm(forms.Form):
         if not address and not vendor.own_address:
             raise Invalid("Enter the server's address.", field="base_url")
         api_key = clean_credential(key, "api_key") if key else None
-        return Connection(vendor.name, vendor.kind, address, api_key)
+        return Connection(vendor.provider or vendor.name, vendor.kind, address, api_key)
 
 
 class EndpointForm(ConnectionForm):

@@ -7,11 +7,12 @@ from providers.wire import default_base_url, needs_key
 
 @dataclass(frozen=True, slots=True)
 class Vendor:
-    name: str  # also the name of the provider that is made for it
+    name: str
     label: str
     kind: str = "openai-compatible"
     address: str = ""
     example_address: str = ""
+    provider: str = ""  # what the provider that is made for it is called, if not `name`
 
     @property
     def needs_key(self) -> bool:
@@ -33,6 +34,6 @@ SELF_HOSTED = [
     Vendor("lm-studio", "LM Studio", address="http://localhost:1234/v1"),
     Vendor("llama-cpp", "llama.cpp", address="http://localhost:8080/v1"),
     Vendor("vllm", "vLLM", address="http://localhost:8000/v1"),
-    Vendor("server", "Another server", example_address="https://HOST/v1"),
+    Vendor("server", "Another server", example_address="https://HOST/v1", provider="custom"),
 ]
 VENDORS = {vendor.name: vendor for vendor in HOSTED + SELF_HOSTED}

@@ -2,7 +2,7 @@
 
 import re
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from django.contrib.admin.views.main import PAGE_VAR
 from django.core.paginator import Page, Paginator
@@ -54,6 +54,9 @@ class LogPages(Paginator):
 
 
 class LogAdmin(ReadOnlyAdmin):
+    # What the foot of a list calls one row, and several, where the model's names would not do.
+    counted_as: ClassVar[tuple[str, ...]] = ()
+
     show_full_result_count = False
     list_max_show_all = 0
 

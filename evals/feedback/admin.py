@@ -56,6 +56,7 @@ class FeedbackAdmin(LogAdmin):
         "Nothing is waiting. Ask people to rate answers in the chat, and their thumbs up and down "
         "arrive here."
     )
+    counted_as = ("rating", "ratings")
     row_views = ("mark",)
     actions = ["mark_handled"]
 

@@ -31,7 +31,7 @@ def test_an_admin_connects_a_provider_invites_two_teams_and_sets_budgets(fresh, 
     set_budget(admin, "Support", "50")
     set_budget(admin, "Sales", "0")
     expect(admin.get_by_text("calls to a model with no known price are refused")).to_be_visible()
-    press(admin, "server:plain")
+    press(admin, "custom:plain")
     admin.get_by_label("Input price").fill("1")
     admin.get_by_label("Output price").fill("4")
     press(admin, "Save")
