@@ -125,6 +125,7 @@ class AgentAdmin(ContextPage, ManagingViews, HistoryPages):
         }
         if (agent := form.agent) is None:
             return self.page(request, "agents/edit.html", None, title="New agent", **shared)
+        newest = find_revision(agent, None)
         return self.page(
             request,
             "agents/edit.html",
@@ -132,9 +133,9 @@ class AgentAdmin(ContextPage, ManagingViews, HistoryPages):
             agent=agent,
             draft=f"{agent.name}@draft",
             versions=versions_for(caller_of(request), agent),
-            standing=standing_of(agent),
-            publishing_sections=sections_of(request, find_revision(agent, None)),
-            too_many_tools=too_many_tools(agent),
+            standing=standing_of(newest),
+            publishing_sections=sections_of(request, newest),
+            too_many_tools=too_many_tools(newest),
             reach=reachable_from(caller_of(request), agent),
             **shared,
         )

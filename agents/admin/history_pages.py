@@ -88,7 +88,7 @@ class HistoryPages(RowsAdmin):
 def _pair(request: HttpRequest, agent: Agent) -> dict[str, Any]:
     """The revisions asked for. By default what is unpublished, or else the last change."""
     agent.require_editor(caller_of(request))
-    standing = standing_of(agent)
+    standing = standing_of(find_revision(agent, None))
     after = _number(request.GET.get("to")) or standing.newest
     is_draft = standing.served < after == standing.newest
     before = _number(request.GET.get("from")) or (standing.served if is_draft else after - 1 or 1)

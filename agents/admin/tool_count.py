@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from agents.models import Agent, Load, Revision
+from agents.models import Load, Revision
 from agents.spec import AgentSpec
 from providers.tools.listing import usable_names
 
@@ -13,12 +13,10 @@ class TooManyTools:
     limit: int
 
 
-def too_many_tools(agent: Agent) -> TooManyTools | None:
-    limit = agent.config.model.tool_limit
-    stored = limit and Revision.objects.filter(agent=agent).values_list("spec", flat=True).first()
-    if not (limit and stored):
+def too_many_tools(revision: Revision) -> TooManyTools | None:
+    if not (limit := revision.agent.config.model.tool_limit):
         return None
-    spec = AgentSpec.model_validate(stored)
+    spec = AgentSpec.model_validate(revision.spec)
     listed = usable_names([binding.server_id for binding in spec.tools])
     count = len(spec.sub_agents)
     count += spec.retrieval.mode in ("tool", "both")

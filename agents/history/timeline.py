@@ -33,8 +33,8 @@ class Standing:
         return self.published or self.newest
 
 
-def standing_of(agent: Agent) -> Standing:
-    newest = agent.revisions.all()[0]
+def standing_of(newest: Revision) -> Standing:
+    agent = newest.agent
     if agent.published in (None, newest.number):
         return Standing(newest.number, agent.published, [])
     published = agent.revisions.get(number=agent.published)

@@ -42,7 +42,7 @@ def ruling_on(request: HttpRequest, revision: Revision) -> str:
 
 @row_section(Agent)
 def settings_of(request: HttpRequest, agent: Agent) -> str:
-    gate = gate_of(agent)
+    gate = Gate.objects.select_related("suite").filter(agent=agent).first()
     context = {
         "agent": agent,
         "gate": gate,

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin.options import IncorrectLookupParameters
+from django.db.models import Func, TextField
+from django.db.models.functions import Cast
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
@@ -108,8 +110,14 @@ class AuditLog(LogAdmin):
     list_filter = [FirstDay, LastDay, "action", KindFilter, ActorFilter]
     list_before_template = "accounts/audit_export.html"
     list_lookups = ("subject_id",)
-    search_fields = SEARCHED
+    search_fields = ["searched"]
     search_help_text = "Who, what, or a value"
+
+    def get_queryset(self, request: HttpRequest) -> Any:
+        """A search reads every entry, and one text is quicker to search than four."""
+        texts = (Cast(column, TextField()) for column in SEARCHED)
+        lines = Func(*texts, arg_joiner=" || chr(10) || ", template="(%(expressions)s)")
+        return super().get_queryset(request).alias(searched=lines)
 
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view(require_GET(self.export))
