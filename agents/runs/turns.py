@@ -32,13 +32,15 @@ async def start_turn(caller: Caller, request: TurnRequest) -> LiveRun:
     return run
 
 
-def watch_run(conversation_id: UUID, run_id: UUID) -> AsyncGenerator[RunEvent, None]:
+def watch_run(conversation_id: UUID, run_id: UUID, leg: int = 0) -> AsyncGenerator[RunEvent, None]:
     """A run's events from the first, whichever process has it. The last is always RunEnded.
 
-    The door must already have checked that its caller may see the run.
+    They are never those of a leg before `leg`. The door must already have checked that its
+    caller may see the run.
     """
     run = this_host().runs.get(run_id)
-    return run.feed.read() if run else relay.follow(conversation_id, run_id)
+    # A leg that has ended stays here until its last events are relayed.
+    return run.feed.read() if run and run.leg >= leg else relay.follow(conversation_id, run_id)
 
 
 async def cancel_run(caller: Caller, run_id: UUID) -> None:

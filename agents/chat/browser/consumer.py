@@ -143,7 +143,7 @@ class ChatConsumer(AsyncWebsocketConsumer):
     async def _watch(self, caller: Caller, conversation_id: UUID, run_id: UUID, leg: int) -> None:
         has_cited = leg > 0
         try:
-            async with aclosing(watch_run(conversation_id, run_id)) as events:
+            async with aclosing(watch_run(conversation_id, run_id, leg)) as events:
                 async for event in events:
                     frames, has_cited = frames_of(event), has_cited or cites(event)
                     if has_cited and isinstance(event, RunEnded):

@@ -1,6 +1,7 @@
 """Delegation and approvals as people see them: the socket, the inbox and the run page."""
 
 import asyncio
+from types import SimpleNamespace
 
 import pytest
 from django.db import connections
@@ -9,7 +10,9 @@ from django.utils import timezone
 from agents.chat.browser import waiting
 from agents.chat.browser.frames import frames_of
 from agents.chat.browser.transcript import read_transcript
+from agents.runs import turns
 from agents.runs.events import ToolProgress
+from agents.runs.host import Host
 from agents.runs.models import Approval, Run
 from core.database import database_visit
 from tests.agents.chat.test_browser import socket_of, text_of
@@ -49,7 +52,22 @@ def of_type(kind, frames):
     return [frame for frame in frames if frame["type"] == kind]
 
 
-async def test_a_tree_waits_and_goes_on_in_every_tab(team, member, run_jobs):
+@pytest.fixture(params=["forgotten", "lingering"])
+def first_leg(request, monkeypatch):
+    """A leg that has ended stays in its process for a moment. Here it can stay for good."""
+    if request.param == "forgotten":
+        return
+    kept, adopt = {}, Host.adopt
+
+    def adopt_and_keep(host, run):
+        kept.setdefault(run.id, run)
+        adopt(host, run)
+        monkeypatch.setattr(turns, "this_host", lambda: SimpleNamespace(runs=kept))
+
+    monkeypatch.setattr(Host, "adopt", adopt_and_keep)
+
+
+async def test_a_tree_waits_and_goes_on_in_every_tab(team, member, run_jobs, first_leg):
     def work():
         run_jobs()
         connections.close_all()
