@@ -18,11 +18,15 @@ from core.vault.sealing import SecretRef, unseal
 from providers.calls import DEFAULT_MAX_TOKENS, Connection, Endpoint
 from providers.local import runs_in_process
 from providers.pricing import has_list_price
-from providers.wire import RESERVED_EXTRA_KEYS, WIRES, default_base_url
+from providers.wire import RESERVED_EXTRA_KEYS, WIRES, default_base_url, wire_of
 
-PROVIDER_KINDS = {kind: wire.label for kind, wire in WIRES.items()}
 MOST_TOKENS = 10_000_000
 SECRET_EXTRA_KEY = re.compile(r"(?i)(x-)?api[-_]?key|authorization|(extra_|default_)?headers")
+
+
+def provider_kinds() -> dict[str, str]:
+    """A function, and no constraint, so that a new kind needs no migration."""
+    return {kind: wire.label for kind, wire in WIRES.items()}
 
 
 class ProviderQuerySet(models.QuerySet["Provider"]):
@@ -32,7 +36,7 @@ class ProviderQuerySet(models.QuerySet["Provider"]):
 
 class Provider(models.Model):
     name = models.CharField(max_length=NAME_LENGTH, validators=[validate_name])
-    kind = models.CharField(max_length=32, choices=PROVIDER_KINDS)
+    kind = models.CharField(max_length=32, choices=provider_kinds)
     base_url = models.CharField(
         "address",
         max_length=2000,
@@ -55,7 +59,6 @@ class Provider(models.Model):
     class Meta:
         ordering = ["name"]
         constraints = [
-            one_of("kind", PROVIDER_KINDS),
             unique_unless_archived("name", message="A provider with this name already exists."),
         ]
         triggers = [
@@ -183,7 +186,7 @@ class LanguageModel(models.Model):
 
     @property
     def tool_limit(self) -> int | None:
-        return self.max_tools or WIRES[self.provider.kind].max_tools
+        return self.max_tools or wire_of(self.provider.kind).max_tools
 
     @property
     def has_price(self) -> bool:

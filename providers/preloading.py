@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from importlib import import_module
 
-from providers.wire import WIRES
+from providers.wire import wire_of
 
 
 def preload(kinds: Iterable[str]) -> None:
@@ -11,4 +11,4 @@ def preload(kinds: Iterable[str]) -> None:
     for module in ("genai_prices.data", "core.outbound.transport"):
         import_module(module)
     for kind in kinds:
-        WIRES[kind].sdk_class.load()
+        wire_of(kind).sdk_class.load()

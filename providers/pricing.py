@@ -9,7 +9,7 @@ from functools import lru_cache
 from providers.calls import Connection, Endpoint, Request, Usage
 from providers.images import count_images
 from providers.messages import Image, Json, ToolCall, ToolResult
-from providers.wire import WIRES
+from providers.wire import wire_of
 
 MILLION = 1_000_000
 BYTES_PER_TOKEN = 4
@@ -66,7 +66,7 @@ def _published_costs(endpoint: Endpoint, usage: Usage) -> tuple[Decimal, Decimal
         output_reasoning_tokens=min(usage.reasoning_tokens, usage.output_tokens),
     )
     try:
-        if vendor := WIRES[connection.kind].price_list:
+        if vendor := wire_of(connection.kind).price_list:
             cost = genai_prices.calc_price(counts, endpoint.api_name, provider_id=vendor)
         else:  # by address, never by name alone: a model that one hosts oneself has no list price
             address = connection.base_url
@@ -94,7 +94,7 @@ def _published_window(kind: str, address: str, api_name: str) -> int | None:
 
     nothing = genai_prices.Usage(input_tokens=0)
     try:
-        if vendor := WIRES[kind].price_list:
+        if vendor := wire_of(kind).price_list:
             listed = genai_prices.calc_price(nothing, api_name, provider_id=vendor)
         else:
             listed = genai_prices.calc_price(nothing, api_name, provider_api_url=address)

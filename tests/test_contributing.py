@@ -15,8 +15,6 @@ from knowledge.chunking.blocks import Grid, Heading
 from knowledge.readers import formats
 from knowledge.readers.source import Source
 from providers.wire import WIRES
-from tests.support.gateway import ask, endpoint
-from tests.support.scripted import script
 
 GUIDE = (Path(__file__).parents[1] / "docs/contributing.md").read_text()
 
@@ -32,10 +30,13 @@ def example(monkeypatch):
     return load
 
 
-async def test_a_provider(example, monkeypatch, scripted):
+def test_a_provider(example, monkeypatch, scripted, world, admin, door):
     monkeypatch.setitem(WIRES, "plain", example("providers.wire.plain").Plain)
-    outcome = await ask(endpoint(scripted, "plain"), script({"text": "Hello."}))
-    assert outcome.reply.message.text == "Hello."
+    model = world.model()
+    provider = f"/providers/{model.partition(':')[0]}"
+    admin.api("PATCH", provider, {"kind": "plain"})
+    admin.api("PUT", f"{provider}/key", {"api_key": "a-key"})
+    assert door.run(admin, world.agent(model=model), "hello")["text"] == "ok"
     assert "stream_options" not in scripted.requests()[0]["body"]
 
 

@@ -8,8 +8,9 @@ from providers.wire.chat_completions import ChatCompletions
 from providers.wire.local import Local
 from providers.wire.mistral import Mistral
 from providers.wire.responses import Responses
+from providers.wire.unknown import Unknown
 
-__all__ = ["RESERVED_EXTRA_KEYS", "WIRES", "default_base_url", "needs_key", "wire_to"]
+__all__ = ["RESERVED_EXTRA_KEYS", "WIRES", "default_base_url", "needs_key", "wire_of", "wire_to"]
 
 WIRES: dict[str, type[Wire]] = {
     "openai": Responses,
@@ -21,14 +22,18 @@ WIRES: dict[str, type[Wire]] = {
 }
 
 
+def wire_of(kind: str) -> type[Wire]:
+    return WIRES.get(kind, Unknown)
+
+
 def wire_to(connection: Connection) -> Wire:
-    return WIRES[connection.kind](connection)
+    return wire_of(connection.kind)(connection)
 
 
 def default_base_url(kind: str) -> str:
     """Empty for a kind that has no address of its own, and so must be given one."""
-    return WIRES[kind].default_base_url
+    return wire_of(kind).default_base_url
 
 
 def needs_key(kind: str) -> bool:
-    return WIRES[kind].needs_key
+    return wire_of(kind).needs_key
