@@ -6,6 +6,7 @@ Redis only carries: if it loses events, a reader still gets the run's end from t
 import asyncio
 import json
 import logging
+import time
 from collections.abc import AsyncGenerator, Iterable
 from dataclasses import dataclass
 from itertools import count
@@ -44,6 +45,8 @@ class Batch:
 
 async def publish(batches: Iterable[Batch]) -> None:
     pipeline = shared_redis().pipeline(transaction=False)
+    # By age alone: another process may already have sent a later leg, or the next run.
+    oldest_id = int((time.time() - KEEP_SECONDS) * 1000)
     for batch in batches:
         key = _key(batch.conversation_id)
         fields: Any = {
@@ -52,8 +55,7 @@ async def publish(batches: Iterable[Batch]) -> None:
             "at": batch.position,
             "events": json.dumps([_dump(event) for event in batch.events]),
         }
-        # A leg's first batch pushes out all before it.
-        pipeline.xadd(key, fields, maxlen=None if batch.position else 1, approximate=False)
+        pipeline.xadd(key, fields, minid=None if batch.position else oldest_id, approximate=False)
         pipeline.expire(key, KEEP_SECONDS)
     try:
         await pipeline.execute()

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from uuid import UUID
+from uuid import UUID, uuid4
 
 import pytest
 from django.conf import settings
@@ -49,6 +49,31 @@ def test_a_batch_that_comes_after_the_stored_end_is_still_read(elsewhere, monkey
 
     monkeypatch.setattr(relay, "_entries", empty_at_first)
     assert said(asyncio.run(watch())) == WORDS
+
+
+@pytest.mark.parametrize("is_same_run", [True, False], ids=["an earlier leg", "an earlier run"])
+def test_a_first_batch_that_comes_late_takes_nothing_from_a_watcher(elsewhere, is_same_run):
+    conversation_id, run_id = elsewhere({"words": 60})
+    late = relay.Batch(conversation_id, run_id if is_same_run else uuid4(), -1, 0, [TextDelta("x")])
+
+    async def watch():
+        return said([event async for event in relay.follow(conversation_id, run_id)])
+
+    async def before_and_after():
+        before = await watch()
+        await relay.publish([late])
+        return before, await watch()
+
+    assert asyncio.run(before_and_after()) == (WORDS, WORDS)
+
+
+def test_a_conversation_that_goes_on_sheds_its_old_batches():
+    batch = relay.Batch(uuid4(), uuid4(), 0, 0, [TextDelta("x")])
+    with Redis.from_url(settings.REDIS_URL) as redis:
+        key = relay._key(batch.conversation_id)
+        redis.xadd(key, {"run": "old"}, id=f"{(redis.time()[0] - relay.KEEP_SECONDS - 1) * 1000}-0")
+        asyncio.run(relay.publish([batch]))
+        assert [fields[b"run"].decode() for _, fields in redis.xrange(key)] == [str(batch.run_id)]
 
 
 def test_another_process_gets_every_event_once(elsewhere):
