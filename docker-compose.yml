@@ -1,4 +1,4 @@
-# The same services that bin/up runs. See docs/install.md.
+# The same services that bin/up runs. See docs/guides/install.md.
 name: agentconsole
 
 x-application: &application

@@ -1,4 +1,4 @@
-"""Every setting that comes from the environment. docs/reference/settings.md is written from this.
+"""Every setting that comes from the environment. The settings reference is written from this.
 
 The supervisor reads it too, so it imports nothing of Django.
 """
@@ -26,36 +26,36 @@ HOME = Variable(
     "AGENTCONSOLE_HOME",
     "The folder for the embedded database, files and the master key.",
     unset="`~/.local/share/agentconsole`; for root, `/var/lib/agentconsole`",
-    guide="install.md#where-things-are-kept",
+    guide="reference/installation.md#where-things-are-kept",
     has_file_form=False,
 )
 MASTER_KEY = Variable(
     "AGENTCONSOLE_MASTER_KEY",
     "64 hexadecimal digits. It seals secrets and signs sessions.",
     unset="The home's `master.key`",
-    guide="install.md#the-master-key",
+    guide="reference/installation.md#the-master-key",
 )
 URL = Variable(
     "AGENTCONSOLE_URL",
     "The address that people use, such as `https://agents.example.org`.",
     unset="Only `localhost` and loopback addresses are served",
-    guide="deployment.md#https",
+    guide="reference/installation.md#https",
 )
 HSTS_SECONDS = Variable(
     "AGENTCONSOLE_HSTS_SECONDS",
     "With an `https` address, how long browsers refuse plain HTTP to its host.",
     default=str(365 * 24 * 3600),
-    guide="deployment.md#https",
+    guide="reference/installation.md#https",
 )
 CORS_ORIGINS = Variable(
     "AGENTCONSOLE_CORS_ORIGINS",
     "Origins whose pages may call the API, with commas between. A wildcard stops the start.",
-    guide="ag-ui.md#from-a-page-on-another-origin",
+    guide="guides/call-from-a-program.md#from-your-own-page",
 )
 TOKEN = Variable(
     "AGENTCONSOLE_TOKEN",
     "Makes the commands `agent`, `eval` and `workflow` work over HTTP, at `AGENTCONSOLE_URL`.",
-    guide="git.md#local-or-remote",
+    guide="guides/keep-in-git.md#4-reach-it-from-ci",
     has_file_form=False,
 )
 
@@ -63,7 +63,7 @@ DATABASE_URL = Variable(
     "DATABASE_URL",
     "Your own PostgreSQL, as `postgres://user:password@host/database`.",
     unset="The embedded one",
-    guide="services.md#postgresql",
+    guide="guides/scale.md#postgresql",
 )
 DATABASE_POOL_SIZE = Variable(
     "AGENTCONSOLE_DATABASE_POOL_SIZE",
@@ -74,13 +74,13 @@ REDIS_URL = Variable(
     "REDIS_URL",
     "Your own Redis, as `redis://host:6379/0` or, with TLS, `rediss://:password@host:6379/0`.",
     unset="The embedded one",
-    guide="services.md#redis",
+    guide="guides/scale.md#redis",
 )
 S3_BUCKET = Variable(
     "AGENTCONSOLE_S3_BUCKET",
     "Keeps files in S3: `name`, or `name/prefix`.",
     unset="The home's `files/`",
-    guide="services.md#s3",
+    guide="guides/scale.md#s3",
 )
 S3_ACCESS_KEY = Variable("AGENTCONSOLE_S3_ACCESS_KEY", "A bucket needs it.")
 S3_SECRET_KEY = Variable("AGENTCONSOLE_S3_SECRET_KEY", "A bucket needs it too.")
@@ -98,55 +98,55 @@ STOP_SECONDS = Variable(
     "AGENTCONSOLE_STOP_SECONDS",
     "How long running turns get to finish after SIGTERM.",
     default="25",  # within the 30 that Kubernetes gives
-    guide="install.md#stopping",
+    guide="reference/installation.md#stopping",
     has_file_form=False,
 )
 APPROVAL_SECONDS = Variable(
     "AGENTCONSOLE_APPROVAL_SECONDS",
     "How long an approval waits before it expires.",
     default=str(3 * 24 * 3600),
-    guide="approvals.md#deciding",
+    guide="reference/tools.md#deciding",
 )
 WORKFLOW_RUN_DAYS = Variable(
     "AGENTCONSOLE_WORKFLOW_RUN_DAYS",
     "How long a workflow run is kept after it ends.",
     default="90",
-    guide="workflow-runs.md#what-is-kept",
+    guide="reference/workflows.md#what-is-kept",
 )
 STATE_MAX_MB = Variable(
     "AGENTCONSOLE_STATE_MAX_MB",
     "The most that one namespace may hold.",
     default="100",
-    guide="state.md#limits",
+    guide="reference/memory.md#limits-on-state",
 )
 REFLECT_AFTER_SECONDS = Variable(
     "AGENTCONSOLE_REFLECT_AFTER_SECONDS",
     "How long a conversation is quiet before memories are drawn from it.",
     default="600",
-    guide="memories.md#reflecting",
+    guide="reference/memory.md#reflecting",
 )
 TEXT_ENCODINGS = Variable(
     "AGENTCONSOLE_TEXT_ENCODINGS",
     "What a text file that is not Unicode may be in.",
     default="cp1252,cp1251,cp932,gb18030,cp949",
-    guide="files.md#encodings",
+    guide="reference/knowledge.md#encodings",
 )
 MODEL_CACHE = Variable(
     "AGENTCONSOLE_MODEL_CACHE",
     "Where the local embedding model is kept.",
     unset="`~/.cache/agentconsole/models`; for root, `/var/cache/agentconsole/models`",
-    guide="search.md#the-embedding-model",
+    guide="reference/knowledge.md#the-embedding-model",
 )
 STDIO_COMMANDS = Variable(
     "AGENTCONSOLE_STDIO_COMMANDS",
     "The commands that stdio tool servers may run, one on each line.",
-    guide="tools.md#commands",
+    guide="reference/tools.md#commands",
 )
 
 SMTP_URL = Variable(
     "AGENTCONSOLE_SMTP_URL",
     "The server that mails notices and invitations, as `smtp+tls://user:password@host:587`.",
-    guide="notices.md#e-mail",
+    guide="guides/set-up-a-team.md#1-set-up-mail",
 )
 MAIL_FROM = Variable(
     "AGENTCONSOLE_MAIL_FROM", "The address that mail comes from. A mail server needs one."
@@ -155,13 +155,13 @@ LOG_FORMAT = Variable(
     "AGENTCONSOLE_LOG_FORMAT",
     "Or `json`, for one object on each line.",
     default="text",
-    guide="monitoring.md#the-log",
+    guide="reference/monitoring.md#the-log",
 )
 LOG_LEVEL = Variable(
     "AGENTCONSOLE_LOG_LEVEL",
     "`info` adds a line for each request and run.",
     unset="`warning`; with JSON, `info`",
-    guide="monitoring.md#the-log",
+    guide="reference/monitoring.md#the-log",
 )
 DEBUG = Variable(
     "AGENTCONSOLE_DEBUG",

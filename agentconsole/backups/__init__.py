@@ -1,1 +1,1 @@
-"""Writes an installation to one file, and reads it back. docs/backups.md has the format."""
+"""Writes an installation to one file, in the format of docs/reference/installation.md."""

@@ -40,7 +40,7 @@ def check_storage() -> Finding:
         finally:
             default_storage.delete(name)
     except StorageUnavailable as error:
-        mend = "Check the AGENTCONSOLE_S3_ settings, and the keys' rights: see docs/services.md."
+        mend = "Check the AGENTCONSOLE_S3_ settings, and the keys' rights (docs/guides/scale.md)."
         return Finding("FAIL", "Files", str(error), mend)
     except OSError as error:
         mend = "Run this as the product's user, and let that user write to the storage."

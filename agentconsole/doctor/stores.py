@@ -49,7 +49,7 @@ def check_state() -> Finding:
         return Finding("ok", "State", "No agent keeps any.")
     if (state := keeper.availability()).is_on:
         return Finding("ok", "State", "It is on, and confined.")
-    return Finding("FAIL", "State", state.reason, state.remedy or "See docs/state.md.")
+    return Finding("FAIL", "State", state.reason, state.remedy or "See docs/reference/memory.md.")
 
 
 def check_redis(home: Home) -> Finding:

@@ -1,4 +1,4 @@
-"""How large a request may be. docs/limits.md states these."""
+"""How large a request may be. docs/reference/limits.md states these."""
 
 MAX_BODY_BYTES = DATA_UPLOAD_MAX_MEMORY_SIZE = 4 << 20
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000  # the form of a dataset with 200 fields sends about 2,000

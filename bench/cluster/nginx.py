@@ -1,4 +1,4 @@
-"""nginx on loopback, with the upstream of docs/machines.md and the shipped deploy/nginx.conf."""
+"""nginx on loopback, with the upstream of docs/guides/scale.md and deploy/nginx.conf."""
 
 import re
 from collections.abc import Sequence
@@ -48,7 +48,7 @@ def nginx_service(home: Home, program: str | Path, port: int, nodes: Sequence[in
 
 def _upstream(ports: Sequence[int]) -> str:
     """What the guide says of its first machine, for each of ours."""
-    [block] = re.findall(r"```nginx\n(.*?)```", (_ROOT / "docs/machines.md").read_text(), re.S)
+    [block] = re.findall(r"```nginx\n(.*?)```", (_ROOT / "docs/guides/scale.md").read_text(), re.S)
     lines = []
     for line in block.splitlines():
         if "10.0.0.1:8000" in line:

@@ -1,1 +1,1 @@
-"""Writes docs/reference/ from the code. The product never imports this."""
+"""Writes docs/reference/generated/ from the code. The product never imports this."""

@@ -13,4 +13,4 @@ from docs.generator.schema import Schema  # noqa: E402
 
 for name, text in pages(Schema.of_the_product()).items():
     (FOLDER / name).write_text(text, encoding="utf-8")
-    print(f"Wrote docs/reference/{name}")
+    print(f"Wrote docs/reference/generated/{name}")

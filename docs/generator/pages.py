@@ -3,7 +3,7 @@ from pathlib import Path
 from docs.generator import commands, routes, settings, shapes
 from docs.generator.schema import Schema
 
-FOLDER = Path(__file__).parents[1] / "reference"
+FOLDER = Path(__file__).parents[1] / "reference/generated"
 COMMAND = ".venv/bin/python -m docs.generator"
 
 

@@ -12,8 +12,8 @@ malformed value stops the start. Add `_FILE` to a name to read its value from a 
 `AGENTCONSOLE_MASTER_KEY_FILE`."""
 
 OTHERS = """\
-Also read, with no `_FILE` form, are [OpenTelemetry's variables](../traces.md#or-use-the-standard-variables), which
-never stop the start, [Hugging Face's](../search.md#the-embedding-model) and
+Also read, with no `_FILE` form, are [OpenTelemetry's variables](../monitoring.md#the-standard-variables), which
+never stop the start, [Hugging Face's](../knowledge.md#the-embedding-model) and
 [`SSL_CERT_FILE`](../tools.md#outbound-requests)."""  # noqa: E501
 
 
@@ -31,7 +31,7 @@ def page() -> Iterator[str]:
 def _row(variable: Variable) -> list[str]:
     name = code(variable.name)
     return [
-        f"[{name}](../{variable.guide})" if variable.guide else name,
+        f"[{name}](../../{variable.guide})" if variable.guide else name,
         code(variable.default) if variable.default else variable.unset or "None",
         variable.meaning + ("" if variable.has_file_form else " It has no `_FILE` form."),
     ]

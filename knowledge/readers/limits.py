@@ -1,4 +1,4 @@
-"""docs/files.md states these."""
+"""docs/reference/knowledge.md states these."""
 
 MAX_FILE_BYTES = 200 << 20
 MAX_UNPACKED_BYTES = 512 << 20

@@ -10,7 +10,7 @@ from tests.access.routes import SOCKET, address_of
 from tests.access.rules import DENIED, HIDDEN, MISSING, NO_SUCH_ROUTE, PEOPLE, TAKEN, YES
 from tests.access.visiting import DOOR, Credentials, takes_tokens
 
-# What docs/people.md leaves to a token that is limited to agents.
+# What docs/reference/access.md leaves to a token that is limited to agents.
 FOR_AGENT_TOKENS = re.compile(
     r"\w+ /(v1/.*|chat|ag-ui/.*|mcp#.*)"
     r"|\w+ /api/v1/(runs|conversations|approvals)(?!.*/(case|reflect)).*"

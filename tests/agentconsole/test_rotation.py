@@ -23,8 +23,8 @@ ROOT = Path(__file__).parents[2]
 OTHER_KEY = bytes(range(32))
 VALUES = {"first": "sk-1", "second": "100% 'Grüße'"}
 
-# What a rotation does to each is in docs/operating.md. Whatever must still open after one has to
-# be stored with `seal`, and not under a key of its own.
+# What a rotation does to each is in docs/reference/installation.md. Whatever must still open after
+# one has to be stored with `seal`, and not under a key of its own.
 DERIVED = {
     *("secrets", "pgcrypto", "state logins"),  # it deals with these
     *("django", "cookie name", "scope tokens", "deployment name", "key id"),  # these just change

@@ -10,8 +10,8 @@ from markdown_it import MarkdownIt
 
 ROOT = Path(__file__).resolve().parents[2]
 DOCS = ROOT / "docs"
-GUIDES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
-REFERENCE = sorted(DOCS.glob("reference/*.md"))
+GENERATED = sorted(DOCS.glob("reference/generated/*.md"))
+WRITTEN = [ROOT / "README.md", *sorted(set(DOCS.rglob("*.md")) - set(GENERATED))]
 
 
 @dataclass(frozen=True)

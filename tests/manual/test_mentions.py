@@ -1,6 +1,7 @@
 """What the pages link to and name is there."""
 
 import re
+import subprocess
 
 from django.core.management import get_commands, load_command_class
 
@@ -8,9 +9,9 @@ from docs.generator.commands import actions_of
 from docs.generator.settings import declared
 from tests.manual.pages import (
     DOCS,
-    GUIDES,
-    REFERENCE,
+    GENERATED,
     ROOT,
+    WRITTEN,
     anchors,
     blocks,
     code_spans,
@@ -22,10 +23,10 @@ NOT_IN_THE_SCHEMA = {"/healthz", "/readyz", "/parts/{id}"}  # the last is anothe
 
 
 def mentions(pattern):
-    """Each match in the guides' code, with its page."""
+    """Each match in the written pages' code, with its page."""
     found = [
         (name_of(page), match)
-        for page in GUIDES
+        for page in WRITTEN
         for code in (*code_spans(page), *(each.text for each in blocks(page)))
         for match in re.findall(pattern, code, re.MULTILINE)
     ]
@@ -41,10 +42,16 @@ def leads_somewhere(page, link):
 
 def test_every_link_within_the_project_leads_somewhere():
     inside = [
-        (page, link) for page in GUIDES + REFERENCE for link in links(page) if ":" not in link
+        (page, link) for page in WRITTEN + GENERATED for link in links(page) if ":" not in link
     ]
     assert len(inside) > 500
     assert [(name_of(page), link) for page, link in inside if not leads_somewhere(page, link)] == []
+
+
+def test_every_page_that_the_code_names_exists():
+    search = ["git", "grep", "-Io", r"\bdocs/[a-z/-]*\.md", "--", ":!*.md"]
+    named = subprocess.check_output(search, cwd=ROOT, text=True).splitlines()
+    assert [each for each in named if not (ROOT / each.partition(":")[2]).exists()] == []
 
 
 def test_the_index_lists_every_page():

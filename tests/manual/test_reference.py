@@ -7,11 +7,11 @@ from docs.generator.commands import PACKAGES
 from docs.generator.pages import COMMAND, pages
 from docs.generator.settings import declared
 from knowledge.readers.source import DEFAULT_ENCODINGS
-from tests.manual.pages import REFERENCE, ROOT
+from tests.manual.pages import GENERATED, ROOT
 
 
 def test_the_reference_is_what_the_code_says(schema):
-    written, due = {page.name: page.read_text() for page in REFERENCE}, pages(schema)
+    written, due = {page.name: page.read_text() for page in GENERATED}, pages(schema)
     assert written.keys() == due.keys(), f"Run {COMMAND}"
     stale = [
         line

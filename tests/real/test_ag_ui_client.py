@@ -1,4 +1,4 @@
-"""AG-UI's own client, which enforces the protocol's order. docs/ag-ui.md says how to install it."""
+"""AG-UI's own client, which enforces the protocol's order. See docs/testing.md."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""The MCP project's conformance scenarios, on /mcp. docs/mcp.md says how to install them."""
+"""The MCP project's conformance scenarios, on /mcp. docs/testing.md says how to install them."""
 
 import os
 import re

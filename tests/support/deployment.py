@@ -1,4 +1,4 @@
-"""docs/deployment.md, carried out in a temporary folder, on loopback and with no systemd.
+"""docs/guides/deploy.md, carried out in a temporary folder, on loopback and with no systemd.
 
 The settings, the nginx site and the commands are the guide's own text, with other paths and ports.
 """
@@ -50,7 +50,7 @@ class Deployment(Product):
         self.nginx_folder = self.folder / "nginx"
         issued = issue(self.nginx_folder, "DNS:localhost")
         self.trust = ssl.create_default_context(cafile=issued.authority)
-        self.guide = (ROOT / "docs/deployment.md").read_text()
+        self.guide = (ROOT / "docs/guides/deploy.md").read_text()
         for written, ours in {
             "https://agents.example.org": self.url,
             "agents.example.org": "localhost",

@@ -22,7 +22,7 @@ from agentconsole.up.service import Service
 from tests.support.conda import conda_programs
 from tests.support.product import Product, free_port
 
-GUIDE = Path(__file__).resolve().parents[2] / "docs/services.md"
+GUIDE = Path(__file__).resolve().parents[2] / "docs/guides/scale.md"
 PASSWORD = "p@ss;word/+7#41"
 ACCESS_KEY, SECRET_KEY = "agents-access-key", "s3+secret/4f1c9a7d"
 

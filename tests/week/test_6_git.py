@@ -59,7 +59,9 @@ def ask_over_mcp(product, token):
     import mcp  # slow to load
     from mcp.client.streamable_http import streamable_http_client
 
-    written = block("mcp.md", "mcpServers").replace("http://127.0.0.1:8000", product.url)
+    written = block("guides/call-from-a-program.md", "mcpServers").replace(
+        "http://127.0.0.1:8000", product.url
+    )
     server = json.loads(written.replace("TOKEN", token))["mcpServers"]["agentconsole"]
 
     async def ask():
@@ -79,7 +81,7 @@ def test_only_a_change_that_passes_in_ci_reaches_clients(product, token, termina
         file.write_text(file.read_text().replace(old, new))
         terminal.run(f"git add agents; git commit -qm 'Say {new}'")
 
-    pipeline = block("git.md", "--junit").replace("desk", AGENT)
+    pipeline = block("guides/keep-in-git.md", "--junit").replace("desk", AGENT)
     assert f"{AGENT}-basics.suite.yaml: written" in terminal.run("agentconsole agent pull agents/")
 
     commit("It is 4.50.", "It is free.")
@@ -92,5 +94,5 @@ def test_only_a_change_that_passes_in_ci_reaches_clients(product, token, termina
     assert f"{AGENT}: callers get revision 3" in terminal.run(pipeline)
     assert product.api("GET", f"/agents/{AGENT}/revisions/3")["reason"].endswith("Say 4.50 each.")
     assert ask_over_mcp(product, token) == "4.50 each."
-    program = block("api.md", "OpenAI(").replace("desk", AGENT)
+    program = block("guides/call-from-a-program.md", "OpenAI(").replace("desk", AGENT)
     assert terminal.run(f"python - <<'END'\nTOKEN = {token!r}\n{program}END") == "4.50 each."

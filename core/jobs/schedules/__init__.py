@@ -1,1 +1,1 @@
-"""Work that starts by the clock. docs/schedules.md has the rules."""
+"""Work that starts by the clock. docs/reference/schedules.md has the rules."""

@@ -120,7 +120,7 @@ def test_the_run_form_leaves_a_default_in_force():
 
 
 def test_the_manuals_example_is_sound():
-    manual = (Path(__file__).parents[3] / "docs/workflows.md").read_text()
+    manual = (Path(__file__).parents[3] / "docs/guides/automate.md").read_text()
     assert problems_in(manual.split("```yaml\n")[1].split("```")[0]) == []
 
 

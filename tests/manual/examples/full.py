@@ -41,8 +41,10 @@ class Reader(Terminal):
         self.sheet("cases.xlsx", ["Frage", "Antwort"], ["Was kostet ein Ventil?", "84,50"])
         columns = ["id", "occurredAt", "value", "reason", "venueId", "voidedAt"]
         self.sheet("waste.xlsx", columns, ["w1", "2026-07-01 09:00", 12.5, "damage", "ven_soho"])
-        self.save("desk.yaml", block("agents.md", "# the prompt"))
-        self.api("PUT", "/workflows/triage", parse_yaml(block("workflows.md", "name: triage")))
+        self.save("desk.yaml", block("reference/agents.md", "# the prompt"))
+        self.api(
+            "PUT", "/workflows/triage", parse_yaml(block("guides/automate.md", "name: triage"))
+        )
 
     def save(self, name, text):
         (self.folder / name).write_text(text)

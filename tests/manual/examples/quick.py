@@ -195,7 +195,7 @@ def misspelling(scene, text):
 
 @Quick
 def more_datasets(scene, text):
-    catalog = parse_yaml(block("catalog.md", "week_start"))
+    catalog = parse_yaml(block("guides/query-business-data.md", "week_start"))
     catalog["datasets"] += parse_yaml(text)
     scene.admin.api("PUT", "/sources/ops", catalog)
     venues = upload(scene.admin, "/sources/ops/datasets/venues/rows", "id,region\nven_soho,london")
@@ -213,7 +213,9 @@ def query(scene, text):
 
 @Quick
 def rejection(scene, text):
-    body = block("queries.md", '"aggregate"').replace('"by": "week"', '"by": "wastedValue"')
+    body = block("reference/queries.md", '"aggregate"').replace(
+        '"by": "week"', '"by": "wastedValue"'
+    )
     assert scene.admin.api("POST", "/sources/ops/run_query", raw=body) == json.loads(text)
 
 

@@ -25,9 +25,9 @@ def furnish(api, scripted):
         api("POST", "/skills", {"name": name, "description": name, "content": "Be kind."})
     for name in ("desk", "classifier", "scout", "pricer", "note-taker"):
         api("PUT", f"/agents/{name}/document", AGENT)
-    marking = script({"text": block("evals.md", '"score"')})
+    marking = script({"text": block("reference/evals.md", '"score"')})
     api("PUT", "/agents/strict-marker/document", AGENT | {"description": marking})
-    api("PUT", "/sources/ops", parse_yaml(block("catalog.md", "week_start")))
+    api("PUT", "/sources/ops", parse_yaml(block("guides/query-business-data.md", "week_start")))
     for name in ("reorder", "place-order"):
         api("PUT", f"/workflows/{name}", {"steps": [{"id": "pause", "wait": 0}]})
 

@@ -10,7 +10,7 @@ from tests.manual.examples.quick import Scene
 from tests.manual.examples.scene import furnish
 from tests.manual.examples.table import TREATMENTS
 from tests.manual.examples.treatments import Full, NotRun, Quick, ReadBy
-from tests.manual.pages import GUIDES, ROOT, blocks
+from tests.manual.pages import ROOT, WRITTEN, blocks
 from tests.support.product import Product, migrated
 
 OTHER_MACHINES = re.compile(r"https://(\w+\.)?example\.(com|org)")
@@ -27,7 +27,7 @@ def treated(kind=object):
 
 
 def test_every_example_has_one_treatment():
-    written = [each.place for page in GUIDES for each in blocks(page)]
+    written = [each.place for page in WRITTEN for each in blocks(page)]
     assert sorted(each.place for each, _ in treated()) == sorted(written), "See table.py."
 
 
