@@ -1,9 +1,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
+from urllib.parse import urlencode
 
 from django.contrib import admin
+from django.urls import reverse
 
 from agentconsole.console.navigation import offered_to
+from agents.models import Agent
 from core.accounts.caller import Caller
 from core.console import ReadOnlyAdmin
 from core.console.finding import find_rows
@@ -34,7 +37,8 @@ def find(caller: Caller, query: str) -> list[Group]:
         raise Invalid(f"Search with at most {MAX_WORDS} words and {MAX_QUERY_LENGTH} characters.")
     if not (query := query.strip()):
         return []
-    groups = [Group("Pages", list(_pages(caller, query))), *_rows(caller, query)]
+    pages = [*_pages(caller, query), *_runs_of_agents(caller, query)]
+    groups = [Group("Pages", pages), *_rows(caller, query)]
     return [group for group in groups if group.found]
 
 
@@ -44,6 +48,17 @@ def _pages(caller: Caller, query: str) -> Iterator[Found]:
             title = page.title if page.title == entry.title else f"{entry.title} / {page.title}"
             if all(word in title.lower() for word in query.lower().split()):
                 yield Found(title, page.link)
+
+
+def _runs_of_agents(caller: Caller, query: str) -> Iterator[Found]:
+    """For "desk runs" or "runs of desk", since a run has no name of its own."""
+    words = query.lower().split()
+    if "runs" in words:
+        named = " ".join(word for word in words if word not in ("runs", "of"))
+        agents = find_rows(Agent, caller, named, by=["name"], called="{name}", limit=MOST_OF_A_KIND)
+        listing = reverse("admin:runs_run_changelist")
+        for _, name in agents:
+            yield Found(f"Runs of {name}", f"{listing}?{urlencode({'agent': name})}")
 
 
 def _rows(caller: Caller, query: str) -> Iterator[Group]:

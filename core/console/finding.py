@@ -13,6 +13,8 @@ from core.accounts.caller import Caller
 
 # Alone, or as the console writes it: after "run", or in an address.
 _ID = re.compile(r"(?:^|run |/)([0-9a-f]{6}[0-9a-f-]{0,30})(?:$|[/#?])")
+# The console writes a model as `provider:name`, and a revision as `desk@7`.
+_BETWEEN_NAMES = re.compile(r":|@(?:\d+|draft),?(?!\S)")
 
 
 def find_rows(
@@ -32,7 +34,7 @@ def find_rows(
 
 def _with_each_word(columns: Sequence[str], typed: str) -> Q:
     wanted = Q()
-    for word in typed.split():
+    for word in _BETWEEN_NAMES.sub(" ", typed).split():
         wanted &= Q(*((f"{column}__icontains", word) for column in columns), _connector=Q.OR)
     return wanted
 

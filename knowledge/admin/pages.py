@@ -1,4 +1,4 @@
-"""Knowledge: a folder's files, its search tester and its settings, and a page for each document."""
+"""Documents: a folder's files, its search tester and its settings, and a page for each document."""
 
 from typing import Any
 
@@ -36,7 +36,7 @@ class Library(ReadOnlyAdmin):
         "Drop files or whole folders anywhere on this page. Then give the folder to an agent, on "
         "the agent's page, and it answers from them."
     )
-    found_by = ("source", "id")
+    found_by = ("source", "scope", "id")
     found_as = "{source}, in {scope}"
 
     def get_queryset(self, request: HttpRequest) -> Any:
@@ -71,7 +71,7 @@ class Library(ReadOnlyAdmin):
 
     def _tab(self, request: HttpRequest, name: str, rail: Rail, **context: Any) -> HttpResponse:
         frame = {
-            "title": "Knowledge",
+            "title": "Documents",
             "rail": rail,
             "folder": rail.folder,
             "prefix": prefix_below(rail.folder),

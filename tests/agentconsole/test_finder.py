@@ -47,7 +47,22 @@ def test_names_are_found_by_their_words_and_only_by_those_who_may_see_them(
     assert only.url == f"/admin/agents/agent/{Agent.objects.get(name='tide-desk-night').id}/change/"
 
 
-def test_a_run_is_found_by_its_id_and_never_by_its_words(admin, author, outsider, member, world):
+def test_names_are_found_as_the_console_writes_them(admin, author, world):
+    world.agent(name="tide-desk", by=author, model=(model := world.model()))
+    Document.objects.create(scope="/harbour/north", source="tables.pdf")
+    admin.api("POST", "/users", {"username": "keeper", "email": "light@7seas.example"})
+    assert found(author, model) == {"Models": [model]}
+    for typed in ("tide-desk@1", "tide-desk@draft"):
+        assert found(author, typed) == {"Agents": ["tide-desk"]}
+    for typed in ("/harbour/north", "north tables"):
+        assert found(author, typed) == {"Documents": ["tables.pdf, in /harbour/north"]}
+    assert found(admin, "light@7seas") == {"People": ["keeper"]}
+    assert found(admin, ":") == found(admin, "@1") == {}
+
+
+def test_a_run_is_found_by_its_id_or_agent_and_never_by_its_words(
+    admin, author, outsider, member, world
+):
     agent = Agent.objects.get(name=world.agent(name="desk", by=author))
     run = Run.objects.create(
         conversation=Conversation.objects.create(owner=member.user),
@@ -63,6 +78,9 @@ def test_a_run_is_found_by_its_id_and_never_by_its_words(admin, author, outsider
         assert found(author, typed) == {"Runs": [str(run)]}, typed
     assert found(outsider, str(run.id)) == found(admin, "water") == {}
     assert found(admin, f"{int(run.id.hex[:6], 16) ^ 1:06x}") == {}
+    for typed in ("Runs of desk", "desk runs"):
+        assert (found(author, typed), found(outsider, typed)) == ({"Pages": ["Runs of desk"]}, {})
+    assert str(run.id) in author.browser.get("/admin/search/?query=desk+runs", follow=True).text
     assert not entries.exists()
 
 
