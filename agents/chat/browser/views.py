@@ -25,11 +25,13 @@ def chat(request: HttpRequest, conversation: UUID | None = None) -> HttpResponse
     assert isinstance(request.user, User)
     pickable = _pickable_by(request.user).only("name")
     agents = list(pickable.order_by("-is_default", "name")[:LISTED_AGENTS])
-    asked_for = list(pickable.filter(name=storable(request.GET.get("agent", ""))))
+    name = storable(request.GET.get("agent", ""))
+    asked_for = list(pickable.filter(name=name))
     agents += [agent for agent in asked_for if agent not in agents]
     context = {
         "agents": agents,
         "chosen": next(iter(asked_for or agents), None),
+        "is_stand_in": bool(name and not asked_for),
         "conversation": conversation,
         "may_remember": pickable.exclude(memory_top_k=None).exists(),
         "title_length": TITLE_LENGTH,

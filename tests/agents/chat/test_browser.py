@@ -195,6 +195,8 @@ def test_the_page_offers_only_pickable_agents_under_a_strict_policy(world, membe
     response = member.browser.get(f"/chat/?agent={hidden[0]}")
     assert [agent.name for agent in response.context["agents"]] == [offered]
     assert response.context["chosen"].name == offered
+    assert "is not shared with you" in response.text
+    assert "is not shared with you" not in member.browser.get(f"/chat/?agent={offered}").text
     policy = response["Content-Security-Policy"]
     assert "default-src 'none'" in policy and "unsafe" not in policy
 
