@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.accounts import leaving, services
-from core.accounts.audit_export import COLUMNS, SEARCHED, export_entries
+from core.accounts.audit_export import COLUMNS, export_entries
 from core.accounts.models import AuditEntry, Organization, Token, User
 from core.api.filters import FilterSet
 from core.api.negotiation import WhateverIsAccepted
@@ -163,10 +163,10 @@ class AuditFilter(FilterSet):
 class AuditLog(ReadOnlyRows[AuditEntry]):
     """Every change to configuration, and staff reading other people's runs. Admins only."""
 
-    queryset = AuditEntry.objects.all()
+    queryset = AuditEntry.objects.searchable()
     serializer_class = AuditEntrySerializer
     filterset_class = AuditFilter
-    search_fields = SEARCHED
+    search_fields = ["searched"]
 
     @extend_schema(responses={(200, "text/csv"): OpenApiTypes.STR}, filters=True)
     @action(detail=False, content_negotiation_class=WhateverIsAccepted)

@@ -9,7 +9,6 @@ from core.downloads import CSV, Streamed, saved_as
 from core.spreadsheets import BYTE_ORDER_MARK, csv_lines
 
 COLUMNS = ["id", "created_at", "actor", "action", "kind", "subject_id", "subject", "changes"]
-SEARCHED = ["subject", "actor", "kind", "changes"]
 BATCH = 1000
 
 

@@ -5,8 +5,6 @@ from typing import Any, NamedTuple
 from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin.options import IncorrectLookupParameters
-from django.db.models import Func, TextField
-from django.db.models.functions import Cast
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
@@ -14,7 +12,7 @@ from django.utils import timezone
 from django.utils.text import Truncator
 from django.views.decorators.http import require_GET
 
-from core.accounts.audit_export import SEARCHED, export_entries
+from core.accounts.audit_export import export_entries
 from core.accounts.models import AuditEntry
 from core.console import badge, caller_of, moment
 from core.console.cells import Tone
@@ -114,10 +112,7 @@ class AuditLog(LogAdmin):
     search_help_text = "Who, what, or a value"
 
     def get_queryset(self, request: HttpRequest) -> Any:
-        """A search reads every entry, and one text is quicker to search than four."""
-        texts = (Cast(column, TextField()) for column in SEARCHED)
-        lines = Func(*texts, arg_joiner=" || chr(10) || ", template="(%(expressions)s)")
-        return super().get_queryset(request).alias(searched=lines)
+        return super().get_queryset(request).searchable()
 
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view(require_GET(self.export))

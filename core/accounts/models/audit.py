@@ -5,7 +5,7 @@ from typing import Self
 
 import pgtrigger
 from django.db import models
-from django.db.models.functions import Now
+from django.db.models.functions import Cast, Now
 
 from core.accounts.caller import Caller
 
@@ -17,6 +17,13 @@ REASON = "coalesce(current_setting('agentconsole.reason', true), '')"
 class AuditQuerySet(models.QuerySet["AuditEntry"]):
     def visible_to(self, caller: Caller) -> Self:
         return self if caller.is_admin else self.none()
+
+    def searchable(self) -> Self:
+        """Adds `searched`. A search reads every entry, and one text is quicker than four."""
+        columns = ("subject", "actor", "kind", "changes")
+        texts = (Cast(column, models.TextField()) for column in columns)
+        lines = models.Func(*texts, arg_joiner=" || chr(10) || ", template="(%(expressions)s)")
+        return self.alias(searched=lines)
 
 
 class AuditEntry(models.Model):
