@@ -58,6 +58,14 @@ def parse_yaml(source: bytes) -> Any:
         raise Invalid("The body is not valid YAML: a tag or directive does not fit.") from None
 
 
+def unicode_text(source: bytes) -> str:
+    """A JSON or YAML body as it was written, in whichever of Unicode's encodings."""
+    try:
+        return source.decode(json.detect_encoding(source))
+    except UnicodeDecodeError:
+        raise Invalid("The body is not Unicode text.") from None
+
+
 def parse_as(shape: type[Shape], value: Any) -> Shape:
     """Raises Invalid, naming each key at fault."""
     if not isinstance(value, dict):

@@ -18,6 +18,7 @@ from agents.workflows.models.run import UNDER_WAY
 from core.accounts.caller import Caller
 from core.accounts.models import Organization, User
 from core.errors import AppError, Conflict, Invalid
+from core.parsing import unicode_text
 from core.text import storable
 from core.writes import configuring, current_reason, delete_unused, first_problem, save_valid
 from core.written import Written
@@ -117,8 +118,7 @@ class Change:
         """YAML is kept as it was written, for the sake of its comments."""
         if not isinstance(self.source, Written) or self.source.is_json:
             return None
-        raw = self.source.source
-        return storable(raw.decode(json.detect_encoding(raw))).replace("\r\n", "\n")
+        return storable(unicode_text(self.source.source)).replace("\r\n", "\n")
 
 
 def save_workflow(

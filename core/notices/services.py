@@ -1,7 +1,5 @@
 """What people do with their own notices and channels."""
 
-import base64
-import secrets
 from dataclasses import dataclass
 
 from django.db.models.functions import Now
@@ -51,10 +49,6 @@ def choose_webhook(caller: Caller, url: str, secret: str = "") -> None:
 def has_secret_for(caller: Caller, url: str) -> bool:
     channels = Channels.of(caller.user_id)
     return url == channels.webhook_url and unseal(channels.secret_ref) is not None
-
-
-def new_secret() -> str:
-    return webhooks.SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
 
 
 def try_channel(caller: Caller, channel: str) -> Tested:

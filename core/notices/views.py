@@ -19,6 +19,7 @@ from core.errors import AppError
 from core.notices import mail, services
 from core.notices.forms import ChannelsForm
 from core.notices.models import Channel, Channels, Notice
+from core.webhooks import new_secret
 from core.writes import configuring
 
 PAGE_SIZE = 50
@@ -82,7 +83,7 @@ def channels(request: HttpRequest) -> HttpResponse:
 def _save(caller: Caller, email: bool, url: str, secret: str) -> str:
     """Returns the secret, if one had to be made."""
     is_needed = url and not secret and not services.has_secret_for(caller, url)
-    made = services.new_secret() if is_needed else ""
+    made = new_secret() if is_needed else ""
     with configuring(caller):
         services.choose_email(caller, email)
         services.choose_webhook(caller, url, secret or made)

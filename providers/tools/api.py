@@ -11,7 +11,7 @@ from core.accounts.models import Organization
 from core.api.access import caller_of
 from core.api.parsers import read_body
 from core.api.serializers import HasSecretField, Reference, RowSerializer
-from core.errors import Invalid
+from core.parsing import unicode_text
 from providers.tools import discovery, listing, services
 from providers.tools import serializers as shapes
 from providers.tools.credentials.api import ServersWithAuth
@@ -123,9 +123,5 @@ class Servers(ServersWithAuth):
         """Adds every server of an `mcpServers` JSON, or none."""
         self.caller.require_admin("import servers")
         body = read_body(request.stream) if request.stream else b""
-        try:
-            text = body.decode(json.detect_encoding(body))
-        except UnicodeDecodeError:
-            raise Invalid("The body is not Unicode text.") from None
-        imported = import_servers(self.caller, text)
+        imported = import_servers(self.caller, unicode_text(body))
         return Response(shapes.ImportedServersSerializer(imported).data, status.HTTP_201_CREATED)

@@ -1,9 +1,11 @@
 """Adds this door to the OpenAPI schema, which knows only of Django's routes."""
 
+from functools import partial
 from typing import Any
 
 from ag_ui.core import RunAgentInput
 
+from agents.chat.schema import OBJECT, STREAM, operation
 from providers.messages import Json
 
 CHAT = """\
@@ -16,8 +18,7 @@ EVENTS = """\
 AG-UI events, each with an SSE id. They start after `Last-Event-ID`, else at the start of the \
 latest run."""
 
-STREAM = {"text/event-stream": {"schema": {"type": "string"}}}
-OBJECT = {"application/json": {"schema": {"type": "object"}}}
+_operation = partial(operation, answer="The run.", error="An `error`, with `code` and `message`.")
 
 
 def describe_door(result: Json, **_: Any) -> Json:
@@ -41,19 +42,6 @@ def describe_door(result: Json, **_: Any) -> Json:
         "/api/v1/conversations/{id}/events": {"get": events},
     }
     return result
-
-
-def _operation(name: str, description: str, content: Json) -> Json:
-    return {
-        "operationId": name,
-        "description": description,
-        "tags": ["chat"],
-        "security": [{"token": []}],
-        "responses": {
-            "200": {"description": "The run.", "content": content},
-            "default": {"description": "An `error`, with `code` and `message`.", "content": OBJECT},
-        },
-    }
 
 
 def _parameter(where: str, name: str) -> Json:

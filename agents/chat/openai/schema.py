@@ -1,8 +1,10 @@
 """Adds this door to the OpenAPI schema, which knows only of Django's routes."""
 
+from functools import partial
 from typing import Any
 
 from agents.chat.openai.requests import ChatRequest
+from agents.chat.schema import OBJECT, STREAM, operation
 from providers.messages import Json
 
 COMPLETIONS = """\
@@ -16,32 +18,19 @@ CONVERSATION_HEADER = {
     "schema": {"type": "string", "format": "uuid"},
 }
 
+_operation = partial(operation, answer="In OpenAI's shape.", error="An error, in OpenAI's shape.")
+
 
 def describe_door(result: Json, **_: Any) -> Json:
     request = ChatRequest.model_json_schema(ref_template="#/components/schemas/{model}")
     result["components"]["schemas"] |= request.pop("$defs")
-    complete = _operation("chat_completions_create", COMPLETIONS, "text/event-stream") | {
+    complete = _operation("chat_completions_create", COMPLETIONS, OBJECT | STREAM) | {
         "parameters": [CONVERSATION_HEADER],
         "requestBody": {
             "required": True,
             "content": {"application/json": {"schema": request | {"additionalProperties": True}}},
         },
     }
-    models = _operation("chat_models_list", "The agents that the caller may pick.")
+    models = _operation("chat_models_list", "The agents that the caller may pick.", OBJECT)
     result["paths"] |= {"/v1/chat/completions": {"post": complete}, "/v1/models": {"get": models}}
     return result
-
-
-def _operation(name: str, description: str, *other_types: str) -> Json:
-    json = {"application/json": {"schema": {"type": "object"}}}
-    content = json | {media_type: {"schema": {"type": "string"}} for media_type in other_types}
-    return {
-        "operationId": name,
-        "description": description,
-        "tags": ["chat"],
-        "security": [{"token": []}],
-        "responses": {
-            "200": {"description": "In OpenAI's shape.", "content": content},
-            "default": {"description": "An error, in OpenAI's shape.", "content": json},
-        },
-    }
