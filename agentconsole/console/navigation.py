@@ -76,7 +76,7 @@ SIDEBAR = {
         Entry(
             "Tools",
             "handyman",
-            Page("Tool servers", "/admin/tools/server/"),
+            Page("Servers", "/admin/tools/server/"),
             Page("Database functions", "/admin/agents/allowedfunction/"),
         ),
         Entry(

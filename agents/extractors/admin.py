@@ -43,7 +43,7 @@ class ExtractorFilter(admin.SimpleListFilter):
 class ExtractionAdmin(ReadOnlyAdmin):
     when_empty = (
         "Give an agent the category extractor, with an origin and a doctype. Then upload a file "
-        "with the same two in Knowledge, and what the agent finds in it is listed here."
+        "with the same two in Documents, and what the agent finds in it is listed here."
     )
     row_views = ("retry",)
 

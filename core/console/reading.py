@@ -47,6 +47,8 @@ class ReadOnlyAdmin(ModelAdmin):
     admins_only: ClassVar[bool] = False
     # What an empty list says: what these rows are, and what to do next.
     when_empty: ClassVar[str] = ""
+    # Its heading, for a list that hides rows by default, where "No … yet" would be untrue.
+    empty_title: ClassVar[str] = ""
     # Lookups that links may put in a list's query string, besides those of `list_filter`.
     list_lookups: ClassVar[tuple[str, ...]] = ()
     row_views: ClassVar[tuple[str, ...]] = ()

@@ -35,7 +35,7 @@ class QueueFilter(ValuesFilter):
 
 @admin.register(Job)
 class Jobs(LogAdmin):
-    when_empty = "Add a document to Knowledge, and watch it being indexed here."
+    when_empty = "Add a file to Documents, and watch it being indexed here."
 
     list_display = ["about", "kind_of_work", "state", "progress", "added", "button"]
     list_filter = ["status", KindFilter, QueueFilter]

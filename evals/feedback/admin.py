@@ -52,10 +52,8 @@ class HandledFilter(admin.SimpleListFilter):
 class FeedbackAdmin(LogAdmin):
     """Like the list of runs, it has none of a run's words, because reading those is audited."""
 
-    when_empty = (
-        "Nothing is waiting. Ask people to rate answers in the chat, and their thumbs up and down "
-        "arrive here."
-    )
+    empty_title = "Nothing to handle"
+    when_empty = "Ask people to rate answers in the chat, and their thumbs up and down arrive here."
     counted_as = ("rating", "ratings")
     row_views = ("mark",)
     actions = ["mark_handled"]

@@ -79,4 +79,4 @@ def test_a_bad_answer_leads_to_its_document_and_to_a_case(product, members_token
     (case,) = product.api("GET", f"/suites/{AGENT}-cases/cases")["results"]
     assert case["input"] == QUESTION and "Sixty days." in str(case)
     go_to(page, "Feedback")
-    expect(page.get_by_text("Nothing is waiting.")).to_be_visible()
+    expect(page.get_by_text("Nothing to handle")).to_be_visible()
