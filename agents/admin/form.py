@@ -18,7 +18,8 @@ from agents.admin.fields import (
     PromptField,
     TagsField,
 )
-from agents.document import AgentChanges, shared_keys_of
+from agents.document import AgentChanges
+from agents.exporting import shared_keys_of
 from agents.models import Agent
 from agents.models.agent import RetrievalMode
 from agents.services.agents import DOCUMENT_KEYS

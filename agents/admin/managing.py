@@ -6,7 +6,8 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 
-from agents.document import AgentChanges, document_of
+from agents.document import AgentChanges
+from agents.exporting import document_of
 from agents.models import Agent, Skill
 from agents.picking import matches_among
 from agents.services import save_agent

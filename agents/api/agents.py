@@ -12,7 +12,7 @@ from agents.api.documents import DocumentRoutes
 from agents.api.filters import AgentFilter
 from agents.api.history import HistoryRoutes
 from agents.api.rows import AgentRow, AgentSerializer, changes_from_row, in_row_terms
-from agents.document import with_links
+from agents.exporting import with_links
 from agents.models import Agent, Prompt
 from agents.services import delete_agent, save_agent
 from agents.services.copies import duplicate_agent

@@ -13,7 +13,8 @@ from rest_framework.views import APIView
 
 from agents.api.preconditions import IF_MATCH, agent_as_read, expected_tags
 from agents.api.rows import AgentRow
-from agents.document import AgentChanges, AgentDocument, Keys, document_of
+from agents.document import AgentChanges, AgentDocument, Keys
+from agents.exporting import document_of
 from agents.models import Agent
 from agents.schemas import parse_document
 from agents.services import save_agent

@@ -8,14 +8,8 @@ from pydantic import Field
 from rest_framework import serializers
 
 from agents.api.prompts import PromptSerializer
-from agents.document import (
-    AgentChanges,
-    AgentKeys,
-    ContractKeys,
-    Keys,
-    SettingsKeys,
-    shared_keys_of,
-)
+from agents.document import AgentChanges, AgentKeys, ContractKeys, Keys, SettingsKeys
+from agents.exporting import shared_keys_of
 from agents.models import Agent
 from core.accounts.caller import Caller
 from core.errors import Invalid

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
-from agents.document import AgentDocument, Keys, MemoryKeys, StateKeys, document_of
+from agents.document import AgentDocument, Keys, MemoryKeys, StateKeys
+from agents.exporting import document_of
 from agents.models import Agent
 from agents.spec import ContextPolicy
 from core.errors import Conflict

@@ -1,6 +1,7 @@
 from itertools import count
 
-from agents.document import AgentChanges, document_of
+from agents.document import AgentChanges
+from agents.exporting import document_of
 from agents.models import Agent, Visibility
 from agents.services.agents import save_agent
 from core.accounts.caller import Caller

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from agents.document import AgentChanges, shared_keys_of
+from agents.document import AgentChanges
+from agents.exporting import shared_keys_of
 from agents.models import Agent
 from agents.services.agents import save_agent
 from core.accounts.caller import Caller
