@@ -31,6 +31,12 @@ def test_an_agent_is_built_copied_archived_and_found(product, scripted_server, p
         expect(page.locator("#save-state")).to_have_text("Saved")
         return product.api("GET", "/agents/built-desk/document")
 
+    before = product.api("GET", "/agents/built-desk/revisions")
+    page.get_by_label("May be empty").first.check()
+    page.get_by_label("May be empty").first.uncheck()
+    save()
+    assert product.api("GET", "/agents/built-desk/revisions") == before
+
     page.get_by_label("Add a skill").fill("built-t")
     page.get_by_role("button", name="built-tone How we write.").click()
     page.get_by_label("When built-tone is loaded").select_option("match")
@@ -59,8 +65,8 @@ def test_an_agent_is_built_copied_archived_and_found(product, scripted_server, p
         "status": {"type": "string", "enum": ["paid", "due, or late"]},
     }
 
-    # JavaScript would round this number, so the page leaves the schema as text.
-    exact = {"serial": {"type": "integer", "maximum": 2**63 - 1}}
+    # JavaScript would sort these names, so the page leaves the schema as text.
+    exact = {"serial": {"type": "integer"}, "7": {"type": "string"}}
     page.get_by_role("radio", name="Schema").check()
     page.get_by_label("JSON Schema").fill(json.dumps({"properties": exact}))
     page.get_by_role("radio", name="Fields").click()
