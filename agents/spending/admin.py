@@ -144,7 +144,7 @@ class Charges(LogAdmin):
         return str(charge.user or "—")
 
     def run(self, charge: Charge) -> str:
-        link = '<a class="ac-link" href="/admin/runs/run/{0}/change/">{0}</a>'
+        link = '<a class="ac-link" href="/admin/runs/run/{0}/change/">Open the run</a>'
         return format_html(link, charge.run_id) if charge.run_id else "—"
 
     def tokens(self, charge: Charge) -> str:

@@ -19,18 +19,9 @@ from core.console.secrets import SecretsAdmin
 from core.errors import AppError
 from providers.messages import Json
 from providers.tools import discovery, listing, services
+from providers.tools.arguments import arguments_of, blank_of
 from providers.tools.importing import import_servers
 from providers.tools.models import Server
-
-BLANKS = {"string": "", "integer": 0, "number": 0, "boolean": False, "array": [], "object": {}}
-KINDS = {
-    "string": "text",
-    "integer": "whole number",
-    "number": "number",
-    "boolean": "true or false",
-    "array": "list",
-    "object": "group",
-}
 
 
 class TrialForm(forms.Form):
@@ -88,9 +79,9 @@ class ToolPages(SecretsAdmin):
         context: dict[str, Any] = {
             "tool": tool,
             "schema": _indented(tool.input_schema),
-            "arguments": _arguments_of(tool.input_schema),
+            "arguments": arguments_of(tool.input_schema),
             "rules": RulesForm(initial=rules),
-            "form": TrialForm(initial={"arguments": _blank(tool.input_schema)}),
+            "form": TrialForm(initial={"arguments": blank_of(tool.input_schema)}),
         }
         if "arguments" in request.POST:
             caller.require_admin("try a tool")
@@ -132,34 +123,6 @@ class ToolPages(SecretsAdmin):
                     messages.warning(request, warning)
                 return redirect(self.url_of())
         return self.page(request, "providers/import_servers.html", None, **context)
-
-
-def _blank(schema: Json) -> Json:
-    """Something to start typing in: each required argument, at its default or empty."""
-    properties, required = schema.get("properties"), schema.get("required")
-    if not (isinstance(properties, dict) and isinstance(required, list)):
-        return {}
-    return {
-        name: rules.get("default", BLANKS.get(str(rules.get("type"))))
-        for name, rules in properties.items()
-        if name in required and isinstance(rules, dict)
-    }
-
-
-def _arguments_of(schema: Json) -> list[Json]:
-    """A server's schema may be of any shape."""
-    properties, required = schema.get("properties"), schema.get("required")
-    return [
-        {
-            "name": name,
-            "is_required": isinstance(required, list) and name in required,
-            "kind": KINDS.get(str(rules.get("type")), ""),
-            "description": rules.get("description", ""),
-            "choices": rules["enum"] if isinstance(rules.get("enum"), list) else [],
-        }
-        for name, rules in (properties.items() if isinstance(properties, dict) else ())
-        if isinstance(rules, dict)
-    ]
 
 
 def _indented(value: Json) -> str:

@@ -67,3 +67,4 @@ def test_a_workflow_is_written_run_denied_retried_and_finished(product, scripted
     page.get_by_role("link", name="See all 3 items").click()
     page.get_by_text("totals[2]").click()
     expect(page.locator("#step-totals-2 [data-value=result]")).to_contain_text("43")
+    expect(page.locator("#step-totals-2 [data-value=input] dd").first).to_be_visible()

@@ -1,7 +1,7 @@
 // Keeps a page up to date by asking for it again, for as long as its container has `data-going`.
 // Each child of the container has an id. One with `data-kept` is drawn by a script, and stays.
 
-export async function keepLive(container, { pauseMs, onShown = () => {} }) {
+export async function keepLive(container, { pauseMs, prepare = () => {}, onShown = () => {} }) {
   let offered = openIn(container);
   while ("going" in container.dataset) {
     await new Promise((resolve) => setTimeout(resolve, pauseMs));
@@ -11,6 +11,7 @@ export async function keepLive(container, { pauseMs, onShown = () => {} }) {
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     const fresh = page.getElementById(container.id);
     if (!fresh) break; // deleted, or signed out
+    prepare(fresh);
     offered = keepFolds(container, fresh, offered);
     keepTicks(container, fresh);
     show(container, fresh);

@@ -1,4 +1,4 @@
-// A run's output as fields and tables, with its JSON a click away. The chat uses it too.
+// A run's output, or any other JSON, as fields and tables, with its JSON a click away. The chat uses it too.
 
 const MAX_COLUMNS = 8;
 
@@ -46,4 +46,20 @@ function make(tag, ...children) {
   return made;
 }
 
-for (const answer of document.querySelectorAll("[data-output]")) answer.replaceChildren(outputView(answer.textContent));
+/** Redraws each `[data-output]` that holds a JSON object or list. Any other text stays as it is. */
+export function showOutputs(within) {
+  for (const block of within.querySelectorAll("[data-output]")) {
+    if (!/^\s*[[{]/.test(block.textContent)) continue;
+    try {
+      block.replaceChildren(outputView(block.textContent));
+    } catch {
+      continue; // it only begins like JSON, or was cut short
+    }
+    block.classList.replace("ac-block", "output-block");
+    delete block.dataset.output;
+    // A page that keeps itself up to date keeps a fold open by its id.
+    if (block.id) block.querySelector("details").id = `${block.id}-json`;
+  }
+}
+
+showOutputs(document);

@@ -1,6 +1,7 @@
 // A run's page: its graph with each step's status, kept up to date until the run has ended.
 
 import { keepLive } from "../console/live.js";
+import { showOutputs } from "../runs/output.js";
 import { drawGraph } from "./graph.js";
 
 let drawn = "";
@@ -22,4 +23,4 @@ function reveal(id) {
 
 draw();
 if (location.hash.startsWith("#step-")) reveal(location.hash.slice("#step-".length));
-keepLive(document.getElementById("workflow-run"), { pauseMs: 1000, onShown: draw });
+keepLive(document.getElementById("workflow-run"), { pauseMs: 1000, prepare: showOutputs, onShown: draw });
