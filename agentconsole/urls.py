@@ -20,6 +20,7 @@ urlpatterns = [
     path("", include("agentconsole.privacy.views")),
     path("", include("agentconsole.access.views")),
     path("", include("agentconsole.finder.views")),
+    path("", include("core.console.progress")),
     path("", include("core.accounts.urls")),
     path("admin/", include("agentconsole.welcome.urls")),
     path("admin/", include("evals.successors.pages")),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from core import progress
 from core.accounts.caller import Caller
 from core.vault.sealing import clean_credential, seal
 from core.writes import archive_unused, configuring, delete_unused, require_unused, save_valid
@@ -63,7 +64,7 @@ def import_models(
             LanguageModel(provider=provider, api_name=name, label=entry.label, kind=entry.kind)
             for name, entry in fresh.items()
         ]
-        for model in models:
+        for model in progress.each(models, "Saving models"):
             save_valid(model)
     return models
 

@@ -16,6 +16,7 @@ from agentconsole.privacy.rules import PROFILE, RULES, Rule, conversations_of
 from agents.runs.models import Attachment, Run
 from agents.runs.retrieval.reading import Reading
 from agents.runs.serializers import StepSerializer
+from core import progress
 from core.accounts.caller import Caller
 from core.accounts.models import User
 from core.accounts.services import record_read
@@ -52,7 +53,7 @@ def _readable(rule: Rule, person: User) -> Any:
 
 def _write(archive: ZipFile, name: str, rows: Iterable[Any]) -> None:
     with archive.open(f"{name}.jsonl", "w", force_zip64=True) as file:
-        for row in rows:
+        for row in progress.each(rows, "Gathering the data"):
             file.write(f"{json.dumps(row, cls=DjangoJSONEncoder, ensure_ascii=False)}\n".encode())
 
 
@@ -65,7 +66,8 @@ def _steps_of(person: Caller) -> Iterator[dict[str, Any]]:
 
 def _write_attachments(archive: ZipFile, person: User) -> None:
     attachments = Attachment.objects.visible_to(person.caller)
-    for attachment in attachments.select_related("document__newest__original").iterator(20):
+    rows = attachments.select_related("document__newest__original").iterator(20)
+    for attachment in progress.each(rows, "Packing attachments"):
         name = attachment.name if attachment.document_id else attachment.image_name
         path = "attachments/" + get_valid_filename(f"{attachment.id}-{name}")
         if not attachment.document_id:

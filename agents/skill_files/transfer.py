@@ -9,6 +9,7 @@ from agents.models import Skill
 from agents.services.skills import save_skill
 from agents.skill_files.bundles import Bundle, naming
 from agents.skill_files.markdown import SkillFile
+from core import progress
 from core.accounts.caller import Caller
 from core.errors import Invalid, NotFound
 from core.writes import configuring
@@ -38,7 +39,7 @@ def import_skills(caller: Caller, bundle: Bundle, **sharing: Any) -> Imported:
     imported = Imported(bundle.ignored)
     sources: dict[str, PurePosixPath] = {}
     with configuring(caller):
-        for path, file in bundle.skills.items():
+        for path, file in progress.each(bundle.skills.items(), "Saving skills"):
             with naming(path):
                 if sources.setdefault(file.name, path) != path:
                     raise Invalid(f"{sources[file.name]} is also called “{file.name}”.")

@@ -16,7 +16,7 @@ NOT_TIMED = {
         | /admin/(runs/feedback|extractors/extraction)/<path:object_id>/change/
         | /admin/(?!agents/agent/)\w+/\w+/<path:object_id>/history/""",
     "not a page or a list": r"""
-        /healthz | /readyz | /admin/jsi18n/ | /api/v1/(openapi.json)?
+        /healthz | /readyz | /admin/jsi18n/ | /progress/.+ | /api/v1/(openapi.json)?
         | /api/v1/(context|.*/action|.*/grants/<username>)""",
     "it is shown only until there is an agent": r"/admin/welcome/",
 }

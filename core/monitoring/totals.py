@@ -4,13 +4,12 @@ import atexit
 import json
 import threading
 import time
-from functools import cache
 from typing import Any
 
 import redis
-from django.conf import settings
 
 from core.monitoring.meters import Series, put_back, take_unshared
+from core.redis import blocking_redis
 
 KEY = "agentconsole:metrics"
 SHARE_SECONDS = 2
@@ -21,7 +20,7 @@ def share() -> None:
     if not (amounts := take_unshared()):
         return
     try:
-        with _redis().pipeline() as transaction:
+        with blocking_redis().pipeline() as transaction:
             for series, amount in amounts.items():
                 transaction.hincrbyfloat(KEY, json.dumps(series), amount)
             transaction.execute()
@@ -44,10 +43,5 @@ def keep_sharing() -> None:
 def read_totals() -> dict[Series, float]:
     """Raises RedisError."""
     share()
-    stored: Any = _redis().hgetall(KEY)
+    stored: Any = blocking_redis().hgetall(KEY)
     return {tuple(json.loads(series)): float(amount) for series, amount in stored.items()}
-
-
-@cache
-def _redis() -> redis.Redis:
-    return redis.from_url(settings.REDIS_URL, socket_timeout=2, socket_connect_timeout=2)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from core import progress
 from core.accounts.caller import Caller
 from core.errors import Conflict
 from core.tracing.langfuse import BackendFailed, Dataset, Langfuse
@@ -13,7 +14,7 @@ from core.writes import configuring
 from evals.datasets.items import Origin, case_of
 from evals.models import Case, Suite
 from evals.running.listeners import before_cases_are_taken
-from evals.suites.services import BATCH, COLUMNS, MAX_CASES, columns_of, require_room
+from evals.suites.services import MAX_CASES, columns_of, require_room, store_cases
 
 Columns = dict[str, Any]
 
@@ -76,7 +77,7 @@ def _find(name: str) -> tuple[Langfuse, Dataset]:
 
 def _fetch(server: Langfuse, dataset: Dataset) -> dict[str, Columns]:
     """By `external_id`, oldest first."""
-    items = list(islice(server.items(dataset), MAX_CASES + 1))
+    items = list(islice(progress.each(server.items(dataset), "Fetching cases"), MAX_CASES + 1))
     require_room(len(items))
     return {
         str(Origin(server.backend.id, dataset.id, item.id)): columns_of(case_of(item))
@@ -94,6 +95,5 @@ def _store(suite: Suite, fetched: dict[str, Columns]) -> Refreshed:
         elif any(getattr(case, key) != value for key, value in columns.items()):
             changed.append(Case(id=case.id, **columns))
     suite.cases.filter(id__in=[case.id for case in stored.values()]).delete()
-    Case.objects.bulk_update(changed, COLUMNS, BATCH)
-    Case.objects.bulk_create(new, BATCH)
+    store_cases(new, changed)
     return Refreshed(len(new), len(changed), len(stored))

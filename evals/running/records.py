@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from core import progress
 from core.errors import AppError, Conflict
 from core.text import storable_json
 from evals.models import UNFINISHED, CaseResult, EvalRun, EvalStatus, Trial
@@ -29,7 +30,8 @@ def take_cases(eval_run: EvalRun) -> None:
     copies = [CaseResult(eval_run=eval_run, **case) for case in _as_written(cases)]
     if not copies:
         raise Conflict(f"The suite {eval_run.suite} has no cases to run.", code="no_cases")
-    CaseResult.objects.bulk_create(copies, BATCH)
+    for batch in progress.batches(copies, BATCH, "Copying cases"):
+        CaseResult.objects.bulk_create(batch)
     eval_run.total = len(copies) * eval_run.repeats
     eval_run.save(update_fields=["total"])
 

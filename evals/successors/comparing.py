@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db.models import OuterRef, Subquery
 
+from core import progress
 from core.accounts.caller import Caller
 from core.errors import AppError
 from core.writes import configuring
@@ -95,11 +96,9 @@ def compare_successor(
         shown = page_of(movable(caller, model), after)
         chosen = shown.filter(id__in=movable(caller, model, keep))
         found = latest_comparisons(caller, placements_among(chosen, model), successor)
+        due = [each for comparisons in found.values() for each in comparisons if not each.is_going]
         return [
-            _start(caller, each, model, successor)
-            for comparisons in found.values()
-            for each in comparisons
-            if not each.is_going
+            _start(caller, each, model, successor) for each in progress.each(due, "Starting suites")
         ]
 
 

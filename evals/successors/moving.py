@@ -9,6 +9,7 @@ from agents.document import AgentChanges
 from agents.models import Agent, FallbackLink
 from agents.services import save_agent
 from agents.services.revisions import find_revision, publishing_many
+from core import progress
 from core.accounts.caller import Caller
 from core.errors import AppError, Conflict
 from core.writes import configuring
@@ -40,13 +41,14 @@ def move_agents(
         drafts = [each for each in placements if each.in_draft]
         _move_fallbacks(drafts, model, successor)
         _move_configs(caller, drafts, model, successor)
+        progress.report(progress.Stage("Writing revisions"))
         connection.check_constraints()  # fires the deferred triggers, which write the revisions
         # Gates come last, so that they see the judges that have moved.
         placements.sort(key=lambda each: (each.agent.is_gated, not each.agent.is_judge))
         with publishing_many(caller, [each.agent for each in placements]) as publish:
             moved = [
                 _release(caller, each.agent, each.effect_of(successor), publish)
-                for each in placements
+                for each in progress.each(placements, "Moving agents")
             ]
     return sorted(moved, key=lambda each: each.agent)
 
@@ -72,7 +74,8 @@ def _move_configs(
     staying = Agent.objects.filter(config__in=configs).exclude(id__in=moving)
     theirs = configs.filter(shared=False) | configs.editable_by(caller)
     theirs.exclude(id__in=staying.values("config")).update(model=successor)
-    for agent in Agent.objects.filter(id__in=moving, config__model=model):
+    left = Agent.objects.filter(id__in=moving, config__model=model)
+    for agent in progress.each(left, "Giving agents their own model configs"):
         try:
             save_agent(caller, agent, AgentChanges(model=str(successor)))  # gets its own config
         except AppError as error:

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from agents.models import Agent
 from agents.runs.models import Run
+from core import progress
 from core.accounts.caller import Caller
 from core.errors import Conflict, Forbidden, Invalid, TooLarge
 from core.parsing import parse_as
@@ -60,7 +61,8 @@ def add_cases(
     with configuring(caller):
         suite.require_editor(caller)
         require_room(suite.cases.count() + len(rows))
-        return Case.objects.bulk_create(rows, BATCH)
+        store_cases(rows)
+    return rows
 
 
 def replace_cases(caller: Caller, suite: Suite, cases: Sequence[CaseShape]) -> list[Case]:
@@ -79,9 +81,16 @@ def replace_cases(caller: Caller, suite: Suite, cases: Sequence[CaseShape]) -> l
             if _whole(vars(case)) != _whole(written[at])
         ]
         suite.cases.filter(id__in=spare).delete()
-        Case.objects.bulk_update(changed, COLUMNS, BATCH)
-        Case.objects.bulk_create([row for row in rows if row.pk is None], BATCH)
+        store_cases([row for row in rows if row.pk is None], changed)
     return rows
+
+
+def store_cases(new: Sequence[Case], changed: Sequence[Case] = ()) -> None:
+    """For a service that has checked them, and holds the transaction."""
+    for batch in progress.batches(changed, BATCH, "Changing cases"):
+        Case.objects.bulk_update(batch, COLUMNS)
+    for batch in progress.batches(new, BATCH, "Saving cases"):
+        Case.objects.bulk_create(batch)
 
 
 def change_case(caller: Caller, case: Case, shape: CaseShape) -> None:
@@ -158,7 +167,7 @@ def _require_usable(caller: Caller, agent: Agent, field: str) -> None:
 
 def _checked(cases: Sequence[CaseShape]) -> list[dict[str, Any]]:
     require_room(len(cases))
-    for at, shape in enumerate(cases):
+    for at, shape in enumerate(progress.each(cases, "Checking cases")):
         with naming_position(at):
             check_case(shape)
     return [columns_of(shape) for shape in cases]

@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 from django.template.defaultfilters import pluralize
 
+from core import progress
 from core.accounts.caller import Caller
 from core.console import caller_of
 from core.errors import AppError, Conflict, Invalid, NotFound
@@ -73,7 +74,7 @@ def _each(
     request: HttpRequest, documents: Sequence[Document], act: Callable[[Document], None], done: str
 ) -> None:
     refusals = []
-    for document in documents:
+    for document in progress.each(documents, "Going through the files"):
         try:
             act(document)
         except AppError as error:

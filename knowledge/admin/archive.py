@@ -7,6 +7,7 @@ from zipfile import ZipFile, ZipInfo
 
 from django.http import FileResponse
 
+from core import progress
 from core.errors import NotFound, TooLarge
 from knowledge.downloads import StreamedFile, original_response
 from knowledge.models import Document, Original, Version
@@ -24,7 +25,7 @@ def download(documents: Sequence[Document], folder: str) -> FileResponse:
         raise TooLarge(f"One download may hold {MAX_ARCHIVE_BYTES >> 30} GB. Choose fewer files.")
     spool = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
     with ZipFile(spool, "w") as archive:
-        for document, version, original in kept:
+        for document, version, original in progress.each(kept, "Packing files"):
             # A URL's document need not be named with the ending of what was fetched.
             ending = "".join(version.file_name.rpartition(".")[1:]) if version.fetched_name else ""
             name = document.source.removesuffix(ending) + ending

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from typing import Any
 
 from core.errors import AppError
+from core.progress import watched_by
 
 
 def serve(lifeline: int) -> None:
@@ -20,9 +21,14 @@ def serve(lifeline: int) -> None:
     # What a library prints must not land among the answers.
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
-        pickle.dump(_outcome(*pickle.load(sys.stdin.buffer)), answers)
+
+    def send(message: object) -> None:
+        pickle.dump(message, answers)
         answers.flush()
+
+    with watched_by(send):
+        while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
+            send(_outcome(*pickle.load(sys.stdin.buffer)))
 
 
 def _die_when_closed(lifeline: int) -> None:

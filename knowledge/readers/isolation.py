@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 
 import psutil
 
+from core import progress
 from knowledge.readers.limits import MAX_MEMORY_BYTES, MAX_SECONDS
 from knowledge.readers.source import Unreadable
 
@@ -80,7 +81,9 @@ class _Child:
         try:
             pickle.dump(request, self._process.stdin)
             self._process.stdin.flush()
-            return pickle.load(self._process.stdout)
+            while isinstance(answer := pickle.load(self._process.stdout), progress.Stage):
+                progress.report(answer)
+            return answer
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):
             return _cause_of_death(self._process.wait())
 

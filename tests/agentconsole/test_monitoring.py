@@ -29,7 +29,7 @@ from tests.support.scripted import script
 @pytest.fixture
 def scrape(admin):
     take_unshared()
-    totals._redis().delete(totals.KEY)
+    totals.blocking_redis().delete(totals.KEY)
     return lambda: Scrape(admin.send("GET", "/metrics"))
 
 
@@ -127,7 +127,7 @@ def test_backlogs_are_read_from_the_database_and_a_lost_run_counts_once(world, a
 def test_counts_wait_for_redis(scrape, monkeypatch, tmp_path):
     answer_to("/v1/models")
     with monkeypatch.context() as patch:
-        patch.setattr(totals, "_redis", lambda: redis.from_url(f"unix://{tmp_path}/none"))
+        patch.setattr(totals, "blocking_redis", lambda: redis.from_url(f"unix://{tmp_path}/none"))
         assert scrape()("redis_up") == 0
     answer_to("/v1/models")
     assert [scrape()("http_requests_total", door="openai", status="404") for _ in "12"] == [2, 2]
@@ -142,6 +142,6 @@ def test_a_request_is_logged_under_its_id_and_by_its_route(log, given, is_kept):
 
 
 def test_every_meter_is_documented():
-    manual = (Path(__file__).parents[2] / "docs/monitoring.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/reference/monitoring.md").read_text()
     names = [name.removeprefix("agentconsole_") for name in meters]
     assert names and [name for name in names if f"`{name}" not in manual] == []

@@ -36,9 +36,10 @@ def test_a_files_columns_are_corrected_and_a_case_gains_a_turn(page, product, sc
     page.get_by_text("Stricter checks").click()
     page.get_by_role("button", name="Add a field").click()
     page.keyboard.type("days")
-    page.get_by_label("Type").select_option("groups")
+    page.get_by_label("Type").select_option("list")
+    page.get_by_label("Type").last.select_option("group")
     page.get_by_role("button", name="Save", exact=True).click()  # refused: the group is empty
-    expect(page.get_by_label("Type")).to_be_focused()
+    expect(page.get_by_label("Type").last).to_be_focused()
     page.get_by_role("button", name="Add to this group").click()
     page.keyboard.type("opens")
     page.get_by_role("button", name="Save", exact=True).click()

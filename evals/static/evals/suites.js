@@ -1,5 +1,7 @@
 // A suite's page, the case editor and the import.
 
+import { sendForm, submitFile } from "../console/progress.js";
+
 const byId = (id) => document.getElementById(id);
 const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 
@@ -55,11 +57,24 @@ byId("import")?.addEventListener("change", async ({ target, currentTarget: form 
     if (target.matches("select")) byId(target.id)?.focus();
   } catch ({ message }) {
     if (signal.aborted) return;
-    const className = "ac-callout ac-bad";
-    preview.replaceChildren(element("p", { className, role: "alert", textContent: message }));
+    preview.replaceChildren(refusalOf(message));
   }
   preview.ariaBusy = null;
 });
+
+byId("import")?.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const { target: form, submitter } = event;
+  byId("refusal")?.remove();
+  form.inert = true; // or Enter would add the cases twice
+  const refusal = await submitFile(form, submitter);
+  if (!refusal) return;
+  [form.inert, submitter.ariaBusy] = [false, null];
+  byId("preview").append(refusalOf(refusal));
+});
+
+// Going back may show the page as it was left.
+addEventListener("pageshow", () => byId("import")?.removeAttribute("inert"));
 
 // So that a file which was mended can be chosen again.
 byId("file")?.addEventListener("click", ({ target }) => {
@@ -68,8 +83,11 @@ byId("file")?.addEventListener("click", ({ target }) => {
 });
 
 async function previewOf(form, signal) {
-  const sent = { method: "POST", body: new FormData(form), redirect: "error", signal };
-  const response = await fetch(form.dataset.preview, sent).catch(() => null);
-  if (!response?.ok) throw new Error("The file could not be sent. Reload the page and choose it again.");
-  return response.text();
+  const answer = await sendForm(form, form.dataset.preview, { signal }).catch(() => null);
+  if (answer?.status !== 200) throw new Error("The file could not be sent. Reload the page and choose it again.");
+  return answer.text;
+}
+
+function refusalOf(textContent) {
+  return element("p", { id: "refusal", className: "ac-callout ac-bad", role: "alert", textContent });
 }

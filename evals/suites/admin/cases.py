@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 from urllib.parse import unquote
 
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.urls import URLPattern, path
@@ -98,7 +98,8 @@ class CasePages(RowsAdmin):
 
     @row_view("GET", "POST")
     def import_cases(self, request: HttpRequest, suite: Suite) -> HttpResponse:
-        refusal = ""
+        """The page's script asks for JSON, so that the file stays chosen after a refusal."""
+        refusal, wants_page = "", request.accepts("text/html")
         if request.method == "POST":
             write = services.replace_cases if "replace" in request.POST else services.add_cases
             try:
@@ -107,9 +108,12 @@ class CasePages(RowsAdmin):
                 cases = write(caller_of(request), suite, reading.cases)
             except AppError as error:
                 refusal = error.reason
+                if not wants_page:
+                    return JsonResponse({"refusal": refusal}, status=error.status)
             else:
                 messages.success(request, f"Imported {_counted(len(cases))}.")
-                return redirect(self.url_of(suite))
+                url = self.url_of(suite)
+                return redirect(url) if wants_page else JsonResponse({"next": url})
         limits = {"max_bytes": MAX_FILE_BYTES, "max_cases": services.MAX_CASES}
         context = {"title": "Import cases", "refusal": refusal, **limits}
         return self.page(request, "evals/suites/import.html", suite, **context)

@@ -7,6 +7,7 @@ from typing import IO
 
 from django.utils.text import Truncator
 
+from core import progress
 from core.errors import Invalid
 from core.spreadsheets import as_text
 from evals.shapes import CaseShape
@@ -69,7 +70,7 @@ def read_cases(name: str, file: IO[bytes], chosen: Mapping[str, str] | None = No
 
 def _draft(reading: Reading, records: Sequence[Record], roles: Mapping[str, Role]) -> None:
     noted: Counter[str] = Counter()
-    for record in records:
+    for record in progress.each(records, "Reading cases"):
         try:
             draft = Draft(record, roles)
             reading.cases.append(draft.case())

@@ -10,6 +10,7 @@ from typing import IO, Any
 from django.conf import settings
 from django.utils.text import normalize_newlines
 
+from core import progress
 from core.allowance import most_values_in
 from core.errors import Invalid, TooLarge
 from core.parsing import parse_json
@@ -100,7 +101,7 @@ def _json_sheet(text: str) -> Sheet:
     if len(placed) == 1 and (items := _items_of(placed[0][1])) is not None:
         placed = [(f"Item {n}", item) for n, item in enumerate(items[: MAX_CASES + 1], 1)]
     require_room(len(placed))
-    records = [_json_record(place, value) for place, value in placed]
+    records = [_json_record(place, value) for place, value in progress.each(placed, "Reading rows")]
     columns = dict.fromkeys(column for record in records for column in record.values)
     return Sheet("", list(columns), records)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import PurePosixPath
 from typing import Any
 
+from core import progress
 from knowledge.catalog.definition import Catalog, Dataset, Field, Kind
 from knowledge.catalog.definition.catalog import MAX_FIELDS
 from knowledge.catalog.definition.fields import MAX_PLACES, nfc
@@ -44,7 +45,7 @@ def _dataset(sheet: Sheet, name: str) -> Dataset:
         raise Unreadable(f"A dataset may have {MAX_FIELDS} columns.", code="too_large")
     fields: list[Field] = []
     key = None
-    for at, heading in enumerate(sheet.table.header):
+    for at, heading in enumerate(progress.each(sheet.table.header, "Looking at columns")):
         if not heading:
             continue
         own, cells = name_for(heading, [f.name for f in fields], "column"), sheet.column(at)

@@ -5,9 +5,12 @@ from typing import Any
 
 from psycopg.sql import SQL, Composed, Identifier
 
+from core import progress
 from knowledge.catalog.definition import SourceSpec
 from knowledge.catalog.storage.layout import writing
 from knowledge.catalog.storage.tables import Table, as_parameter
+
+BLOCK_BYTES = 1 << 20
 
 
 def insert_rows(table: Table, rows: Iterable[Sequence[Any]]) -> None:
@@ -22,9 +25,13 @@ def insert_rows(table: Table, rows: Iterable[Sequence[Any]]) -> None:
 
 def copy_rows(table: Table, lines: bytes) -> None:
     """The same, from COPY's text format."""
+    done, total = 0, lines.count(b"\n")
     with writing() as cursor:
         with cursor.copy(_copy_into(table)) as copy:
-            copy.write(lines)
+            for start in range(0, len(lines), BLOCK_BYTES):
+                copy.write(block := lines[start : start + BLOCK_BYTES])
+                done += block.count(b"\n")
+                progress.report(progress.Stage("Saving rows", done, total))
         cursor.execute(SQL("ANALYZE {}").format(table.name))
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
+from core import progress
 from knowledge.catalog.definition import Catalog, Dataset, Field, Kind
 from knowledge.catalog.definition.fields import NUMERIC
 from knowledge.catalog.definition.values import BadValue, to_json
@@ -149,7 +150,8 @@ def _convert(
     table, key, lines = sheet.table, dataset.key_field, []
     columns = [(at, r.field is key, _converter(r, r.field is key)) for at, r in readers]
     ambiguous: set[int] = set()
-    for number, row in zip(table.row_numbers, table.rows, strict=True):
+    rows = progress.each(table.rows, "Checking rows")
+    for number, row in zip(table.row_numbers, rows, strict=True):
         if len(row) > len(table.header):
             reason = "It has more cells than the header. A separator in a value needs quotes."
             reading.fault(number, None, None, reason)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
+from core import progress
 from knowledge.catalog.definition.fields import nfc
 from knowledge.catalog.uploads import numbers
 from knowledge.readers.containers import suffix_by_content
@@ -86,7 +87,8 @@ def _parquet(data: bytes) -> Table:
     _require_few(file.metadata.num_rows)
     table = file.read(use_threads=False)
     names = [name for name in table.column_names if not name.startswith("__index_level_")]
-    rows = [list(row) for row in zip(*(_texts(table[name]) for name in names), strict=True)]
+    cells = zip(*(_texts(table[name]) for name in names), strict=True)
+    rows = [list(row) for row in progress.each(cells, "Reading rows", table.num_rows)]
     return Table("", [], names, rows, list(range(1, len(rows) + 1)))
 
 

@@ -3,6 +3,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from core import progress
+
 MAX_TITLE_ROWS = 20
 _SAMPLE_ROWS = 100
 _NUMBER = re.compile(r"[-+(]?[$£€¥₹]? ?\d[\d.,:/ -]*[%$£€]?\)?")
@@ -22,7 +24,8 @@ class Table:
 
 
 def find_table(sheet: str, numbered_rows: Iterable[NumberedRow]) -> Table | None:
-    filled = [(number, row) for number, cells in numbered_rows if (row := _trimmed(cells))]
+    found = ((number, row) for number, cells in numbered_rows if (row := _trimmed(cells)))
+    filled = list(progress.each(found, "Reading rows"))
     if not filled:
         return None
     margin = min(next(at for at, cell in enumerate(row) if cell) for _, row in filled)

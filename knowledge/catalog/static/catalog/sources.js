@@ -1,5 +1,7 @@
 // A dataset's form, and the page that takes a file.
 
+import { sendForm, submitFile } from "../console/progress.js";
+
 const byId = (id) => document.getElementById(id);
 
 for (const part of document.querySelectorAll("[data-part]")) {
@@ -24,12 +26,6 @@ function refuse(message) {
   Object.assign(byId("refusal"), { textContent: message, hidden: !message });
 }
 
-async function send(url, signal) {
-  const response = await fetch(url, { method: "POST", body: new FormData(form), signal });
-  if (response.redirected) throw new Error("Reload the page.");
-  return response;
-}
-
 form?.addEventListener("change", async ({ target }) => {
   if (target.name.endsWith("-description")) return;
   const preview = byId("preview");
@@ -45,9 +41,9 @@ form?.addEventListener("change", async ({ target }) => {
   if (!preview.hasChildNodes()) preview.append("Reading the file…");
   preview.ariaBusy = "true";
   try {
-    const response = await send(form.dataset.preview, previewing.signal);
-    if (!response.ok) throw new Error(`The server answered ${response.status}.`);
-    const answer = document.createRange().createContextualFragment(await response.text());
+    const { status, text } = await sendForm(form, form.dataset.preview, { signal: previewing.signal });
+    if (status !== 200) throw new Error(`The server answered ${status}.`);
+    const answer = document.createRange().createContextualFragment(text);
     // A draft that is being typed in stays as it is.
     if (byId("draft") && byId("reading")) byId("reading").replaceWith(answer.getElementById("reading"));
     else preview.replaceChildren(answer);
@@ -66,14 +62,8 @@ byId("file")?.addEventListener("click", ({ target }) => (target.value = ""));
 form?.addEventListener("submit", async (event) => {
   event.preventDefault();
   Object.assign(byId("load"), { ariaBusy: "true", disabled: true });
-  byId("loading").hidden = false;
-  try {
-    const answer = await (await send(location.href)).json();
-    if (answer.next) return location.assign(answer.next);
-    refuse(answer.refusal ?? answer.error.message);
-  } catch (error) {
-    refuse(`The file could not be sent. ${error.message}`);
-  }
+  const refusal = await submitFile(form);
+  if (!refusal) return;
+  refuse(refusal);
   Object.assign(byId("load"), { ariaBusy: null, disabled: false });
-  byId("loading").hidden = true;
 });
