@@ -10,7 +10,7 @@ from django.utils import timezone
 from agents.extractors.choosing import NoExtractor, extractor_for
 from agents.extractors.models import RETRYABLE, UNFINISHED, Extraction, ExtractionQuerySet
 from agents.extractors.models import ExtractionStatus as Status
-from agents.runs import store
+from agents.runs import leases, store
 from agents.runs.events import RunEnded
 from agents.runs.models import UNFINISHED as UNFINISHED_RUNS
 from agents.runs.models import Run
@@ -37,7 +37,7 @@ class Passing(AppError):
     """Trouble that a later attempt may not meet."""
 
     retryable = True
-    retry_after_seconds = store.LEASE.total_seconds()
+    retry_after_seconds = leases.LEASE.total_seconds()
 
 
 def _unfinished(extraction_id: int) -> ExtractionQuerySet:
@@ -124,7 +124,7 @@ def _open(job: RunningJob, extraction: Extraction) -> Turn:
 def _earlier_ending(run_id: UUID) -> RunEnded | None:
     """What an earlier attempt's run gave. None if it is harmless to start another."""
     runs = Run.objects.filter(id=run_id)
-    store.interrupt_abandoned(runs)
+    leases.interrupt_abandoned(runs)
     ending = store.stored_ending(run_id)
     if ending is None:
         raise Passing("An earlier run over this document has not ended.", code="turn_in_progress")

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from uuid import UUID
 
-from agents.runs import relay, store
+from agents.runs import leases, relay
 from agents.runs.live import LiveRun
 from core.database import database_visit
 from core.errors import AppError
@@ -16,7 +16,7 @@ from core.loops import one_per_loop
 logger = logging.getLogger(__name__)
 
 CANCEL_CHECK_SECONDS = 1
-RENEW_SECONDS = store.LEASE.total_seconds() / 4
+RENEW_SECONDS = leases.LEASE.total_seconds() / 4
 # Past this many runs, words go out in fewer batches, or writing them would fill the process.
 UNCROWDED_RUNS, MOST_CROWDING = 100, 3
 
@@ -82,12 +82,12 @@ class Host:
 
     async def _stop_unwanted(self) -> None:
         if going := self._going():
-            for run_id in await database_visit(store.no_longer_wanted)(list(going)):
+            for run_id in await database_visit(leases.no_longer_wanted)(list(going)):
                 going[run_id].stop()
 
     async def _renew_leases(self) -> None:
         if going := self._going():
-            await database_visit(store.renew_leases)(list(going))
+            await database_visit(leases.renew_leases)(list(going))
 
     def _going(self) -> dict[UUID, LiveRun]:
         return {run.id: run for run in self.runs.values() if not run.ended.done()}

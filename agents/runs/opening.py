@@ -16,6 +16,7 @@ from agents.runs.catalog.holding import Holding
 from agents.runs.checkpoint import Resumed
 from agents.runs.context import assemble
 from agents.runs.conversations.editing import copy_before
+from agents.runs.leases import LEASE_END, interrupt_abandoned
 from agents.runs.models import (
     CONTEXT_JSON,
     TITLE_LENGTH,
@@ -31,7 +32,6 @@ from agents.runs.serving import ServedAgent, serve
 from agents.runs.skills.choosing import TurnSkills, choose_skills
 from agents.runs.staging import Staging
 from agents.runs.steps import Context
-from agents.runs.store import LEASE_END, interrupt_abandoned
 from agents.runs.summaries.past import Past, brought_past, stored_past
 from agents.spec import ActionSpec
 from agents.spending.throttling import count_turn

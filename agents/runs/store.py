@@ -1,14 +1,13 @@
 """Writes a run's progress and its end. A run that has ended is never written again."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field, replace
-from datetime import timedelta
 from typing import Any, Literal
 from uuid import UUID
 
-from django.db import models, transaction
+from django.db import transaction
 from django.db.models.functions import Now
 from django.utils import timezone
 
@@ -35,8 +34,6 @@ from knowledge.evidence import Passage
 from providers.calls import Endpoint, Note, Usage
 from providers.messages import Json
 
-LEASE = timedelta(seconds=30)
-LEASE_END = Now() + LEASE  # by the database's clock, which every machine shares
 PARAGRAPH = "\n\n"
 LEFT_WAITING = "The run ended while this call was waiting for approval."
 LEFT_WORKING = "The run ended before this agent had answered. It may have done part of the work."
@@ -152,36 +149,6 @@ def stored_ending(run_id: UUID) -> RunEnded | None:
         run.has_output and hasattr(run, "action"),
     )
     return RunEnded(status, run.text, run.usage, error, run.output, has_action)
-
-
-def renew_leases(run_ids: Collection[UUID]) -> None:
-    Run.objects.filter(id__in=run_ids, status=RunStatus.RUNNING).update(lease_expires_at=LEASE_END)
-
-
-def no_longer_wanted(run_ids: Collection[UUID]) -> set[UUID]:
-    """Those that someone has asked to cancel, or that have been ended or deleted elsewhere."""
-    wanted = Run.objects.filter(id__in=run_ids, status=RunStatus.RUNNING, cancel_requested=False)
-    return set(run_ids) - set(wanted.order_by().values_list("id", flat=True))
-
-
-def interrupt_abandoned(runs: models.QuerySet[Run]) -> int:
-    """Ends those whose process is gone, so that their conversations can go on."""
-    abandoned = runs.filter(status=RunStatus.RUNNING, lease_expires_at__lt=Now())
-    with transaction.atomic():
-        claimed = list(abandoned.select_for_update(skip_locked=True, no_key=True))
-        for run in claimed:
-            end_from_outside(run, "interrupted", INTERRUPTED)
-    return len(claimed)
-
-
-def request_cancel(run_id: UUID) -> None:
-    """Flags the root of a tree for its process to stop, or ends it if it has none."""
-    with transaction.atomic():
-        unfinished = Run.objects.filter(id=run_id, status__in=UNFINISHED)
-        for run in unfinished.select_for_update(no_key=True):
-            unfinished.update(cancel_requested=True)
-            if run.status == RunStatus.WAITING or run.lease_expires_at is None:
-                end_from_outside(run, "cancelled")
 
 
 def end_from_outside(

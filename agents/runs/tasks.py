@@ -5,9 +5,9 @@ from celery.signals import worker_shutdown
 
 from agents.runs.approvals.deciding import expire_overdue
 from agents.runs.background.reporting import queue_reports
+from agents.runs.leases import interrupt_abandoned
 from agents.runs.models import Run
 from agents.runs.retention import apply_retention
-from agents.runs.store import interrupt_abandoned
 from agents.runs.unattended import wait_for_runs
 from core.jobs import enqueue
 from core.retention.models import Retention

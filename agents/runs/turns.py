@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator
 from contextlib import suppress
 from uuid import UUID
 
-from agents.runs import relay, store
+from agents.runs import leases, relay, store
 from agents.runs.events import RunEvent
 from agents.runs.host import this_host
 from agents.runs.live import LiveRun
@@ -64,5 +64,5 @@ def _request_cancel(caller: Caller, run_id: UUID) -> UUID:
     if run.status not in UNFINISHED:
         raise Conflict(f"The run has already ended as {run.status}.", code="run_ended")
     root_id = run.root_id or run.id
-    store.request_cancel(root_id)
+    leases.request_cancel(root_id)
     return root_id

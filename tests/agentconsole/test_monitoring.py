@@ -9,9 +9,9 @@ from django.test import Client
 from django.utils import timezone
 
 from agentconsole.monitoring.requests import observing
+from agents.runs.leases import interrupt_abandoned
 from agents.runs.models import Run
 from agents.runs.opening import TurnRequest, open_turn
-from agents.runs.store import interrupt_abandoned
 from agents.runs.turns import start_turn
 from core.accounts.models import Token
 from core.accounts.services import issue_token

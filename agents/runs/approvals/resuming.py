@@ -4,7 +4,7 @@ from uuid import UUID
 
 from django.db import models
 
-from agents.runs import store
+from agents.runs import leases, store
 from agents.runs.approvals.reopening import reopen
 from agents.runs.events import Failure
 from agents.runs.models import Run, RunStatus
@@ -32,7 +32,7 @@ def resume_run(job: RunningJob, run: str, leg: int) -> None:
         if (stored := _queued(run, leg).first()) is None:
             return
         turn = reopen(job.caller, stored)
-        Run.objects.filter(id=stored.id).update(lease_expires_at=store.LEASE_END)
+        Run.objects.filter(id=stored.id).update(lease_expires_at=leases.LEASE_END)
     let_run(turn)
 
 

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.db import models
 
-from agents.runs import store
+from agents.runs import leases, store
 from agents.runs.events import Failure
 from agents.runs.models import Role, Run, RunStatus, Start
 from agents.runs.opening import Turn
@@ -36,7 +36,7 @@ def run_in_background(job: RunningJob, run: str) -> None:
         if (stored := _unclaimed(run).first()) is None:
             return
         turn = _turn_of(job.caller, stored)
-        Run.objects.filter(id=stored.id).update(lease_expires_at=store.LEASE_END)
+        Run.objects.filter(id=stored.id).update(lease_expires_at=leases.LEASE_END)
     let_run(turn)
 
 

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from pydantic import Field
 
-from agents.runs import store
+from agents.runs import leases, store
 from agents.runs.delegation.tree import calls_in, tree_of
 from agents.runs.models import UNFINISHED, Run, RunStatus
 from agents.runs.opening import Turn, TurnRequest, open_turn
@@ -91,7 +91,7 @@ class AgentStep(StepKind[AgentKeys]):
 
     def abandon(self, attempt: Attempt) -> None:
         if run := _account_for(attempt):
-            store.request_cancel(run.id)
+            leases.request_cancel(run.id)
 
 
 def _open(keys: AgentKeys, step: RunningStep) -> Turn | None:

@@ -7,7 +7,7 @@ import pytest
 from asgiref.sync import async_to_sync
 from django.db.models.functions import Now
 
-from agents.runs import store
+from agents.runs import leases
 from agents.runs.events import ChildEvent
 from agents.runs.models import Run
 from agents.runs.opening import TurnRequest
@@ -161,7 +161,7 @@ def test_the_tree_ends_as_one(world, door, admin, scripted, end, statuses):
     root = Run.objects.filter(parent=None)
     if end == "crash":
         root.update(lease_expires_at=Now())
-        assert store.interrupt_abandoned(Run.objects.all()) == 1
+        assert leases.interrupt_abandoned(Run.objects.all()) == 1
     elif end != "time":
         run = root.get() if end.endswith("root") else Run.objects.get(agent_name=leaf)
         assert admin.api("POST", f"/runs/{run.id}/cancel")["status"] == "cancelled"

@@ -8,7 +8,7 @@ from django.db.backends.utils import CursorWrapper
 from django.db.transaction import Atomic
 from django.test.utils import CaptureQueriesContext
 
-from agents.runs import serving, store
+from agents.runs import leases, serving, store
 from agents.runs.events import RunEnded
 from agents.runs.models import Message, Run
 from agents.runs.opening import TurnRequest, open_turn
@@ -28,7 +28,7 @@ def statements(door, member, monkeypatch):
             patch.setattr(CursorWrapper, "_execute", lambda *a: made.append(a[1]) or execute(*a))
             patch.setattr(Atomic, "__enter__", lambda self: made.append("BEGIN") or begin(self))
             for chore in ("no_longer_wanted", "renew_leases"):  # by the clock, for all runs at once
-                patch.setattr(store, chore, lambda run_ids: ())
+                patch.setattr(leases, chore, lambda run_ids: ())
             assert door.chat(member, agent, message).is_success
         return made
 
