@@ -1,4 +1,4 @@
-"""What a package imports to offer a chained action or a step. docs/output.md says how."""
+"""What a package imports to offer a chained action or a step. See docs/reference/output.md."""
 
 from agents.handlers import TryAgain, handler
 

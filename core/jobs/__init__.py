@@ -1,4 +1,4 @@
-"""Work that outlives a request. docs/architecture.md says how to write a kind of job."""
+"""Work that outlives a request. docs/contributing.md says how to write a kind of job."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

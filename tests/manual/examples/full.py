@@ -141,7 +141,7 @@ def samples_grant(reader, text):
 def actions_event(reader, text):
     """A chained workflow is given the event as its input."""
     chained = {"chained_action": {"kind": "workflow", "target": "reorder"}}
-    document = AGENT | parse_yaml(block("output.md", "name: orders")) | chained
+    document = AGENT | parse_yaml(block("reference/output.md", "name: orders")) | chained
     reader.api("PUT", "/agents/orders/document", document)
     answer = script({"text": json.dumps(json.loads(text)["output"])})
     reader.api("POST", "/runs", {"agent": "orders", "input": answer})

@@ -136,14 +136,14 @@ def job(scene, text):
 def handler(scene, text):
     scene.monkeypatch.setattr(handlers, "_HANDLERS", {})
     exec(text, {})
-    event = json.loads(block("output.md", '"conversation"'))
+    event = json.loads(block("reference/output.md", '"conversation"'))
     assert handlers.installed_handlers()["reserve"](event) == {"reserved": "M8"}
 
 
 @Quick
 def entry_point(scene, text):
     [module] = tomllib.loads(text)["project"]["entry-points"][handlers.ENTRY_POINT_GROUP].values()
-    assert block("output.md", "@handler").startswith(f"# {module.replace('.', '/')}.py")
+    assert block("reference/output.md", "@handler").startswith(f"# {module.replace('.', '/')}.py")
 
 
 @Quick

@@ -50,7 +50,6 @@ TREATMENTS = {
         "run.succeeded": full.runs_webhook,
         "Last-Event-ID": full.resumed_events,
     },
-    "docs/chat.md": {"embed.html": quick.embedded_chat},
     "docs/reference/models.md": {"fallbacks": agent},
     "docs/reference/memory.md": {
         "summarizer": agent,
@@ -58,7 +57,7 @@ TREATMENTS = {
         "{namespace": agent,
         "<agent-state": made_up("tests/knowledge/state/test_block.py"),
     },
-    "docs/output.md": {
+    "docs/reference/output.md": {
         "name: orders": agent,
         '"conversation"': full.actions_event,
         "@handler": quick.handler,
@@ -182,8 +181,15 @@ TREATMENTS = {
         "upstream agentconsole": ReadBy("tests/system/test_nodes.py"),
         "git fetch": NotRun("It needs a clone whose origin has a newer release."),
     },
-    "docs/architecture.md": {"wiring": DRAWING, "Celery workers": DRAWING, "@job_kind": quick.job},
-    "docs/contributing.md": ReadBy("tests/test_contributing.py"),
+    "docs/architecture.md": {"wiring": DRAWING, "Celery workers": DRAWING},
+    "docs/contributing.md": {
+        **dict.fromkeys(
+            ["class Plain", "def read", "def names_its_sources", "@step_kind"],
+            ReadBy("tests/test_contributing.py"),
+        ),
+        "@job_kind": quick.job,
+        "embed.html": quick.embedded_chat,
+    },
     "docs/testing.md": BY_HAND,
     "docs/performance.md": NotRun("A benchmark takes minutes, and a quiet machine."),
 }
