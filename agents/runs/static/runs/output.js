@@ -1,25 +1,26 @@
 // A run's output, or any other JSON, as fields and tables, with its JSON a click away. The chat uses it too.
 
+import { readExactly } from "./exact-json.js";
+
 const MAX_COLUMNS = 8;
 
 export function outputView(json) {
-  // Numbers keep their own digits, which a double may not hold.
-  const value = JSON.parse(json, (_, each, read) => (read && typeof each === "number" ? JSON.rawJSON(read.source) : each));
-  const code = make("pre", JSON.stringify(value, null, 2));
+  const { value, indented } = readExactly(json);
+  const code = make("pre", indented);
   code.tabIndex = 0;
   return classed("output", make("div", shown(value), make("details", make("summary", "JSON"), code)));
 }
 
 function shown(value) {
   if (Array.isArray(value)) return value.length ? listed(value) : nothing();
-  if (isRecord(value)) return Object.keys(value).length ? fields(value) : nothing();
+  if (isRecord(value)) return value.size ? fields(value) : nothing();
   if (value === null || value === "") return nothing();
   if (typeof value === "boolean") return value ? "Yes" : "No";
-  return make("bdi", value.rawJSON ?? String(value));
+  return make("bdi", value);
 }
 
 function fields(record) {
-  const rows = Object.entries(record).map(([key, value]) => {
+  const rows = [...record].map(([key, value]) => {
     const row = make("div", make("dt", label(key)), make("dd", shown(value)));
     return isRecord(value) || (Array.isArray(value) && value.some(isRecord)) ? classed("wide", row) : row;
   });
@@ -27,15 +28,15 @@ function fields(record) {
 }
 
 function listed(items) {
-  const keys = items.every(isRecord) ? [...new Set(items.flatMap(Object.keys))] : [];
+  const keys = items.every(isRecord) ? [...new Set(items.flatMap((item) => [...item.keys()]))] : [];
   if (!keys.length || keys.length > MAX_COLUMNS) return make("ul", ...items.map((item) => make("li", shown(item))));
-  const cell = (item, key) => make("td", shown(Object.hasOwn(item, key) ? item[key] : null));
+  const cell = (item, key) => make("td", shown(item.get(key) ?? null));
   const head = make("tr", ...keys.map((key) => make("th", label(key))));
   const rows = items.map((item) => make("tr", ...keys.map((key) => cell(item, key))));
   return classed("rows", make("div", make("table", make("thead", head), make("tbody", ...rows))));
 }
 
-const isRecord = (value) => value !== null && typeof value === "object" && !Array.isArray(value) && !JSON.isRawJSON?.(value);
+const isRecord = (value) => value instanceof Map;
 const label = (key) => key.replaceAll("_", " ").replace(/^./u, (first) => first.toUpperCase());
 const nothing = () => classed("nothing", make("span", "—"));
 const classed = (className, made) => Object.assign(made, { className });
@@ -53,7 +54,7 @@ export function showOutputs(within) {
     try {
       block.replaceChildren(outputView(block.textContent));
     } catch {
-      continue; // it only begins like JSON, or was cut short
+      continue; // it only begins like JSON, was cut short, or is too deep
     }
     block.classList.replace("ac-block", "output-block");
     delete block.dataset.output;
