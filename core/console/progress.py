@@ -6,10 +6,13 @@ since the work's own transaction would hide a row, and any web server may be ask
 
 import json
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
+from functools import wraps
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
@@ -41,7 +44,22 @@ def watch_progress(respond: View) -> View:
     return middleware
 
 
+def _sparing_the_cookie(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """The watched request may have just replaced the session, as a new password does.
+
+    Django would answer the old cookie by deleting it, and the browser would delete the new one.
+    """
+
+    @wraps(view)
+    def sparing(request: HttpRequest, ticket: str) -> HttpResponse:
+        request.COOKIES.pop(settings.SESSION_COOKIE_NAME, None)
+        return view(request, ticket)
+
+    return sparing
+
+
 @never_cache
+@_sparing_the_cookie
 @login_required
 @require_GET
 def stage_of(request: HttpRequest, ticket: str) -> HttpResponse:
@@ -73,10 +91,11 @@ class _Board:
 
 
 def _ticket_of(request: HttpRequest) -> str | None:
-    if not request.path.startswith(_PAGES):
+    """A stranger's body is not parsed for it."""
+    if not (request.path.startswith(_PAGES) and request.user.is_authenticated):
         return None
     ticket = request.GET.get("progress") or request.POST.get("progress", "")
-    return ticket if _TICKET.fullmatch(ticket) and request.user.is_authenticated else None
+    return ticket if _TICKET.fullmatch(ticket) else None
 
 
 def _key(request: HttpRequest, ticket: str) -> str:

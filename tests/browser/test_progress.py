@@ -11,8 +11,9 @@ from agentconsole.home import DATABASE_NAME, DATABASE_USER
 pytestmark = pytest.mark.full
 
 # Playwright will not look into a page that is being left, so the page says what it shows.
-TELL_CARD = """new MutationObserver(() => console.log(document.getElementById("progress")?.innerText))
-  .observe(document.body, { childList: true, subtree: true })"""
+TELL_CARD = """new MutationObserver(
+  () => console.log(document.querySelector(".ac-progress")?.innerText)
+).observe(document.body, { childList: true, subtree: true })"""
 
 
 @contextmanager
@@ -42,9 +43,13 @@ def test_a_file_is_counted_as_it_is_sent_and_then_as_it_is_worked_on(page, produ
     table = "input\n" + "".join(f"Question {n}{' again' * 170}\n" for n in range(1200))
     file = {"name": "cases.csv", "mimeType": "text/csv", "buffer": table.encode()}
     page.locator("#file").set_input_files(file)
-    add, card = page.get_by_role("button", name="Add 1,200 cases"), page.locator("#progress")
+    add, card = page.get_by_role("button", name="Add 1,200 cases"), page.locator(".ac-progress")
     expect(add).to_be_visible()
     expect(card).to_have_count(0)
+
+    page.route("**/import-cases/", lambda at: at.fulfill(status=502, body="<h1>Down</h1>"), times=1)
+    add.click()
+    expect(page.locator("#refusal")).to_contain_text("The server answered 502. Reload the page")
 
     link = {"offline": False, "latency": 0, "downloadThroughput": -1, "uploadThroughput": 400_000}
     page.context.new_cdp_session(page).send("Network.emulateNetworkConditions", link)
@@ -66,7 +71,7 @@ def test_a_form_shows_its_stage_until_the_next_page_comes(page, product, scripte
     with holding(product, "agents_revision"), shows_stage:
         page.get_by_role("button", name="Move to").click(no_wait_after=True)
     expect(page.get_by_text("Moved 1 agent")).to_be_visible()
-    expect(page.locator("#progress")).to_have_count(0)
+    expect(page.locator(".ac-progress")).to_have_count(0)
 
 
 def test_the_card_goes_when_a_download_begins(page, product):
@@ -76,4 +81,4 @@ def test_the_card_goes_when_a_download_begins(page, product):
     shows_card = page.expect_console_message(lambda said: "Working" in said.text)
     with page.expect_download(), holding(product, "accounts_auditentry"), shows_card:
         page.get_by_role("link", name="Export my data").click(no_wait_after=True)
-    expect(page.locator("#progress")).to_have_count(0)
+    expect(page.locator(".ac-progress")).to_have_count(0)

@@ -13,7 +13,7 @@ const megabytes = (bytes) => `${(bytes / 2 ** 20).toFixed(1)} MB`;
 const doing = element("p", { className: "ac-strong ac-fill", role: "status" });
 const count = element("p", { className: "ac-hint" });
 const bar = element("progress", { ariaLabel: "Progress" });
-const card = element("div", { id: "progress", className: "ac-panel ac-progress" });
+const card = element("div", { className: "ac-panel ac-progress" });
 card.append(doing, count, bar);
 
 let watched; // the newest request, which alone has the card
@@ -89,7 +89,9 @@ export async function sendForm(form, url, { submitter, signal, accept = "text/ht
 /** Sends a form's file to the page's own address, and goes where the answer leads. Otherwise gives the refusal. */
 export async function submitFile(form, submitter) {
   try {
-    const { text } = await sendForm(form, location.href, { submitter, accept: "application/json" });
+    const { status, text } = await sendForm(form, location.href, { submitter, accept: "application/json" });
+    // A proxy's refusal is a page, and so is that of a form which has expired.
+    if (!text.startsWith("{")) throw new Error(`The server answered ${status}. Reload the page and try again.`);
     const answer = JSON.parse(text);
     return answer.next ? location.assign(answer.next) : (answer.refusal ?? answer.error.message);
   } catch ({ message }) {

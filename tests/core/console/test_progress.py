@@ -2,6 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import redis
+from django.contrib.auth.models import AnonymousUser
 from django.db import connection
 
 from core import progress
@@ -75,6 +76,19 @@ def test_only_its_sender_sees_a_request_and_only_while_it_lasts(
     submit(author, importing, file=as_file(CASES), progress="ticket")
     assert seen == [{"doing": "Checking cases", "done": 3, "total": 3}, None]
     assert asked_by(author) is None
+
+
+def test_asking_with_a_session_that_was_just_replaced_does_not_delete_the_cookie(author, settings):
+    author.browser.session.cycle_key()
+    answer = author.browser.get("/progress/ticket")
+    assert answer.status_code == 302 and settings.SESSION_COOKIE_NAME not in answer.cookies
+
+
+@pytest.mark.parametrize("path", ["/admin/login/", "/api/v1/runs"])
+def test_the_body_of_a_stranger_or_a_program_is_left_unread(rf, path):
+    request = rf.post(path, {"progress": "ticket"})
+    request.user = AnonymousUser()
+    assert b"ticket" in pages.watch_progress(lambda request: request.read())(request)
 
 
 def test_work_goes_on_without_redis_and_waits_for_it_once(importing, author, monkeypatch, tmp_path):
