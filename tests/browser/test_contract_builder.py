@@ -186,6 +186,16 @@ def test_what_pydantic_writes_is_edited_as_fields(show, page):
     expect(page.locator("select:invalid option:checked")).to_have_text("A removed shape")
 
 
+def test_open_bounds_and_long_numbers_are_edited_as_limits(show, page):
+    show({"properties": {"serial": {"type": "integer", "exclusiveMinimum": 0}}})
+    page.get_by_text("Limits (1)").click()
+    expect(page.get_by_label("More than")).to_have_value("0")
+    page.get_by_label("Less than").fill(str(2**63 - 1))
+    page.get_by_label("In steps of").fill("05")
+    limits = {"exclusiveMinimum": 0, "exclusiveMaximum": 2**63 - 1, "multipleOf": 5}
+    assert json.loads(written(page))["properties"]["serial"] == {"type": "integer", **limits}
+
+
 def test_shapes_unions_and_empty_fields_are_made_from_nothing(show, page):
     def add(button, name):
         page.get_by_role("button", name=button).click()

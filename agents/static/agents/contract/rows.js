@@ -1,7 +1,7 @@
 // One row of the builder for each field, shared shape, option of a union, and item of a list.
 
 import * as shapes from "./shapes.js";
-import { Names, isObject } from "./text.js";
+import { Names, isObject, typedNumber } from "./text.js";
 
 const linesOf = (text) => [...new Set(text.split("\n").map((line) => line.trim()).filter(Boolean))];
 const setOrDelete = (schema, key, value) => (value === "" ? delete schema[key] : (schema[key] = value));
@@ -120,7 +120,7 @@ class Row {
       control.value = value;
       control.oninvalid = () => (limits.open = true);
       control.oninput = () => {
-        setOrDelete(core, key, control.type === "number" && control.value ? control.valueAsNumber : control.value);
+        setOrDelete(core, key, control.type === "number" && control.value ? typedNumber(control.value) : control.value);
         count();
       };
     }

@@ -68,6 +68,9 @@ function exact(source) {
   return source && JSON.rawJSON && String(Number(source)) !== source ? JSON.rawJSON(source) : Number(source);
 }
 
+/** A number box also takes 007 and .5, which JSON does not. */
+export const typedNumber = (typed) => (/^-?[1-9]\d*$/.test(typed) ? exact(typed) : Number(typed));
+
 function standIn(value) {
   if (value !== true && value !== undefined) return value;
   const anything = {};
