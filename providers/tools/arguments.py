@@ -23,45 +23,47 @@ BLANKS = {"string": "", "integer": 0, "number": 0, "boolean": False, "array": []
 
 @dataclass(frozen=True, slots=True)
 class Argument:
-    name: str  # its whole path, such as `lines[0].part`
+    path: tuple[str, ...]  # such as ("lines[0]", "part")
     kind: str
     is_required: bool  # and so is every group above it
     description: str
     choices: list[Any]
     blank: Any
 
+    @property
+    def name(self) -> str:
+        return ".".join(self.path)
+
 
 def arguments_of(schema: Json) -> list[Argument]:
-    return list(islice(_within(schema, schema, prefix="", is_required=True, above=()), MOST_LISTED))
+    return list(islice(_within(schema, schema, at=(), is_required=True, above=()), MOST_LISTED))
 
 
 def blank_of(schema: Json) -> Json:
     """Something to start typing in: each required argument, at its default or empty."""
     blank: Json = {}
-    groups = {"": blank}
-    for each in (each for each in arguments_of(schema) if each.is_required):
-        above, _, name = each.name.rpartition(".")
-        group, name = (groups[above], name) if above in groups else (blank, each.name)
-        group[name] = each.blank
-        if each.blank == {}:
-            group[name] = groups[each.name] = {}
+    groups: dict[tuple[str, ...], Json] = {(): blank}
+    for each in arguments_of(schema):
+        if each.is_required and (group := groups.get(each.path[:-1])) is not None:
+            is_group = each.blank == {}
+            group[each.path[-1]] = groups.setdefault(each.path, {}) if is_group else each.blank
     return blank
 
 
 def _within(
-    group: Json, root: Json, *, prefix: str, is_required: bool, above: tuple[Json, ...]
+    group: Json, root: Json, *, at: tuple[str, ...], is_required: bool, above: tuple[Json, ...]
 ) -> Iterator[Argument]:
     properties, required = mapping(group.get("properties")), sequence(group.get("required"))
     if len(above) == MOST_LEVELS or any(properties is each for each in above):
         return
     for name, written in properties.items():
         options = _options(written, root)
-        first, path, needed = options[0], prefix + name, is_required and name in required
+        first, needed = options[0], is_required and name in required
         types = [str(each) for option in options for each in _types(option)]
         choices = sequence(first.get("enum")) if len(options) == 1 else []
         empty = choices[0] if choices else BLANKS.get(next(iter(types), ""))
         yield Argument(
-            name=path,
+            path=(*at, name),
             kind=" or ".join(dict.fromkeys(KINDS[each] for each in types if each in KINDS)),
             is_required=needed,
             description=text(mapping(written).get("description") or first.get("description")),
@@ -69,9 +71,9 @@ def _within(
             blank=mapping(written).get("default", empty),
         )
         if "items" in first:
-            first, path, needed = _options(first["items"], root)[0], f"{path}[0]", False
+            first, name, needed = _options(first["items"], root)[0], f"{name}[0]", False
         yield from _within(
-            first, root, prefix=f"{path}.", is_required=needed, above=(*above, properties)
+            first, root, at=(*at, name), is_required=needed, above=(*above, properties)
         )
 
 
@@ -89,5 +91,5 @@ def _followed(written: Any, root: Json) -> Json:
 
 
 def _types(schema: Json) -> list[Any]:
-    written = schema.get("type")
+    written = schema.get("type", "object" if "properties" in schema else None)
     return [each for each in sequence(written)[:7] or [written] if each != "null"]

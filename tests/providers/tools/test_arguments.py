@@ -39,6 +39,13 @@ def test_arguments_are_listed_through_references_and_unions_by_the_names_to_type
     assert blank_of(schema) == {"to": {"town": "", "zone": "north"}, "lines": []}
 
 
+def test_a_blank_has_no_name_that_the_tool_does_not_take():
+    to = {"properties": {"town": {"type": "string"}, "a.b": {}}, "required": ["town", "a.b"]}
+    schema = {"properties": {"to": to, "home": to | {"default": {"town": "Bath"}}}}
+    blank = blank_of(schema | {"required": ["to", "home"]})
+    assert blank == {"to": {"town": "", "a.b": None}, "home": {"town": "Bath"}}
+
+
 @pytest.mark.parametrize("odd", [None, 7, "x", [[]], {"a": None}, {"a": {"type": {}}}])
 def test_a_schema_of_the_wrong_shape_is_still_listed(odd):
     for key in ("$ref", "anyOf", "type", "items", "enum", "properties", "required", "description"):
