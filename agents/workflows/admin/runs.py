@@ -107,7 +107,7 @@ class WorkflowRunAdmin(ReadOnlyAdmin):
             usage=usage,
             cost=figures.cost(usage.cost_usd),
             input=Value.of(run.input),
-            output=Value.result_of(run) if run.status == Status.SUCCEEDED else None,
+            output=Value.result_of(run, steps) if run.status == Status.SUCCEEDED else None,
             graph={
                 "nodes": nodes,
                 "statuses": {step.row.name: step.row.status for step in steps},

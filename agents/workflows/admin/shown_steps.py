@@ -21,6 +21,7 @@ from providers.calls import Usage
 class Value:
     text: str = ""
     artifact: Artifact | None = None
+    is_answer: bool = False  # an agent's own words, which are drawn as Markdown
 
     @classmethod
     def of(cls, value: Any) -> "Value":
@@ -28,7 +29,10 @@ class Value:
         return cls(value if is_text else json.dumps(value, ensure_ascii=False, indent=2))
 
     @classmethod
-    def result_of(cls, row: HasResult) -> "Value":
+    def result_of(cls, row: HasResult, steps: Sequence["ShownStep"]) -> "Value":
+        """It is an answer if it is the very text that the agent of one of `steps` gave."""
+        if any(step.answer and step.answer == row.inline_result for step in steps):
+            return cls(row.inline_result, is_answer=True)
         return cls(artifact=row.artifact) if row.artifact else cls.of(row.inline_result)
 
 
@@ -81,12 +85,18 @@ class ShownStep:
         return self.row.status in (Status.FAILED, Status.WAITING)
 
     @property
+    def answer(self) -> str:
+        result = self.row.inline_result
+        ran_an_agent = any("agent_run" in tried.row.started for tried in self.attempts)
+        return result if ran_an_agent and isinstance(result, str) else ""
+
+    @property
     def values(self) -> list[tuple[str, Value]]:
         row = self.row
         values = [] if row.index is None else [("Item", Value.of(row.item))]
         values += [] if row.input is None else [("Input", Value.of(row.input))]
         return values + (
-            [("Result", Value.result_of(row))] if row.status == Status.SUCCEEDED else []
+            [("Result", Value.result_of(row, [self]))] if row.status == Status.SUCCEEDED else []
         )
 
 
