@@ -12,13 +12,16 @@ from uuid import UUID
 
 from django.db.models import Min, Q
 
-from agents.runs.models import Conversation, Message
+from agents.runs.models import Conversation, Message, Role
 from core.errors import Invalid
 from core.text import storable
 
 MAX_WORDS = 10
 EXCERPT_CHARS = 160
 LEADING_CHARS = 24
+# Only the commonest marks, and none that prose or a sum would use.
+_PAIRED_MARKS = re.compile(r"(?<![\w*`])(\*\*|`)(?=\S)([^*`\n]+)\1")
+_LINE_MARKS = re.compile(r"^(#{1,6} |```.*|\|[-:| ]+$)", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +50,7 @@ def matches_among(conversations: Sequence[Conversation], words: Sequence[str]) -
     messages = Message.objects.defer("replay").in_bulk([id for id in best.values() if id])
     chosen = {conversation: messages.get(id) for conversation, id in best.items()}
     return [
-        Match(conversation, message, _excerpt(message.text, words) if message else "")
+        Match(conversation, message, _excerpt(_readable(message, words), words) if message else "")
         for conversation, message in chosen.items()
     ]
 
@@ -64,6 +67,16 @@ def _words_by_message(
     for conversation, *has, id in firsts.order_by("first"):
         held[conversation][id] = {word for word, is_in in zip(words, has, strict=True) if is_in}
     return held
+
+
+def _readable(message: Message, words: Sequence[str]) -> str:
+    """An answer without Markdown's marks, unless a word that was found would go with them."""
+    if message.role == Role.USER:
+        return message.text
+    plain = _PAIRED_MARKS.sub(r"\2", _LINE_MARKS.sub("", message.text))
+    written, left = message.text.casefold(), plain.casefold()
+    is_whole = all(word in left for word in map(str.casefold, words) if word in written)
+    return plain if is_whole else message.text
 
 
 def _excerpt(text: str, words: Sequence[str]) -> str:

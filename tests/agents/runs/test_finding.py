@@ -35,6 +35,17 @@ def test_every_word_must_be_in_the_title_or_a_message(admin, member):
         assert "1 to 10" in member.refused(400, "GET", f"/conversations/search?words={words}")
 
 
+def test_an_answer_is_quoted_without_its_marks_unless_they_are_sought(member):
+    written = "## Valves\n\nUse **brass** `m8_bolt`s, 2**3 or 2**4.\n```sh\nfit\n```"
+    said(member, "Asked", written)
+    answered = Conversation.objects.create(owner=member.user, title="Answered")
+    Message.objects.create(conversation=answered, role="assistant", text=written)
+    exact = " ".join(written.split())
+    plain = "Valves Use brass m8_bolts, 2**3 or 2**4. fit"
+    assert found(member, "brass") == {"Asked": exact, "Answered": plain}
+    assert found(member, "**brass**")["Answered"] == exact
+
+
 def test_a_search_goes_on_past_a_page_with_no_match(member):
     for title in ("Oldest", "Middle", "Newest"):
         said(member, title, "valve" if title == "Oldest" else "pump")
