@@ -85,10 +85,14 @@ def require_unused(row: models.Model) -> None:
         Collector(using="default").collect([row])
     except ProtectedError as error:
         users = _summarize(error.protected_objects)
-        raise Conflict(f"{row} is in use by {users}.", code="in_use") from error
+        raise Conflict(
+            f"{row} is in use by {users}. Change or delete what uses it first.", code="in_use"
+        ) from error
     for find in _HIDDEN_USES:
         if use := find(row):
-            raise Conflict(f"{row} is in use by {use}.", code="in_use")
+            raise Conflict(
+                f"{row} is in use by {use}. Change or delete what uses it first.", code="in_use"
+            )
 
 
 def delete_unused(row: models.Model) -> None:

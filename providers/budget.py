@@ -208,7 +208,10 @@ class RunBudget:
     def _require_room(self, estimate: Usage) -> None:
         total = sum(self._reserved, self.spent + estimate)
         if self.tokens is not None and _tokens(total) + self.held.tokens > self.tokens:
-            message = f"The run would pass its limit of {self.tokens} tokens (limits.tokens)."
+            message = (
+                f"The run would pass its limit of {self.tokens} tokens (limits.tokens)."
+                " An editor can raise it under Limits, on the agent's page."
+            )
             raise LimitReached(message, code="token_limit")
         if self.cost_usd is None:
             return
@@ -216,7 +219,10 @@ class RunBudget:
             message = "The agent has limits.cost_usd, but its model has no known price. Set one."
             raise LimitReached(message, code="cost_limit")
         if total.cost_usd + self.held.cost_usd > self.cost_usd:
-            message = f"The run would pass its limit of ${self.cost_usd:f} (limits.cost_usd)."
+            message = (
+                f"The run would pass its limit of ${self.cost_usd:f} (limits.cost_usd)."
+                " An editor can raise it under Limits, on the agent's page."
+            )
             raise LimitReached(message, code="cost_limit")
 
 

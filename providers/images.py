@@ -7,7 +7,11 @@ from providers.calls import Note, Request
 from providers.errors import ProviderError
 from providers.messages import NO_IMAGE, Image
 
-NOT_TAKEN = Note("images_left_out", "The model does not take images, so it was shown none.")
+NOT_TAKEN = Note(
+    "images_left_out",
+    "The model does not take images, so it was shown none."
+    " Describe them in words, or ask an agent whose model does.",
+)
 REFUSED = Note(
     "images_left_out", "The provider refused the request with its images, so they were left out."
 )

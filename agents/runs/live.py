@@ -42,7 +42,9 @@ logger = logging.getLogger(__name__)
 save_context = patiently(database_visit(store.save_context))
 save_progress = patiently(database_visit(store.save_progress))
 
-BUG = Failure("internal_error", "The run failed on the server. Its log has the details.")
+BUG = Failure(
+    "internal_error", "The run failed on the server. Its log has the details. Tell an admin."
+)
 OUTAGE = replace(store.INTERRUPTED, message="The database went away before the run had finished.")
 
 
@@ -259,7 +261,10 @@ class LiveRun:
                 return Failure(error.code, error.message, error.status, retryable)
             case TimeoutError():
                 seconds = round(self.budget.seconds or 0)
-                message = f"The run reached its limit of {seconds} seconds (limits.seconds)."
+                message = (
+                    f"The run reached its limit of {seconds} seconds (limits.seconds)."
+                    " Ask for less at once, or have an editor raise the agent's time limit."
+                )
                 return Failure("time_limit", message, 504)
             case store.RunIsOver():
                 return store.INTERRUPTED

@@ -81,7 +81,10 @@ class Loop:
         yield step
         self._require_whole(reply)
         if last_round and reply.message.calls:
-            message = f"The model was still calling tools after {limit} steps (limits.steps)."
+            message = (
+                f"The model was still calling tools after {limit} steps (limits.steps)."
+                " Ask for less at once, or have an editor raise the agent's step limit."
+            )
             raise LimitReached(message, code="step_limit")
 
     def _require_another_try(self, asked: Sequence[ModelStep]) -> None:
@@ -91,7 +94,10 @@ class Loop:
     def _require_whole(self, reply: Reply) -> None:
         if reply.stop == "max_tokens":
             limit = self.settings.max_tokens
-            message = f"The reply was cut short at {limit} tokens (settings.max_tokens)."
+            message = (
+                f"The reply was cut short at {limit} tokens (settings.max_tokens)."
+                " Ask for a shorter one, or have an editor raise the agent's Max tokens."
+            )
             raise LimitReached(message, code="max_tokens")
         is_an_answer = reply.message.text and not (reply.message.calls or self.contract)
         if reply.stop == "refusal" and not is_an_answer:

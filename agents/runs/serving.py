@@ -73,7 +73,11 @@ def require_servable(caller: Caller, reference: str) -> None:
 def serve_chosen(caller: Caller, agent: Agent, revision: int) -> ServedAgent:
     """With no tools, for an agent that was checked when it was chosen and not for each caller."""
     if agent.archived_at or not agent.enabled:
-        raise Conflict(f"The agent {agent.name} is switched off.", code="agent_disabled")
+        raise Conflict(
+            f"The agent {agent.name} is switched off."
+            " An editor can switch it on, or restore it, on its page.",
+            code="agent_disabled",
+        )
     spec = AgentSpec.model_validate(agent.revisions.get(number=revision).spec)
     found = _Found(agent.id, agent.name, agent.owner_id, revision, spec)
     return _serve(caller, found, f"@{revision}", with_tools=False)
@@ -183,7 +187,11 @@ def _find_revision(caller: Caller, reference: str | None) -> _Found:
     if found := query.first(name=name, oldest=0 if pin == DRAFT else newest, newest=newest):
         agent_id, name, owner_id, enabled, number, spec = found
         if not enabled:
-            raise Conflict(f"The agent {name} is switched off.", code="agent_disabled")
+            raise Conflict(
+                f"The agent {name} is switched off."
+                " An editor can switch it on, under Sharing on its page.",
+                code="agent_disabled",
+            )
         if number:
             return _Found(agent_id, name, owner_id, number, AgentSpec.model_validate(spec))
     if reference:
@@ -236,7 +244,11 @@ def _endpoint(
     user, token = (caller.user_id, caller.token_id) if caller else (None, None)
     found = _usable_model.instances(id=named.id, agent=agent_id, user=user, token=token)
     if not found:
-        raise Conflict(f"The model {named} is switched off.", code="model_disabled")
+        raise Conflict(
+            f"The model {named} is switched off."
+            " An admin can switch it on, or an editor can give the agent another.",
+            code="model_disabled",
+        )
     [model] = found
     if model.provider_id != named.provider_id:  # the row has moved since this revision
         model.provider = Provider.objects.get(id=named.provider_id)

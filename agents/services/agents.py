@@ -96,7 +96,10 @@ def _apply(caller: Caller, agent: Agent, changes: AgentChanges) -> None:
     if given.get("archived", was_archived) != was_archived:
         agent.archived_at = timezone.now() if changes.archived else None
     if agent.archived_at and agent.is_default:
-        raise Invalid("The default agent cannot be archived.", field="archived")
+        raise Invalid(
+            "The default agent cannot be archived. An admin can first make another the default.",
+            field="archived",
+        )
     set_remembering(caller, agent, changes)
     set_contract(agent, changes)
     if "chained_action" in given:

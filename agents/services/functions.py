@@ -41,7 +41,11 @@ def callable_function(name: str, field: str | None = None) -> AllowedFunction:
     """It is allowed and defined now, or this raises Invalid."""
     function = AllowedFunction.objects.filter(name=name).first()
     if function is None:
-        raise Invalid(f"No admin has allowed the database function “{name}”.", field=field)
+        raise Invalid(
+            f"No admin has allowed the database function “{name}”."
+            " Ask one to add it under Database functions.",
+            field=field,
+        )
     _require_defined(function, field)
     return function
 

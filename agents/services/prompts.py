@@ -22,7 +22,9 @@ def add_prompt_version(caller: Caller, prompt: Prompt) -> None:
         earlier = Prompt.objects.filter(name=prompt.name)
         if earlier.exists() and not earlier.visible_to(caller).exists():
             raise Conflict(
-                "Someone else has a prompt of this name.", code="name_taken", field="name"
+                "Someone else has a prompt of this name. Choose another.",
+                code="name_taken",
+                field="name",
             )
         prompt.save()
 

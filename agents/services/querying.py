@@ -53,6 +53,10 @@ def _set_reach(caller: Caller, binding: CatalogBinding, keys: CatalogKeys, field
     if (keys.capabilities, partitions) == (binding.capabilities, binding.partitions):
         return
     if not (scope := widest_scope(caller, binding.source)):
-        raise Invalid(f"You have no grant on {binding.source}.", field=f"{field}.source")
+        raise Invalid(
+            f"You have no grant on {binding.source}."
+            " An editor of the source can add one, under Grants on its page.",
+            field=f"{field}.source",
+        )
     require_nameable(scope, keys.capabilities, partitions, field)
     binding.capabilities, binding.partitions = keys.capabilities, partitions

@@ -81,7 +81,10 @@ def require_no_parents(agent: Agent) -> None:
     """Before it is archived. Parents that are archived themselves lose nothing."""
     if count := agents_using(agent).filter(archived_at=None).exclude(id=agent.id).count():
         problem = f"{agent} is the summarizer or a sub-agent of {count} agent{'s' * (count > 1)}"
-        raise Conflict(f"{problem}, in a draft or a published revision.", code="in_use")
+        raise Conflict(
+            f"{problem}, in a draft or a published revision. Take it out of those first.",
+            code="in_use",
+        )
 
 
 def require_sub_agents(agent: Agent) -> None:

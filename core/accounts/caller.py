@@ -55,11 +55,16 @@ class Caller:
 
     def require_more_than_reading(self) -> None:
         if self.limits.read_only:
-            raise Forbidden("This token may only read.", code="token_limited")
+            raise Forbidden(
+                "This token may only read. Use one that may also write.", code="token_limited"
+            )
 
     def require_more_than_agents(self) -> None:
         if self.limits.is_for_agents:
-            raise Forbidden("This token may only talk to its agents.", code="token_limited")
+            raise Forbidden(
+                "This token may only talk to its agents. Use one that names no agents.",
+                code="token_limited",
+            )
 
     def require_lasting(self, action: str) -> None:
         """For whatever lets someone sign in, by which a token could outlive itself."""

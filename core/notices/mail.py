@@ -59,7 +59,10 @@ def send_text(address: str, subject: str, body: str, message_id: str) -> None:
     except smtplib.SMTPResponseException as error:
         raise _refusal("the message", error.smtp_code) from error
     except smtplib.SMTPNotSupportedError as error:
-        raise Unmailed("The mail server does not offer the TLS or sign-in that is set.") from error
+        raise Unmailed(
+            "The mail server does not offer the TLS or sign-in that is set."
+            " The operator should check AGENTCONSOLE_SMTP_URL."
+        ) from error
     except ssl.SSLCertVerificationError as error:
         raise Unmailed("The mail server's certificate is not trusted.") from error
     except OSError as error:

@@ -46,7 +46,11 @@ def clean_credential(text: str, field: str) -> str:
     if len(text) > MAX_CREDENTIAL_LENGTH:
         raise Invalid(f"This is longer than {MAX_CREDENTIAL_LENGTH} characters.", field=field)
     if not (text.isascii() and text.isprintable()):
-        raise Invalid("This holds a line break or a character outside ASCII.", field=field)
+        raise Invalid(
+            "This holds a line break or a character outside ASCII."
+            " Copy it again, with nothing around it.",
+            field=field,
+        )
     return text
 
 

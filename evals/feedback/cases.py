@@ -61,7 +61,10 @@ def _agent_of(caller: Caller, run: Run) -> Agent:
 
 def _check_suite(suite: Suite, agent: Agent) -> None:
     if suite.agent_id != agent.id:
-        raise Invalid(f"{suite} tries another agent than {agent}.", field="suite")
+        raise Invalid(
+            f"{suite} tries another agent than {agent}. Choose one of its own suites.",
+            field="suite",
+        )
 
 
 def _usual_suite(caller: Caller, agent: Agent) -> Suite:

@@ -22,7 +22,10 @@ def save_gate(caller: Caller, gate: Gate) -> None:
         agent = Agent.objects.get(id=gate.agent_id)
         agent.require_editor(caller)
         if gate.suite.agent_id != agent.id:
-            raise Invalid(f"{gate.suite} tries another agent than {agent}.", field="suite")
+            raise Invalid(
+                f"{gate.suite} tries another agent than {agent}. Choose one of its own suites.",
+                field="suite",
+            )
         if agent.published is None:
             publish_agent(caller, agent, None)
         save_valid(gate)

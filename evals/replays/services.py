@@ -111,7 +111,11 @@ def _latest(caller: Caller, agent: Agent, count: int) -> list[UUID]:
         raise Invalid(f"Choose from 1 to {MAX_RUNS:,}.", field="last")
     if ids := list(real_runs(caller, agent).values_list("id", flat=True)[:count]):
         return ids
-    raise Conflict(f"The agent {agent.name} has no real runs to replay yet.", code="no_runs")
+    raise Conflict(
+        f"The agent {agent.name} has no real runs to replay yet."
+        " Ask it something in the chat first.",
+        code="no_runs",
+    )
 
 
 def _named(caller: Caller, agent: Agent, ids: Sequence[UUID]) -> list[UUID]:

@@ -29,7 +29,10 @@ def take_cases(eval_run: EvalRun) -> None:
         cases = cases.filter(id__in=eval_run.only_cases)
     copies = [CaseResult(eval_run=eval_run, **case) for case in _as_written(cases)]
     if not copies:
-        raise Conflict(f"The suite {eval_run.suite} has no cases to run.", code="no_cases")
+        raise Conflict(
+            f"The suite {eval_run.suite} has no cases to run. Add some on its page.",
+            code="no_cases",
+        )
     for batch in progress.batches(copies, BATCH, "Copying cases"):
         CaseResult.objects.bulk_create(batch)
     eval_run.total = len(copies) * eval_run.repeats

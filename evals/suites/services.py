@@ -162,7 +162,7 @@ def _require_usable(caller: Caller, agent: Agent, field: str) -> None:
     if not Agent.objects.visible_to(caller).filter(id=agent.id).exists():
         raise Invalid(f"There is none with the name “{agent.name}”.", field=field)
     if agent.archived_at:
-        raise Invalid(f"{agent.name} is archived.", field=field)
+        raise Invalid(f"{agent.name} is archived. Restore it, or choose another.", field=field)
 
 
 def _checked(cases: Sequence[CaseShape]) -> list[dict[str, Any]]:

@@ -24,7 +24,11 @@ def scope_for(caller: Caller, source: Source | str) -> Scope:
     grant = Grant.objects.in_force().filter(source=source, user_id=caller.user_id).first()
     if grant is None:
         source_named(caller, source.name)
-        raise Forbidden(f"You have no grant on {source}.", code="no_grant")
+        raise Forbidden(
+            f"You have no grant on {source}."
+            " An editor of the source can add one, under Grants on its page.",
+            code="no_grant",
+        )
     return under_grant(whole, grant)
 
 

@@ -39,7 +39,11 @@ class Embedder:
     @classmethod
     def of(cls, model: LanguageModel, stored_width: int | None = None) -> Self:
         if not model.enabled:
-            raise Conflict(f"The embedding model {model} is disabled.", code="model_disabled")
+            raise Conflict(
+                f"The embedding model {model} is disabled."
+                " An admin can switch it on, under Models.",
+                code="model_disabled",
+            )
         return cls(str(model), model.endpoint(), model.dimensions, stored_width)
 
     def require_no_recent_outage(self) -> None:

@@ -17,9 +17,9 @@ MOUNTS = {
 }
 
 # The causes that no waiting mends.
-DISABLED = "It is disabled."
-TOKEN_REFUSED = "It refused the token."
-TOKEN_WANTED = "It wants a token, and none is saved."
+DISABLED = "It is disabled. An admin can enable it."
+TOKEN_REFUSED = "It refused the token. An admin can save a valid one."
+TOKEN_WANTED = "It wants a token, and none is saved. An admin can save one."
 DOCUMENT_REFUSED = "It refused to send its document. Check the server's credentials."
 LASTING_CAUSES = (DISABLED, TOKEN_REFUSED, TOKEN_WANTED, DOCUMENT_REFUSED)
 

@@ -80,7 +80,11 @@ async def _keep(record: Callable[..., None], *values: Any) -> None:
 def _missing(binding: ServerBinding, offered: list[Tool]) -> list[Note]:
     names = {tool.name for tool in offered}
     return [
-        Note("tool_missing", f"The server “{binding.name}” does not offer the tool “{name}”.")
+        Note(
+            "tool_missing",
+            f"The server “{binding.name}” does not offer the tool “{name}”."
+            " An editor can choose again under Tools, on the agent's page.",
+        )
         for name in binding.allowed or ()
         if name not in names
     ]

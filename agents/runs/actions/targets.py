@@ -116,7 +116,10 @@ async def _call_tool(
 
 def to_handler(action: FiredAction) -> Send:
     if not (handler := installed_handlers().get(action.target)):
-        raise ActionFailed(f"No installed package has the handler “{action.target}”.")
+        raise ActionFailed(
+            f"No installed package has the handler “{action.target}”."
+            " Have the operator install its package, or give the agent another action."
+        )
     return partial(_call_handler, handler, event_of(action))
 
 

@@ -44,7 +44,11 @@ def reopen(caller: Caller, run: Run) -> Turn:
     )
     skills = choose_skills(caller, agent.spec, "", use_tools=True)
     expired = [
-        Note("approval_expired", f"Nobody decided on the call to {each.tool} in time.")
+        Note(
+            "approval_expired",
+            f"Nobody decided on the call to {each.tool} in time."
+            " Ask the agent again if it is still wanted.",
+        )
         for each in decided
         if each.status == ApprovalStatus.EXPIRED
     ]

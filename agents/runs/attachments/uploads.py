@@ -29,7 +29,10 @@ def checked(file: "File[bytes]") -> Upload:
     if not file.size:
         raise Invalid(f"“{name}” is empty.")
     if file.size > MAX_ATTACHMENT_BYTES:
-        raise TooLarge(f"“{name}” is larger than {MAX_ATTACHMENT_BYTES >> 20} MiB.")
+        raise TooLarge(
+            f"“{name}” is larger than {MAX_ATTACHMENT_BYTES >> 20} MiB."
+            " Attach only the part that matters."
+        )
     return Upload(name, file, picture_in(file, name))
 
 

@@ -67,10 +67,15 @@ def _rights(turn: "Turn", bound: CatalogSpec) -> tuple[Scope, Scope]:
     except (Source.DoesNotExist, NotFound, Forbidden) as error:
         if any(turn.holding.tokens_for(bound.source_id)):
             raise tokens.revoked() from error
-        raise Forbidden("The caller has no grant on it.", code="no_grant") from error
+        raise Forbidden(
+            "The caller has no grant on it. An editor of the source can add one.", code="no_grant"
+        ) from error
     owner = Agent.objects.select_related("owner").get(pk=turn.agent.id).owner
     if not (owned := widest_scope(owner.caller, source)):
-        raise Forbidden("The agent's owner has no grant on it.", code="no_grant")
+        raise Forbidden(
+            "The agent's owner has no grant on it. An editor of the source can add one.",
+            code="no_grant",
+        )
     return granted, owned
 
 

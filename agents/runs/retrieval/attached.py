@@ -29,8 +29,14 @@ CUT = Note(
     "An attached file is too long to be shown whole, so only its beginning and the passages that"
     " match the message were read.",
 )
-UNREADY = Note("attachment_indexing", "An attached file is still being indexed, and was not read.")
-FAILED = Note("attachment_failed", "An attached file could not be read.")
+UNREADY = Note(
+    "attachment_indexing",
+    "An attached file is still being indexed, and was not read. Ask again when it is ready.",
+)
+FAILED = Note(
+    "attachment_failed",
+    "An attached file could not be read. Attach it in another format, or paste its text.",
+)
 # Or the model would answer as if it had read everything.
 MARKERS = {
     CUT: "[An attached file is too long to show. You see its beginning and matching passages.]",

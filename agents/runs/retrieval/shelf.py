@@ -18,11 +18,18 @@ from providers.calls import Note
 
 MAX_EVIDENCE_CHARS = 60_000
 
-NO_SCOPES = Note("no_scopes", "The agent is set to retrieve, but has no folders to read.")
+NO_SCOPES = Note(
+    "no_scopes",
+    "The agent is set to retrieve, but has no folders to read."
+    " An editor can choose some under Knowledge, on the agent's page.",
+)
 SCOPE_CLOSED = Note(
     "scope_closed", "Some of the agent's folders are closed to the caller or to the agent's owner."
 )
-STILL_INDEXING = Note("still_indexing", "Some documents in the agent's folders are not ready yet.")
+STILL_INDEXING = Note(
+    "still_indexing",
+    "Some documents in the agent's folders are not ready yet. Ask again once they are indexed.",
+)
 NOTHING_RELEVANT = Note("nothing_relevant", "A search of the documents found nothing close enough.")
 EVIDENCE_CUT = Note("evidence_cut", "More passages were found than the model could be shown.")
 

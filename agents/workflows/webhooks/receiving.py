@@ -22,7 +22,10 @@ def receive(name: str, headers: Mapping[str, str], body: bytes) -> WorkflowRun:
     """`headers` must ignore letter case. A delivery that comes again gets its first run."""
     webhook = _authenticated(name, headers, body)
     if not webhook.enabled:
-        raise Conflict(f"The webhook {webhook} is switched off.", code="webhook_disabled")
+        raise Conflict(
+            f"The webhook {webhook} is switched off. It can be enabled on its page in the console.",
+            code="webhook_disabled",
+        )
     if not (webhook.owner.is_active and webhook.owner.is_staff):
         raise Forbidden("The webhook's owner is no longer an active author.", code="owner_gone")
     # The signed one first, so that a recorded request cannot be sent again under a new key.

@@ -84,7 +84,9 @@ class People(HelpsPeopleIn):
     @row_view("POST")
     def sign_in_link(self, request: HttpRequest, person: User) -> HttpResponse:
         if not person.is_active:
-            raise Conflict(f"{person} is deactivated, so no link would work.")
+            raise Conflict(
+                f"{person} is deactivated, so no link would work. Make them active first."
+            )
         link = request.build_absolute_uri(services.create_sign_in_link(person, caller_of(request)))
         context = {"secret": link, "reload_to": self.url_of(person)}
         return self.page(request, "accounts/new_link.html", person, **context)

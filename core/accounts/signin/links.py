@@ -56,9 +56,11 @@ def require_issuer(caller: Caller) -> None:
 
 def require_can_sign_in(person: User) -> None:
     if person.is_service_account:
-        raise Conflict(f"{person} is a service account, which never signs in.")
+        raise Conflict(
+            f"{person} is a service account, which never signs in. Give it a token instead."
+        )
     if not person.is_active:
-        raise Conflict(f"{person} is deactivated, so no link would work.")
+        raise Conflict(f"{person} is deactivated, so no link would work. Make them active first.")
 
 
 def issue_link(caller: Caller, person: User, occasion: Occasion) -> IssuedLink:

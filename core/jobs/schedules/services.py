@@ -56,7 +56,9 @@ def run_now(caller: Caller, schedule: Schedule) -> Firing:
     for running in schedule.firings.filter(status=FiringStatus.RUNNING):
         follow(running)
     if schedule.firings.going().exists():
-        raise Conflict(f"A run of {schedule} is still going.", code="schedule_busy")
+        raise Conflict(
+            f"A run of {schedule} is still going. Wait for it to end.", code="schedule_busy"
+        )
     firing = Firing(schedule=schedule, ran_as_id=caller.user_id)
     start(firing, caller)
     return firing
@@ -93,7 +95,10 @@ def _check_work(schedule: Schedule) -> None:
     if not (owner.is_active and owner.is_staff):
         raise Invalid(f"It would run as {owner}, who is not an active author.", field="owner")
     if not kind.subjects_for(owner.caller).filter(pk=schedule.subject_id).exists():
-        raise Invalid(f"It would run as {owner}, who may not run this.", field=kind.name)
+        raise Invalid(
+            f"It would run as {owner}, who may not run this. Share it with them first.",
+            field=kind.name,
+        )
     if len(json.dumps(schedule.input, ensure_ascii=False)) > MAX_INPUT_CHARS:
         raise Invalid(f"Use at most {MAX_INPUT_CHARS:,} characters.", field="input")
     kind.check_input(schedule.input)

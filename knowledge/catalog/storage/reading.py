@@ -36,7 +36,9 @@ def read(
             # A kept plan would be made without the values, and would outlive a change of type.
             return cursor.execute(statement, params, prepare=False).fetchall()
     except psycopg.errors.QueryCanceled as error:
-        raise QueryTimeout(f"The query took more than {timeout_seconds:g} seconds.") from error
+        raise QueryTimeout(
+            f"The query took more than {timeout_seconds:g} seconds. Narrow it with a filter."
+        ) from error
     except (psycopg.errors.UndefinedTable, psycopg.errors.UndefinedColumn) as error:
         raise Conflict(
             "The catalog no longer matches its tables. If it was just changed, try again.",

@@ -125,7 +125,10 @@ class Session:
             return f"It answered with HTTP status {self._status}."
         if isinstance(error, MCPError) and error.code == mcp_types.INTERNAL_ERROR:
             return "It reported an internal error."
-        return "It does not answer as an MCP server with tools does."
+        return (
+            "It does not answer as an MCP server with tools does."
+            " An admin should check how it is set up."
+        )
 
     async def _note_status(self, response: httpx2.Response) -> None:
         if response.request.method == "POST" or self._transport == Transport.SSE:

@@ -24,12 +24,18 @@ async def started(binding: ServerBinding) -> AsyncIterator[Any]:
     try:
         command = listed_command(binding.command)
     except Invalid:
-        raise ServerUnavailable(binding.name, "The operator has not listed its command.") from None
+        raise ServerUnavailable(
+            binding.name,
+            "The operator has not listed its command."
+            " That takes the setting AGENTCONSOLE_STDIO_COMMANDS.",
+        ) from None
     # To these the SDK adds only HOME, LOGNAME, PATH, SHELL, TERM and USER.
     environment = {"LANG": "C.UTF-8", **command.environment(binding.environment)}
     name, *arguments = command.words
     if not (program := shutil.which(name, path=environment.get("PATH"))):
-        raise ServerUnavailable(binding.name, "Its program is not installed.")
+        raise ServerUnavailable(
+            binding.name, "Its program is not installed. The operator can install it."
+        )
     with TemporaryDirectory(prefix="agentconsole-", ignore_cleanup_errors=True) as folder:
         parameters = StdioServerParameters(
             command=sys.executable,

@@ -21,7 +21,10 @@ class Document:
         self.root = mapping(_parse(source))
         version = self.root.get("openapi", self.root.get("swagger"))
         if version is None:
-            raise Invalid("Its address does not give an OpenAPI document, as JSON or YAML.")
+            raise Invalid(
+                "Its address does not give an OpenAPI document, as JSON or YAML."
+                " Enter the address of the document itself, not of the API."
+            )
         if str(version).partition(".")[0] not in ("2", "3"):
             raise Invalid("Its document is neither Swagger 2 nor OpenAPI 3.")
         self.is_swagger = "openapi" not in self.root

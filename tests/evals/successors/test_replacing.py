@@ -174,7 +174,8 @@ def test_comparing_changes_no_agent_and_an_edit_outdates_it(retirement, world, a
     suite_of(author, "desk", greeting="ok", colour="red")
     suite_of(author, "desk", name="empty")
     problems = {each["suite"]: each["problem"] for each in retirement.post("/comparisons")}
-    assert problems == {"desk": None, "empty": "The suite empty has no cases to run."}
+    no_cases = "The suite empty has no cases to run. Add some on its page."
+    assert problems == {"desk": None, "empty": no_cases}
     retirement.post("/comparisons")
     assert EvalRun.objects.count() == 2
     run_jobs()

@@ -94,8 +94,13 @@ async def test_a_token_opens_a_guarded_server_and_its_lack_is_explained(guarded_
     url = guarded_mcp_server.url
     async with mounted(url, guarded_mcp_server.token) as call:
         assert await call("add", a=2, b=40) == Output("42")
-    assert await why_unavailable(url) == "It wants a token, and none is saved."
-    assert await why_unavailable(url, "wrong") == "It refused the token."
+    assert (
+        await why_unavailable(url) == "It wants a token, and none is saved. An admin can save one."
+    )
+    assert (
+        await why_unavailable(url, "wrong")
+        == "It refused the token. An admin can save a valid one."
+    )
 
 
 async def test_a_token_does_not_follow_a_redirect(guarded_mcp_server):

@@ -85,8 +85,12 @@ def test_a_command_ends_when_nothing_but_its_pipe_tells_of_the_clients_death():
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        (f"{COMMAND} more", "The operator has not listed its command."),
-        ("no-such-program", "Its program is not installed."),
+        (
+            f"{COMMAND} more",
+            "The operator has not listed its command. "
+            "That takes the setting AGENTCONSOLE_STDIO_COMMANDS.",
+        ),
+        ("no-such-program", "Its program is not installed. The operator can install it."),
         ("false", "Its command ended."),
     ],
 )

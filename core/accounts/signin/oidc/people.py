@@ -56,9 +56,12 @@ def person_for(provider: IdentityProvider, claims: Claims) -> User:
         if identity:  # even one who is turned away, so that their tokens lose what they have lost
             _follow(actor, identity, claims, mappings, matched)
     if not (identity and is_welcome):
-        raise Forbidden(f"You are in no group at {provider.title} that may sign in here.")
+        raise Forbidden(
+            f"You are in no group at {provider.title} that may sign in here."
+            " Ask an admin for access."
+        )
     if not identity.user.is_active:
-        raise Forbidden("Your account here is deactivated.")
+        raise Forbidden("Your account here is deactivated. An admin can make it active again.")
     return identity.user
 
 
@@ -67,7 +70,10 @@ def _matched(provider: IdentityProvider, claims: Claims) -> User | None:
         return None
     is_taken = holders[0].identities.filter(issuer=claims.sent["iss"]).exists()
     if not provider.match_by_email or len(holders) > 1 or is_taken:
-        raise Forbidden(f"An account here has your address, and is not tied to {provider.title}.")
+        raise Forbidden(
+            f"An account here has your address, and is not tied to {provider.title}."
+            " Sign in to it another way, or ask an admin."
+        )
     return holders[0]
 
 

@@ -67,7 +67,10 @@ class Adapter(DefaultSocialAccountAdapter):
             raise Forbidden(f"You cancelled, or {title} turned you away.")
         if "state" in context["extra_context"]:
             raise ProviderFailed(f"{title} answered “{request.GET.get('error', '')[:60]}”.")
-        raise Invalid("This sign-in was not started in this browser, or took too long.")
+        raise Invalid(
+            "This sign-in was not started in this browser, or took too long."
+            " Start again from the sign-in page."
+        )
 
 
 class _Provider(OpenIDConnectProvider):
