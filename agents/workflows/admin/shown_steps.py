@@ -86,9 +86,11 @@ class ShownStep:
 
     @property
     def answer(self) -> str:
+        """What its agent said, unless that may be JSON, which is shown as fields."""
         result = self.row.inline_result
+        is_prose = isinstance(result, str) and not result.lstrip().startswith(("{", "["))
         ran_an_agent = any("agent_run" in tried.row.started for tried in self.attempts)
-        return result if ran_an_agent and isinstance(result, str) else ""
+        return result if ran_an_agent and is_prose else ""
 
     @property
     def values(self) -> list[tuple[str, Value]]:
