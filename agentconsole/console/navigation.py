@@ -40,6 +40,7 @@ SIDEBAR = {
         _alone(HOME, "home"),
         _alone(Page("Chat", "/chat/"), "chat_bubble"),
         _alone(Page("Dashboards", "/dashboards/"), "bar_chart"),
+        _alone(Page("Memories", "/chat/memories"), "psychology"),
         _alone(APPROVALS, "inbox"),
         _alone(NOTICES, "notifications"),
     ],
@@ -136,6 +137,12 @@ SIDEBAR = {
 }
 ENTRIES = [entry for group in SIDEBAR.values() for entry in group]
 PAGES = {page.link: page for entry in ENTRIES for page in entry.pages}
+
+
+def page_at(path: str) -> Page | None:
+    """The nearest that holds it: approvals and memories lie under the chat's address."""
+    holding = [page for page in PAGES.values() if page.holds(path)]
+    return max(holding, key=lambda page: len(page.link), default=None)
 
 
 def offered_to(caller: Caller, entries: list[Entry] = ENTRIES) -> list[Entry]:

@@ -32,6 +32,7 @@ UNFOLD = {
     ],
     "SCRIPTS": [
         lambda request: static("console/theme.js"),
+        lambda request: static("console/sidebar.js"),
         lambda request: static("console/console.js"),
     ],
 }

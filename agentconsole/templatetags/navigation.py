@@ -5,7 +5,7 @@ from typing import Any
 from django import template
 from django.utils.module_loading import import_string
 
-from agentconsole.console.navigation import PAGES, SIDEBAR, Entry, Page, offered_to
+from agentconsole.console.navigation import PAGES, SIDEBAR, Entry, Page, offered_to, page_at
 
 register = template.Library()
 
@@ -17,14 +17,14 @@ def sidebar(request: Any) -> dict[str, list[Entry]]:
 
 @register.filter
 def holds(entry: Entry, path: str) -> bool:
-    return any(page.holds(path) for page in entry.pages)
+    return page_at(path) in entry.pages
 
 
 @register.filter
 def tabs(request: Any) -> tuple[Page, ...]:
     """The pages beside this one. A row's own page has the trail instead."""
     for entry in offered_to(request.user.caller):
-        if PAGES.get(request.path) in entry.pages:
+        if len(entry.pages) > 1 and PAGES.get(request.path) in entry.pages:
             return entry.pages
     return ()
 

@@ -86,9 +86,13 @@ def faults_in_console(page, product):
         page.goto(f"{product.url}/admin/{link}")
         assert page.goto(page.locator(FIRST_ROW).first.evaluate("link => link.href")).ok
         yield from faults_of(page)
-    page.goto(f"{product.url}/admin/search/")
-    page.get_by_label("Find anything").fill("sample")
-    expect(page.locator("#found")).to_contain_text(DESK)
+    for link in ("/admin/search/", "/privacy/", "/chat/approvals", "/chat/"):
+        page.goto(product.url + link)
+        page.get_by_label("Find anything").fill("sample")
+        expect(page.locator("#found")).to_contain_text(DESK)
+        yield from faults_of(page)
+    page.set_viewport_size(PHONE)
+    page.get_by_role("button", name="Menu").click()
     yield from faults_of(page)
 
 

@@ -37,7 +37,7 @@ def test_a_members_sub_agent_waits_for_approval_and_then_answers(
         look()
         expect(card.locator("dt, dd")).to_have_text(["fact", "High water is at <b>06:40</b>"])
         expect(child.get_by_text("I will log it.")).to_be_visible()
-        expect(page.locator("#inbox .count")).to_have_text("1")
+        expect(page.locator("[title=Approvals] .count")).to_have_text("1")
     assert mcp_server.calls == []
 
     other = page.context.new_page()
@@ -51,5 +51,5 @@ def test_a_members_sub_agent_waits_for_approval_and_then_answers(
         expect(said).to_have_text(["One moment.", "It is logged."])
         expect(tab.locator(".child .markdown")).to_have_text(["I will log it.", "It is logged."])
         expect(tab.locator(".approval")).to_contain_text("Approved by harbour")
-        expect(tab.locator("#inbox .count")).to_be_hidden()
+        expect(tab.locator("[title=Approvals] .count")).to_be_hidden()
     assert mcp_server.calls == [("remember", {"fact": "High water is at <b>06:40</b>"})]

@@ -104,7 +104,7 @@ def test_an_answer_with_tools_reads_the_same_after_a_reload(new_chat):
         expect(answer.locator(".call pre")).to_have_text(['{"a": 2, "b": 40}', "42"])
         expect(page.get_by_label("Agent")).to_have_value("chat-tools")
         page.reload()
-    expect(page.get_by_role("link", name="Console")).to_have_count(0)
+    expect(page.get_by_role("navigation", name="Console")).to_have_count(0)
 
 
 def test_a_message_sent_right_after_stop_keeps_the_context(new_chat, scripted):
@@ -217,7 +217,7 @@ def test_conversations_are_listed_searched_renamed_and_deleted_across_tabs(new_c
     expect(chat.answers).to_have_count(0)
     chat.ask("Pears")
     expect(chat.listed).to_have_text(["Pears", "Apples <b>first</b>"])
-    page.get_by_role("searchbox").fill("pear")
+    page.get_by_label("Search conversations").fill("pear")
     expect(chat.listed).to_have_text(["Pears"])
     chat.listed.press("Tab")
     page.keyboard.press("Enter")
@@ -284,7 +284,7 @@ def test_a_search_opens_a_message_that_lies_pages_back(product, agents, page):
     page.goto(product.sign_in_link())
     page.goto(f"{product.url}/chat/")
     chat = Chat(page, product)
-    page.get_by_role("searchbox").fill("gudgeon")
+    page.get_by_label("Search conversations").fill("gudgeon")
     chat.page.locator("#conversations a[href*='#']").click()
     expect(chat.questions.filter(has_text="gudgeon")).to_be_in_viewport()
 

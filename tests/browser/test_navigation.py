@@ -1,4 +1,4 @@
-"""The sidebar, the tabs, the members' menu and the search box, in Chromium."""
+"""The sidebar, the tabs and the search box, in Chromium."""
 
 import pytest
 from playwright.sync_api import expect
@@ -37,14 +37,50 @@ def test_the_sidebar_fits_a_laptop_and_the_keyboard_finds_an_agent(product, scri
     for width in (1280, 1920):
         page.set_viewport_size({"width": width, "height": 800})
         widths.add(picker.bounding_box()["width"])
-    assert len(widths) == 1, "The menu has cut the agent's name short."
+    assert len(widths) == 1, "The header has cut the agent's name short."
+
+    page.keyboard.press("Control+k")
+    page.keyboard.insert_text("sought-desk")
+    with page.expect_navigation():
+        page.locator("#found").get_by_role("link", name="sought-desk").click()
+    expect(page.get_by_role("navigation", name="Sections")).to_be_visible()
 
 
-def test_a_phone_reaches_every_page_of_members_and_the_console(product, new_page):
-    page = new_page(viewport=PHONE, has_touch=True, is_mobile=True)
+def test_the_sidebar_is_drawn_alike_in_chat_and_stays_folded_there(product, new_page):
+    page = new_page(viewport=LAPTOP)
     page.goto(product.sign_in_link())
-    members = ("Dashboards", "Memories", "Approvals", "Notices", "Your account", "Privacy")
-    for label in (*members, "Rate limits"):
+    sidebar, drawn = page.get_by_role("complementary", name="Sidebar"), []
+    for label in ("Agents", "Chat"):
+        go_to(page, label)
+        expect(sidebar.locator("[aria-current]")).to_contain_text([label])
+        drawn.append([link.bounding_box() for link in sidebar.locator("li a").all()])
+    assert drawn[0] == drawn[1]
+
+    fold = page.get_by_role("button", name="Sidebar")
+    fold.click()
+    expect(sidebar).to_be_hidden()
+    page.goto(f"{product.url}/admin/")
+    expect(fold).to_have_attribute("aria-expanded", "false")
+    expect(sidebar).to_be_hidden()
+    fold.click()
+    expect(sidebar).to_be_visible()
+
+
+def test_the_count_of_approvals_keeps_up_in_chat(product, page):
+    page.goto(product.sign_in_link())
+    go_to(page, "Chat")
+    page.route("**/chat/approvals/count", lambda route: route.fulfill(json={"count": 73}))
+    page.evaluate("dispatchEvent(new Event('visibilitychange'))")
+    expect(page.get_by_role("link", name="Approvals")).to_contain_text("73")
+
+
+@pytest.mark.parametrize(("role", "of_staff"), [("member", []), ("admin", ["Rate limits"])])
+def test_a_phone_reaches_every_page(product, new_page, role, of_staff):
+    product.api("POST", "/users", {"username": f"{role}-on-a-phone", "role": role})
+    page = new_page(viewport=PHONE, has_touch=True, is_mobile=True)
+    page.goto(product.sign_in_link(f"{role}-on-a-phone"))
+    of_all = ["Dashboards", "Memories", "Approvals", "Notices", "Your account", "Privacy"]
+    for label in of_all + of_staff:
         go_to(page, label)
         expect(page.get_by_role("heading", name=label, level=1)).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"], label

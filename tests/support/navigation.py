@@ -2,22 +2,14 @@
 
 from agentconsole.console.navigation import ENTRIES
 
-ON_MEMBERS_PAGES = {"Chat", "Dashboards", "Memories", "Approvals", "Notices", "Privacy", "Console"}
-
 
 def go_to(page, label):
-    """`label` names a tab ("Providers"), a page of members ("Memories"), or "Your account"."""
+    """`label` names a tab ("Providers"), an entry ("Memories"), or "Your account"."""
     if label == "Your account":
         _follow(page, _menu(page).get_by_title(label))
-    elif label in ON_MEMBERS_PAGES and not _in_console(page):
-        _follow(page, _menu(page).get_by_title(label, exact=True))
-    elif label == "Memories":
-        go_to(page, "Chat")
-        go_to(page, label)
     elif not _in_console(page):
-        go_to(page, "Console")
-        go_to(page, label)
-    elif label != "Console":
+        _follow(page, _menu(page).get_by_title(label, exact=True))
+    else:
         entry = next(e for e in ENTRIES if label in (e.title, *(tab.title for tab in e.pages)))
         _follow(page, _menu(page).get_by_role("listitem").get_by_role("link", name=entry.title))
         tabs = page.get_by_role("navigation", name="Tabs")

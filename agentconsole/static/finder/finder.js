@@ -1,6 +1,6 @@
 // The keys of the search box. htmx fetches what it finds.
 
-const box = document.getElementById("finder");
+const box = document.getElementById("sought");
 const STEPS = { ArrowDown: 1, ArrowUp: -1 };
 
 addEventListener("keydown", (event) => {

@@ -149,7 +149,7 @@ def test_the_inbox_lists_and_decides_what_is_a_persons_own(team, door, admin, me
     assert member.browser.get(f"{INBOX}/count").json() == {"count": 1}
     assert 'count">1<' in member.browser.get("/chat/").text
     assert 'ac-count">1<' in admin.browser.get("/admin/").text
-    assert "ac-count" not in outsider.browser.get("/admin/").text
+    assert 'ac-count">1<' not in outsider.browser.get("/admin/").text
     assert "no such approval" in words(submit(outsider, f"{INBOX}/{approval.id}/approve"))
     assert member.browser.get(f"{INBOX}/{approval.id}/approve").status_code == 405
 

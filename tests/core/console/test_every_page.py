@@ -29,7 +29,7 @@ def test_each_is_built_on_the_base_and_is_in_the_sidebar():
     links = set(navigation.PAGES)
     assert all(isinstance(page, ReadOnlyAdmin) for page in PAGES)
     elsewhere = {"/admin/", "/chat/", "/dashboards/", "/chat/approvals", "/account/notices/"}
-    elsewhere |= {"/privacy/", "/admin/access/"}
+    elsewhere |= {"/chat/memories", "/privacy/", "/admin/access/"}
     assert links - elsewhere == {page.url_of() for page in PAGES}
 
 

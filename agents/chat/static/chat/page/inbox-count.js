@@ -1,13 +1,13 @@
-// The number of approvals that wait for this person, in the header.
+// The number of approvals that wait for this person, in whichever navigation they have.
 
 import { api } from "../api.js";
 
 const PAUSE_MS = 30_000;
-const link = document.getElementById("inbox");
-const count = link.querySelector(".count");
+const INBOX = "/chat/approvals";
+const count = document.querySelector(`nav [href="${INBOX}"] :is(.count, .ac-count)`);
 
 export async function recount() {
-  const answer = !document.hidden && (await api("GET", `${link.pathname}/count`).catch(() => null));
+  const answer = !document.hidden && (await api("GET", `${INBOX}/count`).catch(() => null));
   if (answer) count.textContent = answer.count || "";
 }
 

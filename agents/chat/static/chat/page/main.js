@@ -45,7 +45,7 @@ function showTitle(title) {
 function showDrawer(isOpen) {
   document.body.classList.toggle("drawer-open", isOpen);
   menu.ariaExpanded = isOpen;
-  document.querySelector("main").inert = isOpen;
+  for (const behind of document.querySelectorAll("main, .ac-header")) behind.inert = isOpen;
   if (isOpen) sidebar.querySelector("a").focus();
 }
 
