@@ -45,6 +45,7 @@ def test_an_agent_is_built_copied_archived_and_found(product, scripted_server, p
 
     fields = page.locator("contract-builder .built > ul > li")
     fields.nth(1).get_by_label("Description").fill("With tax")
+    assert fields.nth(1).get_by_label("Description").bounding_box()["height"] < 45  # one line
     press("Add a field")
     fields.last.get_by_label("Field").fill("total")
     fields.last.get_by_label("Type").select_option("choice")
