@@ -2,6 +2,7 @@
 
 import re
 
+import docx
 import pytest
 from playwright.sync_api import expect
 
@@ -48,7 +49,8 @@ def test_an_author_builds_an_agent_for_one_team(office, scripted, mcp_server, si
     card = member.get_by_role("region", name="Approval")
     expect(card).to_contain_text("A pump is coming back", timeout=60_000)
     assert mcp_server.calls == []
-    assert "within forty days" in str(scripted.requests()[0]["body"])
+    shown = str(scripted.requests()[0]["body"])
+    assert "within forty days" in shown and "must be drained first" in shown
     press(card, "Approve")
     expect(member.locator(".answer")).to_contain_text("remembered A pump", timeout=60_000)
     assert mcp_server.calls == [("remember", {"fact": "A pump is coming back"})]
@@ -62,7 +64,7 @@ def test_an_author_builds_an_agent_for_one_team(office, scripted, mcp_server, si
 
 
 def add_server(admin, address):
-    go_to(admin, "Tool servers")
+    go_to(admin, "Servers")
     admin.get_by_role("link", name=re.compile("^Add .*server")).first.click()
     admin.get_by_role("textbox", name="Name").fill("care-notes")
     admin.get_by_role("textbox", name="Address").fill(address)
@@ -74,14 +76,18 @@ def upload(author, folder):
     for name, text in FILES.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
+    handbook = docx.Document()
+    handbook.add_heading("Returned pumps", 1)
+    handbook.add_paragraph("A pump that is returned must be drained first.")
+    handbook.save(folder / "handbook.docx")
     go_to(author, "Documents")
     with author.expect_file_chooser() as chooser:
         press(author, "Upload a folder")
     chooser.value.set_files(folder)
-    expect(author.get_by_text("Uploaded 3 files")).to_be_visible()
+    expect(author.get_by_text("Uploaded 4 files")).to_be_visible()
     author.get_by_title("/care-files", exact=True).click()
     author.wait_for_url(re.compile("care-files"))
-    expect(author.get_by_role("link", name="3 ready")).to_be_visible(timeout=90_000)
+    expect(author.get_by_role("link", name="4 ready")).to_be_visible(timeout=90_000)
 
 
 def build(author):

@@ -1,5 +1,7 @@
 """A model is retired: an author finds the agents on it, compares a successor, and moves them."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -23,7 +25,7 @@ def authors_token(product, scripted_server):
     token = product.command("token", "create", "mover")
     agent = {"description": "Be brief.", "model": OLD}
     product.api("PUT", "/agents/elder-office/document", agent | {"visibility": "public"})
-    for name in ("elder-desk", "elder-gated", "elder-kept"):
+    for name in ("elder-desk", "elder-gated", "elder-kept", "elder-plain"):
         product.api("PUT", f"/agents/{name}/document", agent, token=token)
     for name in ("elder-desk", "elder-gated"):
         product.api("POST", f"/agents/{name}/publish", {}, token=token)
@@ -44,7 +46,7 @@ def test_agents_move_to_a_successor_once_it_has_been_compared(product, authors_t
     go_to(page, "Models")
     page.get_by_role("link", name="elder", exact=True).click()
     page.get_by_role("link", name="Replace this model").click()
-    expect(page.locator("#agents")).to_contain_text("3 agents that you may move")
+    expect(page.locator("#agents")).to_contain_text("4 agents that you may move")
     expect(page.locator("#not-yours")).to_contain_text("elder-office")
 
     page.get_by_label("Successor").select_option(NEW)
@@ -53,12 +55,15 @@ def test_agents_move_to_a_successor_once_it_has_been_compared(product, authors_t
     expect(page.get_by_text("Comparing on 2 suites")).to_be_visible()
     page.get_by_label("Move elder-kept").uncheck()  # which must outlast the page's updates
     expect(page.get_by_text("Answer 100% → 100%")).to_have_count(2, timeout=90_000)
-    expect(page.get_by_text("Cost per case $").first).to_be_visible()
+    costs = page.get_by_text("Cost per case $").first.inner_text()
+    before, after = map(float, re.findall(r"\$([\d.]+)", costs))
+    assert 0 < after < before / 2, costs
     assert served_by("elder-desk") == "elder"
 
     page.get_by_role("button", name=f"Move to {NEW}").click()
-    expect(page.get_by_text(f"Moved 1 agent to {NEW}")).to_be_visible()
-    assert [served_by(name) for name in ("elder-desk", "elder-gated")] == ["younger", "elder"]
+    expect(page.get_by_text(f"Moved 2 agents to {NEW}")).to_be_visible()
+    names = ("elder-desk", "elder-plain", "elder-gated")
+    assert [served_by(name) for name in names] == ["younger", "younger", "elder"]
     expect(page.get_by_text("Move it again to publish it")).to_be_visible(timeout=60_000)
     page.get_by_role("button", name=f"Move to {NEW}").click()
     expect(page.locator("#agents")).to_contain_text("1 agent that you may move")

@@ -63,7 +63,7 @@ def test_leaked_keys_are_replaced_and_a_backup_is_restored_elsewhere(scripted, s
         first.command("rotate-key")
         first.command("backup", backup := str(first.folder / "backup.zip"))
         refusal = second.run("restore", backup, f"--master-key-file={leaked_key}")
-        assert refusal.returncode == 1 and "key" in refusal.stderr
+        assert refusal.returncode == 1 and "needs the master key with the id" in refusal.stderr
         second.command("restore", backup, f"--master-key-file={first.home.master_key_file}")
 
         second.token = first.token
