@@ -71,7 +71,10 @@ async def _ask(question: Awaitable[T], connection: Connection, suspect: str) -> 
     try:
         return await asyncio.wait_for(question, PROBE_SECONDS)
     except TimeoutError as error:
-        message = f"There was no answer within {PROBE_SECONDS} seconds."
+        message = (
+            f"There was no answer within {PROBE_SECONDS} seconds."
+            " Check the address, and that the server is running."
+        )
         raise Invalid(message, code="provider_unavailable", field="base_url") from error
     except ProviderError as error:
         if error.code == "provider_auth":

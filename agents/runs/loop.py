@@ -101,7 +101,9 @@ class Loop:
             raise LimitReached(message, code="max_tokens")
         is_an_answer = reply.message.text and not (reply.message.calls or self.contract)
         if reply.stop == "refusal" and not is_an_answer:
-            message = f"{self.answerer.endpoint.connection.provider} declined to answer."
+            message = (
+                f"{self.answerer.endpoint.connection.provider} declined to answer. Try other words."
+            )
             raise ProviderError(message, code="provider_refusal")
 
 

@@ -43,7 +43,10 @@ def _new_binding(caller: Caller, agent: Agent, name: str, field: str) -> Catalog
     if not (source := Source.objects.visible_to(caller).filter(name=name).first()):
         raise Invalid(f"There is no source “{name}”.", field=field)
     if not widest_scope(agent.owner.caller, source):
-        problem = f"The agent's owner, {agent.owner.username}, has no grant on {name}."
+        problem = (
+            f"The agent's owner, {agent.owner.username}, has no grant on {name}."
+            " An editor of the source can add one."
+        )
         raise Invalid(problem, field=field)
     return CatalogBinding(agent=agent, source=source)
 

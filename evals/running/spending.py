@@ -67,7 +67,10 @@ class Spending:
 
     def _room(self, cap_usd: Decimal) -> Decimal:
         if (spent := self.spent_usd) is None:
-            message = "A model with no known price was used, so the spending cap cannot be kept."
+            message = (
+                "A model with no known price was used, so the spending cap cannot be kept."
+                " Ask an admin to set its prices, and start a new run."
+            )
             raise AppError(message, code="unknown_price")
         return cap_usd - spent
 

@@ -12,7 +12,11 @@ def open_scope(caller: Caller, typed: str, field: str = "scope") -> str:
     caller.require_staff("change documents and folders")
     scope = clean_scope(typed, field)
     if scope not in reach_of(caller):
-        raise Forbidden(f"{scope} is closed to you.", code="folder_closed", field=field)
+        raise Forbidden(
+            f"{scope} is closed to you. An admin can open it to your organization.",
+            code="folder_closed",
+            field=field,
+        )
     return scope
 
 

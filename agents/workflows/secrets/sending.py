@@ -70,7 +70,10 @@ def secret_for(author: Caller, name: str, origin: str | None) -> NamedSecret:
         problem = f"There is no secret “{name}” that {author.username} may use."
         raise Invalid(problem, code="unknown_secret", field="http.secret")
     if origin and origin not in secret.origins:
-        problem = f"No admin has bound the secret {name} to {origin}."
+        problem = (
+            f"No admin has bound the secret {name} to {origin}."
+            " Ask one to add that origin to it, under Secrets."
+        )
         raise Invalid(problem, code="secret_not_bound", field="http.secret")
     return secret
 

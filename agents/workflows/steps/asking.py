@@ -36,7 +36,7 @@ def asked_for(step: RunningStep) -> Approval | None:
 
 
 def refusal_of(approval: Approval) -> StepFailed:
-    message = "Nobody approved it in time."
+    message = "Nobody approved it in time. Retry the run to ask again."
     if approval.status == ApprovalStatus.DENIED:
         reason = f" The reason given: {approval.reason}" if approval.reason else ""
         message = f"{approval.decided_by} denied it.{reason}"

@@ -45,7 +45,11 @@ class SearchStep(StepKind[SearchKeys]):
             if has_placeholder(scope):
                 raise Invalid("Write the folder out. It cannot come from a template.", field=field)
             if clean_scope(scope, field) not in reach_of(saving.caller):
-                raise Invalid(f"The folder {scope} is closed to you.", field=field)
+                raise Invalid(
+                    f"The folder {scope} is closed to you."
+                    " An admin can open it to your organization.",
+                    field=field,
+                )
 
     def run(self, keys: SearchKeys, step: RunningStep) -> Any:
         query, scopes = render_text(keys.search, step.scope), list(map(clean_scope, keys.scopes))

@@ -19,7 +19,7 @@ from core.writes import configuring
 
 STEP_SECONDS = 30
 RECOVERY_CODES = 10
-WRONG_CODE = "That code is wrong, or has been used."
+WRONG_CODE = "That code is wrong, or has been used. Wait for your app's next one."
 
 
 def is_on(person: User) -> bool:

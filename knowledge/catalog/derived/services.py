@@ -52,7 +52,9 @@ def materialize(
         message = f"The catalog has a dataset {quoted(name)}. Choose another name."
         raise Rejected(Problem("name_taken", "/name", message))
     if own.exclude(name=name).values("name").distinct().count() >= MAX_DATASETS_EACH:
-        message = f"A person may keep {MAX_DATASETS_EACH} derived datasets in a source."
+        message = (
+            f"A person may keep {MAX_DATASETS_EACH} derived datasets in a source. Delete one first."
+        )
         raise Rejected(Problem("limit_exceeded", "/name", message))
     ran = run_query(both, entry.query, entry.anchor)
     if len(json.dumps(ran.result.rows, ensure_ascii=False)) > MAX_CHARS:
