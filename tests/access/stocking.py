@@ -42,7 +42,7 @@ STEPS = [{"id": "ask", "approval": "ownedmark-question?"}]
 
 def stock(scene, servers, door):
     stocking = Stocking(scene, servers, door)
-    scene.rows |= {"app": "agents", "nothing": "nothing/here/"}
+    scene.rows |= {"app": "agents", "nothing": "nothing/here/", "ticket": "ticket"}
     scene.rows["schedule_type"] = id_of("contenttypes.ContentType", model="schedule")
     scene.rows |= {"one": 1, "two": 2, "guest": "guest", "sums": "sums", "notes": "notes"}
     stocking.people()

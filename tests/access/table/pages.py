@@ -42,7 +42,7 @@ RULES = table(
     rule("GET /account/notices/{notice}/", OWNER_ALONE),
     rule("POST /account/notices/read/", SIGNED_IN),
     rule("GET POST /account/notices/channels/", SIGNED_IN),
-    rule("GET /progress/ticket", SIGNED_IN),
+    rule("GET /progress/{ticket}", SIGNED_IN),
     rule("GET /privacy/", SIGNED_IN),
     rule("POST /privacy/", ADMINS, {"job_days": 3, "failed_job_days": 3}),
     rule("GET /privacy/export", SIGNED_IN),
