@@ -85,8 +85,12 @@ def show(page):
     def serve(route):
         route.fulfill(path=finders.find(route.request.url.partition("/static/")[2]))
 
-    def show(schema):
-        field = Form(initial={"schema": schema})["schema"]
+    def show(schema, refusal=None):
+        form = Form(initial={"schema": schema})
+        if refusal:
+            form = Form({"schema": json.dumps(schema, indent=2)})
+            form.add_error("schema", refusal)
+        field = form["schema"]
         body = render_to_string("agents/contract_builder.html", {"field": field})
         body += '<script type="module" src="/static/agents/contract-builder.js"></script>'
         page.route("http://localhost/", lambda at: at.fulfill(body=body, content_type="text/html"))
@@ -194,6 +198,28 @@ def test_open_bounds_and_long_numbers_are_edited_as_limits(show, page):
     page.get_by_label("In steps of").fill("05")
     limits = {"exclusiveMinimum": 0, "exclusiveMaximum": 2**63 - 1, "multipleOf": 5}
     assert json.loads(written(page))["properties"]["serial"] == {"type": "integer", **limits}
+
+
+def test_limits_that_nothing_could_meet_hold_the_form_back(show, page):
+    show({"properties": {"count": {"type": "integer", "minimum": 10}}})
+    page.get_by_text("Limits (1)").click()
+    for label, wrong, right, advice in [
+        ("At most", "1", "10", "between this and “At least”"),
+        ("Less than", "10", "11", "between this and “At least”"),
+        ("In steps of", "0", "2", "above 0"),
+    ]:
+        page.get_by_label(label).fill(wrong)
+        assert advice in page.locator("input:invalid").evaluate("each => each.validationMessage")
+        page.get_by_label(label).fill(right)
+        expect(page.locator("input:invalid")).to_have_count(0)
+
+
+def test_a_contract_that_was_refused_can_be_corrected(show, page):
+    show({"properties": {"code": {"type": "string", "pattern": "[a-"}}}, refusal="It is unusable.")
+    expect(page.get_by_text("It is unusable.")).to_be_visible()
+    page.get_by_text("Limits (1)").click()
+    page.get_by_label("Pattern").fill("[a-z]")
+    assert json.loads(written(page))["properties"]["code"]["pattern"] == "[a-z]"
 
 
 def test_shapes_unions_and_empty_fields_are_made_from_nothing(show, page):

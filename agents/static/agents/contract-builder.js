@@ -36,7 +36,7 @@ class ContractBuilder extends HTMLElement {
     const shared = new Map([...(root[this.sharedKey] ?? [])].map(({ name, schema }) => [schema, `Shape: ${name}`]));
     shared.set(root, "Like the whole answer");
     const paths = new Map(parts(root));
-    for (const { row } of this.querySelectorAll("li")) row.refresh(shared, paths);
+    for (const { row } of this.querySelectorAll(".built li")) row.refresh(shared, paths);
     this.querySelector(".shared").hidden = !root.properties.length && shared.size === 1;
   }
 

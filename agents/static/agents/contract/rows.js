@@ -6,6 +6,26 @@ import { Names, isObject, typedNumber } from "./text.js";
 const linesOf = (text) => [...new Set(text.split("\n").map((line) => line.trim()).filter(Boolean))];
 const setOrDelete = (schema, key, value) => (value === "" ? delete schema[key] : (schema[key] = value));
 
+const BOUNDS = [
+  ...[["minimum", "maximum"], ["minLength", "maxLength"], ["minItems", "maxItems"]],
+  ...[["minimum", "exclusiveMaximum"], ["exclusiveMinimum", "maximum"], ["exclusiveMinimum", "exclusiveMaximum"]],
+];
+
+/** Holds the form back while no value could meet these limits. An empty control is NaN, and passes. */
+function checkLimits(controls) {
+  const control = Object.fromEntries(controls.map((each) => [each.dataset.key, each]));
+  const label = (each) => each.parentElement.firstChild.textContent;
+  for (const each of controls) each.setCustomValidity("");
+  for (const keys of BOUNDS) {
+    const [low, high] = keys.map((key) => control[key]);
+    const isOpen = keys.some((key) => key.startsWith("exclusive"));
+    if (low.valueAsNumber > high.valueAsNumber || (isOpen && low.value && low.value === high.value)) {
+      high.setCustomValidity(`Nothing fits between this and “${label(low)}”. Raise this, or lower that.`);
+    }
+  }
+  if (control.multipleOf.valueAsNumber <= 0) control.multipleOf.setCustomValidity("Give a step above 0, or none.");
+}
+
 /** Lists `owner[key]` in `holder`, which has a list and a button that adds to it. */
 export function showNames(builder, holder, owner, key) {
   const isFields = key === "properties";
@@ -122,8 +142,10 @@ class Row {
       control.oninput = () => {
         setOrDelete(core, key, control.type === "number" && control.value ? typedNumber(control.value) : control.value);
         count();
+        checkLimits(controls);
       };
     }
+    checkLimits(controls);
     const others = all().filter((key) => !(key in core && offered.some(({ dataset }) => dataset.key === key)));
     kept.textContent = others.length ? `Also kept, and shown under Schema: ${others.join(", ")}.` : "";
     limits.hidden = !offered.length && !others.length;
