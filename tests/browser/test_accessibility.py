@@ -10,7 +10,9 @@ from tests.support.scripted import call, script
 pytestmark = pytest.mark.full
 
 DESK = "sample-parts-desk"
-ANSWER = script({"text": "**$48**, by [the list](https://example.org).\n\n```py\nx = 'a'\n```"})
+WIDE_TABLE = "\n".join("|" + f"{cell}|" * 30 for cell in ("Heading", "-", "Value"))
+MARKDOWN = f"**$48**, by [the list](https://example.org).\n\n```py\nx = 'a'\n```\n\n{WIDE_TABLE}"
+ANSWER = script({"text": MARKDOWN})
 ORDER = script(call("place_order", part="ballast valve", quantity=2))
 PHONE = {"width": 390, "height": 760}
 FIRST_ROW = "#result_list tbody a, a[href*='/knowledge/document/'][href$='/change/']"
@@ -111,6 +113,12 @@ def faults_for_members(page, product):
     for link in MEMBERS_PAGES:
         assert page.goto(product.url + link).ok
         yield from faults_of(page)
+    page.goto(f"{product.url}/chat/approvals")
+    page.get_by_role("button", name="Approve").click()
+    until(lambda: not product.api("GET", "/approvals?status=pending")["results"])
+    page.goto(f"{product.url}/chat/approvals?decided")
+    expect(page.get_by_text("Approved by")).to_be_visible()
+    yield from faults_of(page)
     page.set_viewport_size(PHONE)
     page.get_by_role("button", name="Menu").click()
     yield from faults_of(page)

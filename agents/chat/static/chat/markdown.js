@@ -82,6 +82,7 @@ function block(html) {
   for (const link of made.querySelectorAll("a[href]")) {
     Object.assign(link, { target: "_blank", rel: "noopener noreferrer", title: link.href });
   }
+  for (const table of made.querySelectorAll("table")) table.tabIndex = 0; // a wide one scrolls
   for (const code of made.querySelectorAll("pre > code")) {
     const language = code.className.replace("language-", "");
     code.parentNode.replaceWith(codeBlock(code.textContent.replace(/\n$/, ""), language));

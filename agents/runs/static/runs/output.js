@@ -33,7 +33,9 @@ function listed(items) {
   const cell = (item, key) => make("td", shown(item.get(key) ?? null));
   const head = make("tr", ...keys.map((key) => make("th", label(key))));
   const rows = items.map((item) => make("tr", ...keys.map((key) => cell(item, key))));
-  return classed("rows", make("div", make("table", make("thead", head), make("tbody", ...rows))));
+  const scrolling = make("div", make("table", make("thead", head), make("tbody", ...rows)));
+  scrolling.tabIndex = 0;
+  return classed("rows", scrolling);
 }
 
 const isRecord = (value) => value instanceof Map;
