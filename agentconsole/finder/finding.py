@@ -43,11 +43,17 @@ def find(caller: Caller, query: str) -> list[Group]:
 
 
 def _pages(caller: Caller, query: str) -> Iterator[Found]:
+    for page in _every_page(caller):
+        if all(word in page.title.lower() for word in query.lower().split()):
+            yield page
+
+
+def _every_page(caller: Caller) -> Iterator[Found]:
     for entry in offered_to(caller):
         for page in entry.pages:
             title = page.title if page.title == entry.title else f"{entry.title} / {page.title}"
-            if all(word in title.lower() for word in query.lower().split()):
-                yield Found(title, page.link)
+            yield Found(title, page.link)
+    yield Found("Your account / Password and time zone", reverse("account"))
 
 
 def _runs_of_agents(caller: Caller, query: str) -> Iterator[Found]:

@@ -13,8 +13,8 @@ from core.accounts.caller import Caller
 
 # Alone, or as the console writes it: after "run", or in an address.
 _ID = re.compile(r"(?:^|run |/)([0-9a-f]{6}[0-9a-f-]{0,30})(?:$|[/#?])")
-# The console writes a model as `provider:name`, and a revision as `desk@7`.
-_BETWEEN_NAMES = re.compile(r":|@(?:\d+|draft),?(?!\S)")
+# The console writes `provider:name`, `desk@7`, `/specs/valve.md` and `valve.md, in /specs`.
+_BETWEEN_NAMES = re.compile(r"[:/]|, in |@(?:\d+|draft),?(?!\S)")
 
 
 def find_rows(

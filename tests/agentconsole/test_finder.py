@@ -54,10 +54,18 @@ def test_names_are_found_as_the_console_writes_them(admin, author, world):
     assert found(author, model) == {"Models": [model]}
     for typed in ("tide-desk@1", "tide-desk@draft"):
         assert found(author, typed) == {"Agents": ["tide-desk"]}
-    for typed in ("/harbour/north", "north tables"):
-        assert found(author, typed) == {"Documents": ["tables.pdf, in /harbour/north"]}
+    title = "tables.pdf, in /harbour/north"
+    for typed in ("/harbour/north", "north tables", "/harbour/north/tables.pdf", title):
+        assert found(author, typed) == {"Documents": [title]}
+    timing = {"cron": "0 6 * * *", "timezone": "UTC"}
+    author.api(
+        "POST", "/schedules", {"name": "dawn", "agent": "tide-desk", "input": "Hi", **timing}
+    )
+    assert found(author, "dawn") == {"Schedules": ["dawn"]}
+    assert found(author, "password") == {"Pages": ["Your account / Password and time zone"]}
     assert found(admin, "light@7seas") == {"People": ["keeper"]}
     assert found(admin, ":") == found(admin, "@1") == {}
+    assert list(found(admin, "/")) == ["Pages"]
 
 
 def test_a_run_is_found_by_its_id_or_agent_and_never_by_its_words(

@@ -1,5 +1,8 @@
 """The sidebar, the tabs and the search box, in Chromium."""
 
+from operator import attrgetter
+from uuid import uuid4
+
 import pytest
 from playwright.sync_api import expect
 
@@ -10,6 +13,12 @@ pytestmark = pytest.mark.full
 LAPTOP = {"width": 1366, "height": 640}
 PHONE = {"width": 360, "height": 700}
 OVERFLOW = "box => [box.scrollWidth - box.clientWidth, box.scrollHeight - box.clientHeight]"
+LAY_A_BUTTON_OVER = """(main) => {
+  const button = Object.assign(document.createElement("button"), { id: "behind", textContent: 0 });
+  button.style.cssText = "position: fixed; inset: auto 0 0; width: 100%; height: 5rem; z-index: 99";
+  button.onclick = () => button.textContent++;
+  main.append(button);
+}"""
 
 
 def test_the_sidebar_fits_a_laptop_and_the_keyboard_finds_an_agent(product, scripted, new_page):
@@ -91,3 +100,44 @@ def test_a_phone_reaches_every_page(product, new_page, role, of_staff):
     expect(page.locator("html.dark")).to_be_attached()
     press_in_menu(page, "Sign out")
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+
+
+@pytest.mark.parametrize("press", ["touchscreen.tap", "mouse.click"])
+@pytest.mark.parametrize(
+    ("role", "link"),
+    [("member", "/chat/approvals"), ("author", "/chat/approvals"), ("author", "/admin/")],
+)
+def test_closing_a_phones_menu_presses_nothing_behind_it(product, new_page, role, link, press):
+    name = f"{role}-{uuid4().hex[:8]}"
+    product.api("POST", "/users", {"username": name, "role": role})
+    page = new_page(viewport=PHONE, has_touch=True, is_mobile=True)
+    page.goto(product.sign_in_link(name))
+    page.goto(product.url + link)
+    tap, menu = attrgetter(press)(page), page.locator("#nav-sidebar, #site")
+    page.locator("main").evaluate(LAY_A_BUTTON_OVER)
+    page.get_by_role("button", name="Menu", exact=True).click()
+    expect(menu).to_be_visible()
+
+    corner = (PHONE["width"] - 20, PHONE["height"] - 20)
+    tap(*corner)
+    expect(menu).to_be_hidden()
+    page.wait_for_timeout(500)  # a touch's click comes after the touch has ended
+    expect(page.locator("#behind")).to_have_text("0")
+    tap(*corner)
+    expect(page.locator("#behind")).to_have_text("1")
+
+
+def test_the_search_box_says_so_when_it_gets_no_answer(product, page):
+    page.goto(product.sign_in_link())
+    box, found = page.get_by_label("Find anything"), page.locator("#found")
+    page.route("**/admin/search/*", lambda route: route.abort(), times=1)
+    box.fill("budgets")
+    expect(found).to_contain_text("The search did not answer.")
+    box.fill("ledger")
+    expect(found.get_by_role("link")).to_have_text(["Spending / Ledger"])
+
+    page.context.clear_cookies()
+    box.fill("jobs")
+    expect(found).to_contain_text("Check that you are signed in")
+    expect(box).to_be_focused()
+    assert "Sign in" not in page.title()

@@ -43,6 +43,7 @@ class Schedules(RowsAdmin):
     list_display = ["name", "runs", "when", "next_time", "last_run", "runs_as"]
     list_filter = ["enabled"]
     search_fields = ["name"]
+    found_by = ("name",)
 
     class Media:
         js = [forms.Script("schedules/preview.js", type="module")]
