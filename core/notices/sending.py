@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from django.db import transaction
+from django.db.models.functions import Now
 from django.utils.text import Truncator
 
 from core.accounts.models import Role, User
@@ -57,6 +58,11 @@ def send_notice(recipient_ids: Iterable[int | None], news: News) -> list[Notice]
             _queue_deliveries(notice)
             sent.append(notice)
     return sent
+
+
+def retire_notice(recipient_id: int | None, key: str) -> None:
+    """What it asked for has been settled, so it no longer counts as unread."""
+    Notice.objects.filter(recipient_id=recipient_id, key=key).unread().update(read_at=Now())
 
 
 def admin_ids() -> list[int]:

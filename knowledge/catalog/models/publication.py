@@ -70,3 +70,7 @@ class Publication(models.Model):
 
     def __str__(self) -> str:
         return f"{self.dataset} to {self.team}"
+
+    @property
+    def notice_key(self) -> str:
+        return f"publication:{self.pk}"

@@ -5,6 +5,7 @@ from django.utils import timezone
 from core.accounts.caller import Caller
 from core.accounts.models import Organization
 from core.errors import Conflict, Forbidden, NotFound
+from core.notices.sending import retire_notice
 from core.writes import configuring
 from knowledge.catalog.access import scope_for
 from knowledge.catalog.derived.policy import entitlement, is_hidden
@@ -43,19 +44,19 @@ def approve(caller: Caller, publication: Publication) -> Publication:
         if published.count() >= MAX_PUBLISHED:
             message = f"A dashboard holds {MAX_PUBLISHED} datasets. Unpublish one first."
             raise Conflict(message, code="dashboard_full")
-        return _settle(row, PublicationStatus.PUBLISHED)
+        return settle(row, PublicationStatus.PUBLISHED)
 
 
 def deny(caller: Caller, publication: Publication) -> Publication:
     with configuring(caller):
         row = _now(caller, publication, PublicationStatus.PENDING)
-        return _settle(row, PublicationStatus.DENIED)
+        return settle(row, PublicationStatus.DENIED)
 
 
 def unpublish(caller: Caller, publication: Publication) -> Publication:
     with configuring(caller):
         row = _now(caller, publication, PublicationStatus.PUBLISHED)
-        return _settle(row, PublicationStatus.UNPUBLISHED)
+        return settle(row, PublicationStatus.UNPUBLISHED)
 
 
 def _now(caller: Caller, publication: Publication, expected: PublicationStatus) -> Publication:
@@ -67,7 +68,8 @@ def _now(caller: Caller, publication: Publication, expected: PublicationStatus) 
     return row
 
 
-def _settle(row: Publication, status: PublicationStatus) -> Publication:
+def settle(row: Publication, status: PublicationStatus) -> Publication:
     row.status, row.decided_at = status, timezone.now()
     row.save(update_fields=["status", "decided_at"])
+    retire_notice(row.dataset.owner_id, row.notice_key)
     return row

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from django.urls import reverse
-from django.utils import timezone
 
 from core.accounts.models import Organization
 from core.notices.sending import Link, News, send_notice
@@ -12,7 +11,7 @@ from knowledge.catalog.charts.spec import Presentation, misfits
 from knowledge.catalog.derived.policy import Entitlement
 from knowledge.catalog.derived.reaching import readable
 from knowledge.catalog.models import Chart, DerivedDataset, Publication, PublicationStatus
-from knowledge.catalog.publishing.deciding import namesakes
+from knowledge.catalog.publishing.deciding import namesakes, settle
 from knowledge.catalog.query.rejections import Problem, Problems, Rejected, not_one_of, quoted
 from knowledge.catalog.scope import Scope
 from providers.messages import Json
@@ -36,9 +35,8 @@ def propose(scope: Scope, name: str, chart_names: Sequence[str], team_name: str)
         )
         if same := open_ones.filter(dataset=dataset, charts=charts).first():
             return same
-        open_ones.filter(status=PublicationStatus.PENDING).update(
-            status=PublicationStatus.REPLACED, decided_at=timezone.now()
-        )
+        for waiting in open_ones.filter(status=PublicationStatus.PENDING):
+            settle(waiting, PublicationStatus.REPLACED)
         proposal = Publication.objects.create(
             dataset=dataset, team=team, charts=charts, agent=scope.use.agent
         )
@@ -82,7 +80,7 @@ def _team(scope: Scope, name: str) -> Organization:
 def _news_of(proposal: Publication) -> News:
     return News(
         type="publication.proposed",
-        key=f"publication:{proposal.pk}",
+        key=proposal.notice_key,
         title=f"Publish {proposal.dataset.name} to {proposal.team}?",
         body="Nothing is shared until you approve.",
         links=[Link("Review the proposal", reverse("publication", args=[proposal.pk]))],

@@ -278,6 +278,8 @@ def test_only_what_was_approved_is_shared_until_it_is_taken_back(ops, admin, mem
     assert propose(member, "Weekly waste") == propose(member, "Weekly waste")
     assert "replaced" in member.refused(409, "POST", f"/publications/{stale}/approve")
     assert total(peer) == "75.30"
+    # Of the approved, the replaced and the waiting proposal, only the last still asks to be read.
+    assert member.listed("/notices", "read") == [False, True, True]
 
     second = publish(member, "Weekly waste")
     assert (shown(peer), total(peer)) == ([["0.30", "175.00"]], "175.30")
