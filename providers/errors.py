@@ -54,7 +54,7 @@ def unusable_key(connection: Connection) -> ProviderError:
 
 
 def unreachable(connection: Connection, cause: str) -> ProviderError:
-    advice = "could not be reached. Check that it is running and that its base_url is right."
+    advice = "could not be reached. Check that it is running, or have an admin check its base_url."
     message = _tell(connection, advice, cause, source="Cause")
     return ProviderError(message, code="provider_unavailable", retryable=True)
 
@@ -71,8 +71,8 @@ def unusable(connection: Connection, advice: str, cause: str = "") -> ProviderEr
 
 
 def unreadable(connection: Connection) -> ProviderError:
-    advice = f"did not answer as a provider of kind {connection.kind} does. Check its base_url."
-    return unusable(connection, advice)
+    problem = f"did not answer as a provider of kind {connection.kind} does."
+    return unusable(connection, f"{problem} Have an admin check its base_url.")
 
 
 def cut_short(connection: Connection, cause: str = "") -> ProviderError:
@@ -114,8 +114,9 @@ def reported(
             retry_after_seconds=retry_after_seconds,
             is_rate_limit=status == 429,
         )
-    suspects = "name and the provider's base_url" if status in (404, 405) else "settings"
-    advice = f"rejected the request. Check the model's {suspects}."
+    advice = "rejected the request. Check the model's settings."
+    if status in (404, 405):
+        advice = "rejected the request. Have an admin check its base_url and the model's name."
     return ProviderError(_tell(connection, advice, words), code="provider_rejected")
 
 

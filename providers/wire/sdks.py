@@ -91,7 +91,7 @@ class Sdk(ABC):
         except self.transport_errors as error:
             cause = transport_cause(error)
             if isinstance(cause, Refused):
-                advice = "cannot be used. Check its base_url."
+                advice = "cannot be used. Have an admin check its base_url."
                 raise errors.unusable(self.connection, advice, str(cause)) from None
             raise errors.unreachable(self.connection, str(cause)) from None
 
