@@ -8,6 +8,8 @@ from django.db.models import Value
 
 from agents.history.differences import differences
 from agents.models import Agent, Publication, Revision
+from agents.spec import AgentSpec
+from providers.models import LanguageModel
 
 EVENTS_PER_PAGE = 20
 
@@ -27,6 +29,7 @@ class Standing:
     newest: int
     published: int | None
     unpublished: list[str]  # the parts of the newest revision that callers do not get
+    switched_off_model: str  # the served revision's, if it is
 
     @property
     def served(self) -> int:
@@ -36,9 +39,17 @@ class Standing:
 def standing_of(newest: Revision) -> Standing:
     agent = newest.agent
     if agent.published in (None, newest.number):
-        return Standing(newest.number, agent.published, [])
-    published = agent.revisions.get(number=agent.published)
-    return Standing(newest.number, published.number, _changed(published, newest))
+        return Standing(newest.number, agent.published, [], switched_off_model(newest))
+    served = agent.revisions.get(number=agent.published)
+    unpublished = _changed(served, newest)
+    return Standing(newest.number, served.number, unpublished, switched_off_model(served))
+
+
+def switched_off_model(revision: Revision) -> str:
+    """The name of its model, if that would refuse every turn."""
+    model = AgentSpec.model_validate(revision.spec).model
+    usable = LanguageModel.objects.filter(id=model.id, enabled=True, archived_at=None)
+    return "" if usable.exists() else str(model)
 
 
 def timeline_of(agent: Agent, page_number: str | None) -> Page[Event]:

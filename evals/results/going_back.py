@@ -3,6 +3,7 @@
 from django.http import HttpRequest
 from django.template.loader import render_to_string
 
+from agents.history.timeline import switched_off_model
 from agents.models import Agent
 from agents.services.revisions import find_revision
 from core.console import caller_of
@@ -19,6 +20,7 @@ def way_back(request: HttpRequest, before: EvalRun, after: EvalRun) -> str:
         return ""
     served = agent.published or find_revision(agent, None).number
     context = {"agent": agent, "served": served, "before": before, "after": after}
+    context["switched_off_model"] = switched_off_model(find_revision(agent, before.revision))
     return render_to_string("evals/results/way_back.html", context, request)
 
 

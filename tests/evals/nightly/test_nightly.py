@@ -66,6 +66,28 @@ def test_it_watches_what_callers_get_and_says_what_broke_and_who_changed_it(
     )
 
 
+def test_callers_are_not_led_back_to_a_model_that_is_switched_off(
+    desk, night, world, author, admin
+):
+    first, retired = night(), desk.agent.config.model
+    world.edit("desk", by=author, model=world.model(), description=says("red blue"))
+    night()
+    (notice,) = author.listed("/notices", "id")
+    editor = f"/admin/agents/agent/{desk.agent_id}/change/"
+
+    admin.api("PATCH", f"/models/{retired.id}", {"enabled": False})
+    page = words(author.browser.get(f"/account/notices/{notice}/"))
+    assert f"uses {retired}, which is switched off" in page and "Take callers back" not in page
+    assert "Callers get no answer" not in words(author.browser.get(editor))
+    publish = editor.replace("change", "publish")
+    history = author.browser.post(publish, {"revision": first.revision}, follow=True)
+    for shown in (history, author.browser.get(editor)):
+        assert f"no answer, since revision {first.revision} uses {retired}" in words(shown)
+
+    admin.api("PATCH", f"/models/{retired.id}", {"enabled": True})
+    assert "Callers get no answer" not in words(author.browser.get(editor))
+
+
 def test_a_night_that_says_nothing_is_a_failure_and_hides_no_regression(
     desk, night, world, author, run_jobs
 ):
