@@ -34,7 +34,7 @@ def dated_name(prefix: str) -> str:
 def back_up(file: Path) -> Manifest:
     """The file appears whole or not at all, and only its owner can read it."""
     if file.exists():
-        raise CannotStart(f"{file} exists already. Give another name.")
+        raise CannotStart(f"{file} exists already. Give another name, or a folder that exists.")
     if not file.parent.is_dir():
         raise CannotStart(f"There is no folder {file.parent}.")
     with TemporaryDirectory(prefix=".unfinished-backup-", dir=file.parent) as folder:

@@ -83,6 +83,8 @@ def test_it_restores_under_another_name_for_a_role_that_is_no_superuser(
     [file] = tmp_path.iterdir()
     assert "master key is not in it" in said and stat.S_IMODE(file.stat().st_mode) == 0o600
     assert "exists already" in command("backup", str(file), exits=1)
+    assert "There is no folder" in command("backup", f"{tmp_path}/unmounted/", exits=1)
+    assert list(tmp_path.iterdir()) == [file]
 
     new_storage()
     as_superuser("CREATE ROLE tenant LOGIN CREATEROLE CREATEDB", "postgres")

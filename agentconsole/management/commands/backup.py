@@ -16,16 +16,17 @@ class Command(OperatingCommand):
         parser.add_argument(
             "file",
             nargs="?",
-            type=Path,
             help="a new file, or a folder to make one in; default: backups/ in the home",
         )
 
-    def handle(self, *args: Any, file: Path | None, **options: Any) -> None:
-        home = Home.from_environment()
+    def handle(self, *args: Any, **options: Any) -> None:
+        home, given = Home.from_environment(), options["file"]
+        file = Path(given or home.backups_folder)
         with reaching(home):
-            if file is None:
-                (file := home.backups_folder).mkdir(mode=0o700, parents=True, exist_ok=True)
-            if file.is_dir():
+            if not given:
+                file.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # A missing folder is refused, not made: it may be a disk that is not mounted.
+            if file.is_dir() or str(given).endswith("/"):
                 file /= dated_name("agentconsole")
             manifest = back_up(file)
         self.stdout.write(
