@@ -39,6 +39,11 @@ def contents_of(document: Document, query: QueryDict) -> dict[str, Any]:
     return shown | {"page": chunks.get_page(query.get("page"))}
 
 
+def numbered_version(document: Document, number: str) -> Version:
+    version: Version = _found(document.versions.defer("text"), number=number)
+    return version
+
+
 def _text_of(version: Version, page_number: str | None) -> dict[str, Any]:
     row = Version.objects.filter(id=version.id)
     length = row.values_list(Length("text"), flat=True).get()

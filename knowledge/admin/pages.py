@@ -15,12 +15,13 @@ from core.errors import AppError, Forbidden, Invalid
 from knowledge import services
 from knowledge.admin import actions
 from knowledge.admin.archive import download
-from knowledge.admin.contents import contents_of
+from knowledge.admin.contents import contents_of, numbered_version
 from knowledge.admin.forms import ChunkingForm, ReadersForm, UrlForm
 from knowledge.admin.listing import UNFINISHED, Listing
 from knowledge.admin.rail import Rail
 from knowledge.admin.sections import SECTIONS
 from knowledge.admin.tester import SearchForm, try_search
+from knowledge.downloads import original_response
 from knowledge.models import Document
 from knowledge.readers import MAX_FILE_BYTES
 from knowledge.scopes import ROOT, prefix_below
@@ -141,6 +142,8 @@ class Library(ReadOnlyAdmin):
             documents = actions.chosen(request, folder)
             if "stay" in request.POST and action != "delete":
                 back = self.url_of(documents[0])
+            if action == "download" and (number := request.POST.get("version")):
+                return original_response(numbered_version(documents[0], number))
             if action == "download":
                 return download(documents, folder)
             actions.perform(request, documents, folder)

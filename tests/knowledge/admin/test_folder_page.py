@@ -150,6 +150,18 @@ def test_deleting_all_takes_only_what_the_list_shows(admin, outsider, library, m
     assert places() == {"/hr/pay/draft 1.txt", "/hr/final.txt", "/it/draft 3.txt"}
 
 
+def test_a_versions_page_downloads_that_version(admin, library):
+    document = library.upload("torque.txt", "12 Nm.", "/hr")
+    library.upload("torque.txt", "14 Nm.", "/hr")
+    page = admin.browser.get(f"{LIST}{document['id']}/change/?version=1")
+    assert '<input type="hidden" name="version" value="1">' in page.text
+    assert act(admin, "download", document, version=1).getvalue() == b"12 Nm."
+    assert act(admin, "download", document).getvalue() == b"14 Nm."
+    for version in (3, "first"):
+        asked = {"action": "download", "document": document["id"], "version": version}
+        assert admin.browser.post(f"{LIST}act/", asked).status_code == 404
+
+
 def test_one_file_is_downloaded_as_it_is_and_several_are_zipped(admin, library, monkeypatch):
     one, two = library.upload("a.txt", "One.", "/hr"), library.upload("ü.txt", "Two.", "/hr/x")
     assert act(admin, "download", one).getvalue() == b"One."
