@@ -80,6 +80,11 @@ def test_each_page_draws_the_answer_and_leaves_the_question(ask, page, product):
     page.locator("#cases details > summary").first.click(timeout=90_000)
     require_drawn(page)
 
+    again = product.api("POST", "/suites/drawn/runs", {})
+    until(lambda: product.api("GET", f"/eval-runs/{again['id']}")["finished_at"], 90)
+    page.goto(f"{product.url}/admin/evals/evalrun/{again['id']}/compare/?before={tried['id']}")
+    require_drawn(page.locator(".trial").first)  # the same answer twice has nothing to mark
+
     steps = [{"id": "reply", "agent": "drawn", "input": QUESTION}]
     product.api("PUT", "/workflows/drawn", {"steps": steps})
     flow = product.api("POST", "/workflows/drawn/runs", {})
@@ -87,6 +92,13 @@ def test_each_page_draws_the_answer_and_leaves_the_question(ask, page, product):
     require_drawn(page.locator("[data-value=output]"))
     require_drawn(page.locator("#step-reply [data-value=result]"))
     expect(page.locator("#step-reply [data-value=input]")).to_contain_text(QUESTION)
+
+    output = {"reply": "{{steps.reply.result}}", "asked": QUESTION}
+    product.api("PUT", "/workflows/drawn", {"steps": steps, "output": output})
+    flow = product.api("POST", "/workflows/drawn/runs", {})
+    page.goto(f"{product.url}/admin/workflows/workflowrun/{flow['id']}/change/")
+    require_drawn(page.locator("[data-value=output] [data-value=reply]"))
+    expect(page.locator("[data-value=output] [data-value=asked]")).to_contain_text(QUESTION)
 
 
 def test_what_a_model_writes_neither_runs_nor_fetches(ask, page, product):

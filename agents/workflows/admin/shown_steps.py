@@ -22,6 +22,7 @@ class Value:
     text: str = ""
     artifact: Artifact | None = None
     is_answer: bool = False  # an agent's own words, which are drawn as Markdown
+    fields: Sequence[tuple[str, "Value"]] = ()  # of an object that holds an answer
 
     @classmethod
     def of(cls, value: Any) -> "Value":
@@ -30,10 +31,17 @@ class Value:
 
     @classmethod
     def result_of(cls, row: HasResult, steps: Sequence["ShownStep"]) -> "Value":
-        """It is an answer if it is the very text that the agent of one of `steps` gave."""
-        if any(step.answer and step.answer == row.inline_result for step in steps):
-            return cls(row.inline_result, is_answer=True)
-        return cls(artifact=row.artifact) if row.artifact else cls.of(row.inline_result)
+        """It, or a field of it, is an answer if it is the very text that a step's agent gave."""
+        if row.artifact:
+            return cls(artifact=row.artifact)
+        result, answers = row.inline_result, [step.answer for step in steps if step.answer]
+
+        def shown(value: Any) -> "Value":
+            return cls(value, is_answer=True) if value in answers else cls.of(value)
+
+        if isinstance(result, dict) and any(value in answers for value in result.values()):
+            return cls(fields=[(name, shown(value)) for name, value in result.items()])
+        return shown(result)
 
 
 @dataclass(frozen=True, slots=True)
