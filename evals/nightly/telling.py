@@ -86,5 +86,6 @@ def _what_ran(before: EvalRun, revision: Revision) -> str:
             f"{said}. The same revision passed last time, so look at what is outside it: "
             "its model, tools, documents or sub-agents, or the judge."
         )
-    reason = f" The reason given was “{revision.reason}”." if revision.reason else ""
+    quoted = revision.reason.removesuffix(".")
+    reason = f" The reason given was “{quoted}”." if quoted else ""
     return f"{said}.{reason} The run before tried revision {before.revision}."

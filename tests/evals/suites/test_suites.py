@@ -148,6 +148,7 @@ def test_the_editor_keeps_what_it_was_not_asked_to_change(suite, author):
     assert "not both" in words(submit(author, f"{base}/add-case/", **typed, tools="order"))
     refused = submit(author, f"{base}/add-case/", **typed, regex="(")
     assert "regex" in refused.context["form"].errors and "Hello" in refused.text
+    assert f"Not saved. {refused.context['form']['regex'].label}" in words(refused)
     submit(author, f"{base}/add-case/", **typed)
     case = Case.objects.get()
     assert case.expected == {"tools": [], "agents": ["scout"], "json_schema": {}}
