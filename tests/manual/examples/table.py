@@ -164,7 +164,7 @@ TREATMENTS = {
     "docs/guides/operate.md": {
         "doctor": typed(),
         "scrape_configs": quick.scrape,
-        "/mnt/nightly": typed(folder=("/mnt/nightly/", "./")),
+        "/mnt/nightly": typed(folder=("/mnt/nightly", "nightly")),
         "restore agentconsole": likewise("tests/system/test_backups.py"),
         "git pull": likewise("tests/upgrades"),
         "rotate-key\n": likewise("tests/agentconsole/test_rotation.py"),
