@@ -115,7 +115,7 @@ def faults_for_members(page, product):
         yield from faults_of(page)
     page.goto(f"{product.url}/chat/approvals")
     page.get_by_role("button", name="Approve").click()
-    until(lambda: not product.api("GET", "/approvals?status=pending")["results"])
+    until(lambda: product.api("GET", "/approvals?status=approved")["results"])
     page.goto(f"{product.url}/chat/approvals?decided")
     expect(page.get_by_text("Approved by")).to_be_visible()
     yield from faults_of(page)

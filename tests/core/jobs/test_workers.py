@@ -61,7 +61,7 @@ def test_a_job_whose_worker_is_killed_resumes_and_commits_once(services, tmp_pat
 
 
 def test_the_indexer_stands_by_until_its_first_job_though_redis_restarts(services, redis_server):
-    assert not is_standing_by("indexing")
+    until(lambda: not is_standing_by("indexing"))  # an earlier test's sign takes seconds to expire
     with services["indexer"].running() as pid:
         until(lambda: is_standing_by("indexing"))
         redis_server.stop()
