@@ -10,6 +10,10 @@ import aiohttp
 
 from core.outbound.addresses import is_public
 
+# uvicorn and Node close an idle connection after 5 seconds. A request that is sent as they do
+# is lost, and a POST cannot safely be sent again.
+IDLE_SECONDS = 4
+
 
 class PrivateAddress(OSError):
     """An OSError, so that aiohttp goes on to the host's next address."""
@@ -41,7 +45,9 @@ async def close_sessions() -> None:
 async def _lifetime(allow_private: bool) -> AsyncGenerator[aiohttp.ClientSession, None]:
     """A generator, because a loop closes those as it ends and offers no other such hook."""
     connector = aiohttp.TCPConnector(
-        limit=0, socket_factory=None if allow_private else _public_socket
+        limit=0,
+        keepalive_timeout=IDLE_SECONDS,
+        socket_factory=None if allow_private else _public_socket,
     )
     async with aiohttp.ClientSession(
         connector=connector,

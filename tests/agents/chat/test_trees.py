@@ -163,7 +163,7 @@ def test_the_inbox_lists_and_decides_what_is_a_persons_own(team, door, admin, me
 
 def test_the_run_page_draws_the_runs_that_its_reader_may_read(team, door, admin, author, member):
     team()
-    door.chat(member, "lead", "Note it.")
+    assert door.run(member, "lead", "Note it.")["notes"] == []
     page = {run.agent_name: f"/admin/runs/run/{run.id}/change/" for run in Run.objects.all()}
 
     top = admin.browser.get(page["lead"])

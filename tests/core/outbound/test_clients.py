@@ -10,6 +10,7 @@ from datetime import datetime
 
 import httpx2
 import pytest
+import uvicorn
 from aiohttp import web
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -92,6 +93,16 @@ async def test_the_address_that_is_dialled_is_checked_at_each_connection(
     with pytest.raises(Refused, match="private"):
         await get(f"http://shifting.example:{site.port}", allow_private=False)
     assert (asked, site.connections) == (["127.0.0.1"] * 2, 1)
+
+
+async def test_an_idle_connection_is_given_up_before_a_common_server_would(serve, monkeypatch):
+    assert uvicorn.Config(None, log_config=None).timeout_keep_alive > pool.IDLE_SECONDS
+    monkeypatch.setattr(pool, "IDLE_SECONDS", 0.05)
+    site = await serve()
+    await get(site.url)
+    await asyncio.sleep(0.1)
+    await get(site.url)
+    assert site.connections == 2
 
 
 async def test_a_proxy_in_the_environment_is_not_used(serve, monkeypatch):
