@@ -8,7 +8,7 @@ from django.db.models import Value
 
 from agents.history.differences import differences
 from agents.models import Agent, Publication, Revision
-from agents.spec import AgentSpec
+from agents.spec import ModelSpec
 from providers.models import LanguageModel
 
 EVENTS_PER_PAGE = 20
@@ -47,7 +47,7 @@ def standing_of(newest: Revision) -> Standing:
 
 def switched_off_model(revision: Revision) -> str:
     """The name of its model, if that would refuse every turn."""
-    model = AgentSpec.model_validate(revision.spec).model
+    model = ModelSpec.model_validate(revision.spec["model"])
     usable = LanguageModel.objects.filter(id=model.id, enabled=True, archived_at=None)
     return "" if usable.exists() else str(model)
 
