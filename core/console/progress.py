@@ -14,7 +14,7 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_required
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.urls import path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
@@ -33,6 +33,7 @@ def watch_progress(respond: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponse:
         if not (ticket := _ticket_of(request)):
             return respond(request)
+        request.GET = _without_ticket(request.GET)  # a view may refuse keys that it does not know
         board = _Board(_key(request, ticket))
         board.show(Stage("Working"))
         try:
@@ -96,6 +97,12 @@ def _ticket_of(request: HttpRequest) -> str | None:
         return None
     ticket = request.GET.get("progress") or request.POST.get("progress", "")
     return ticket if _TICKET.fullmatch(ticket) else None
+
+
+def _without_ticket(query: QueryDict) -> Any:
+    rest = query.copy()
+    rest.pop("progress", None)
+    return rest
 
 
 def _key(request: HttpRequest, ticket: str) -> str:

@@ -82,3 +82,17 @@ def test_the_card_goes_when_a_download_begins(page, product):
     with page.expect_download(), holding(product, "accounts_auditentry"), shows_card:
         page.get_by_role("link", name="Export my data").click(no_wait_after=True)
     expect(page.locator(".ac-progress")).to_have_count(0)
+
+
+def test_a_plain_form_says_that_its_file_is_being_sent(page, product):
+    page.goto(product.sign_in_link())
+    page.goto(f"{product.url}/admin/agents/skill/import/")
+    text = "---\nname: slow-skill\ndescription: Is slow to send.\n---\n" + "Be kind. " * 2000
+    file = {"name": "SKILL.md", "mimeType": "text/markdown", "buffer": text.encode()}
+    page.locator("[type=file]").set_input_files(file)
+    page.evaluate(TELL_CARD)
+    link = {"offline": False, "latency": 0, "downloadThroughput": -1, "uploadThroughput": 6000}
+    page.context.new_cdp_session(page).send("Network.emulateNetworkConditions", link)
+    with page.expect_console_message(lambda said: "Sending the file" in said.text):
+        page.get_by_role("button", name="Import", exact=True).click(no_wait_after=True)
+    expect(page.get_by_role("link", name="slow-skill")).to_be_visible()

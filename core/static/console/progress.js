@@ -4,6 +4,7 @@
 const PATIENCE_MS = 700;
 const PAUSE_MS = 400;
 const MOST_SILENCES = 150; // a request that the browser never sent is given up on
+const SENDING = "Sending the file";
 
 const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const sleep = (ms) => new Promise((resume) => setTimeout(resume, ms));
@@ -24,15 +25,16 @@ class Watch {
   #began = performance.now();
   #isSending = false;
 
-  constructor() {
+  /** `meanwhile` is the stage to show until the server has one. */
+  constructor(meanwhile = null) {
     watched = this;
     card.remove();
-    this.#follow();
+    this.#follow(meanwhile);
   }
 
   sending({ loaded, total }) {
     this.#isSending = loaded < total;
-    this.#show({ doing: "Sending the file", done: loaded, total }, megabytes);
+    this.#show({ doing: SENDING, done: loaded, total }, megabytes);
   }
 
   end() {
@@ -41,7 +43,7 @@ class Watch {
     card.remove();
   }
 
-  async #follow() {
+  async #follow(meanwhile) {
     await sleep(PATIENCE_MS);
     for (let silences = 0; watched === this && silences < MOST_SILENCES; await sleep(PAUSE_MS)) {
       if (this.#isSending) continue;
@@ -49,10 +51,12 @@ class Watch {
         .then((response) => (response.ok ? response.json() : null))
         .catch(() => null);
       silences = stage ? 0 : silences + 1;
-      if (stage) this.#show(stage, number);
+      if (stage) meanwhile = null;
+      if (stage ?? meanwhile) this.#show(stage ?? meanwhile, number);
       // A download leaves the page as it is, so only this silence says that it is over.
       else if (watched === this && silences > 1) card.remove();
     }
+    this.end();
   }
 
   #show(stage, written) {
@@ -103,7 +107,8 @@ export async function submitFile(form, submitter) {
 addEventListener("submit", ({ target: form, submitter, defaultPrevented }) => {
   const method = submitter?.formMethod || form.getAttribute("method");
   if (defaultPrevented || method?.toLowerCase() !== "post") return;
-  const { ticket } = new Watch();
+  const hasFile = [...form.elements].some(({ files }) => files?.length);
+  const { ticket } = new Watch(hasFile ? { doing: SENDING } : null);
   form.addEventListener("formdata", ({ formData }) => formData.set("progress", ticket), { once: true });
 });
 

@@ -137,3 +137,8 @@ def test_a_move_counts_its_agents(world, author, shown):
     page = f"/admin/providers/languagemodel/{LanguageModel.objects.named(old).id}/replace/"
     submit(author, f"{page}?successor={new}", move="", progress="ticket")
     assert shown == {"Working": (0, 0), "Writing revisions": (0, 0), "Moving agents": (2, 2)}
+
+
+def test_a_view_that_refuses_unknown_keys_is_not_shown_the_ticket(admin, shown):
+    export = admin.browser.get("/admin/usage.csv?by=agent&progress=ticket")
+    assert export["Content-Type"].startswith("text/csv") and "Working" in shown
