@@ -200,6 +200,15 @@ def test_open_bounds_and_long_numbers_are_edited_as_limits(show, page):
     assert json.loads(written(page))["properties"]["serial"] == {"type": "integer", **limits}
 
 
+def test_a_list_can_be_held_to_no_repeats(show, page):
+    tags = {"type": "array", "items": {"type": "string"}}
+    show({"properties": {"tags": tags}})
+    page.get_by_text("Limits", exact=True).first.click()
+    for choice, added in (("Not allowed", {"uniqueItems": True}), ("Allowed", {})):
+        page.get_by_label("Repeats").first.select_option(label=choice)
+        assert json.loads(written(page))["properties"]["tags"] == tags | added
+
+
 def test_limits_that_nothing_could_meet_hold_the_form_back(show, page):
     show({"properties": {"count": {"type": "integer", "minimum": 10}}})
     page.get_by_text("Limits (1)").click()

@@ -140,7 +140,8 @@ class Row {
       control.value = value;
       control.oninvalid = () => (limits.open = true);
       control.oninput = () => {
-        setOrDelete(core, key, control.type === "number" && control.value ? typedNumber(control.value) : control.value);
+        const read = control.type === "number" ? typedNumber : "json" in control.dataset ? JSON.parse : String;
+        setOrDelete(core, key, control.value && read(control.value));
         count();
         checkLimits(controls);
       };
